@@ -1,0 +1,1 @@
+"""The policy engine: total, synchronous, and free of network, subprocess and clock."""

@@ -1,0 +1,106 @@
+"""The files that a call touches, as absolute paths, and the path rules that cover them."""
+
+from devplane.hookclient.engine.commandrules import Finding
+from devplane.hookclient.engine.model import FILE, Context, Rules, brief
+from devplane.hookclient.engine.pathrules import PathProhibitions
+from devplane.hookclient.engine.paths import MAX_PATH, Resolver, join, normalise
+from devplane.hookclient.engine.reach import Explorer
+from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Glob
+from devplane.hookclient.engine.shell.operands import through_find, touches
+from devplane.hookclient.engine.shell.runs import Run, Survey
+from devplane.hookclient.engine.shell.syntax import Command
+from devplane.hookclient.engine.touch import LOOK, MAY_WRITE, MENTION, READ, WRITE, Touch, Tree
+
+
+class Access:
+    """`command` is None for a file tool. `pattern` is set when the shell will expand a glob."""
+
+    __slots__ = ("access", "command", "directory", "path", "pattern", "redirected", "tree")
+
+    def __init__(self, touch: Touch, directory: str, command: Command | None = None) -> None:
+        self.access, self.tree, self.command = touch.access, touch.tree, command
+        self.directory, self.path = directory, join(directory, touch.path)
+        self.pattern = touch.path.pattern if isinstance(touch.path, Glob) else ""
+        self.redirected = False
+
+
+def shell_accesses(survey: Survey) -> list[Access]:
+    found = []
+    for operator, target, place in survey.redirections:
+        for access in (READ, WRITE) if operator == "<>" else (READ if "<" in operator else WRITE,):
+            for directory in place.directories:
+                found.append(Access(Touch(access, target), directory, place.command))
+                found[-1].redirected = True
+    for run in survey.runs:
+        named = touches(run.program.lower(), run.argv[1:])
+        if run.found_by:
+            named = through_find(named, run.found_by.argv[1:])
+        for touch in named:
+            if UNKNOWN in run.program and touch.access == MENTION:
+                touch.access = MAY_WRITE  # an unknown program could do anything to it
+            for directory in run.directories:
+                if _applies(touch, run, directory, survey.disk):
+                    found.append(Access(touch, directory, run.command))
+    return found
+
+
+def _applies(touch: Touch, run: Run, directory: str, disk: Resolver) -> bool:
+    if len(touch.path) > MAX_PATH // 2 and (touch.access == MENTION or "/" not in touch.path):
+        return False  # too long to be a file's name
+    if touch.unless_piped:
+        fed = any(redirect.operator.startswith("<") for redirect in run.command.redirects)
+        return run.command.operator != "|" and not fed
+    if touch.only_files:
+        return disk.kind(normalise(join(directory, touch.path))) == FILE
+    return not touch.if_in or disk.is_directory(join(directory, touch.if_in))
+
+
+class FileRules:
+    """The Read and Edit rules of one verdict, put to a call's accesses."""
+
+    def __init__(self, lists: list[Rules], context: Context, explorer: Explorer) -> None:
+        self.context, self.explorer, self.disk = context, explorer, explorer.disk
+        self.reads = PathProhibitions(lists, "Read", context, self.disk)
+        self.edits = PathProhibitions(lists, "Edit", context, self.disk)
+
+    def covered(self, accesses: list[Access], reads_cover_writes: bool) -> Finding | None:
+        for each in accesses:
+            if each.access in (WRITE, MAY_WRITE):
+                governing = [self.edits, self.reads] if reads_cover_writes else [self.edits]
+            else:
+                governing = [] if each.access == MENTION else [self.reads]
+            governing = [rules for rules in governing if rules.lists]
+            if governing and (found := self._reach(each, governing)):
+                rule, path = found
+                shown = path.removeprefix(self.context.root + "/")
+                shown = shown.replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
+                return rule, f"{each.access} {brief(shown)}", each.command
+        return None
+
+    def _reach(self, each: Access, governing: list[PathProhibitions]) -> tuple[str, str] | None:
+        paths = [] if each.path.endswith("/" + UNKNOWN) and each.command else [each.path]
+        if each.pattern and each.access != LOOK:
+            paths += self.explorer.glob(each.directory, each.pattern)
+        if not paths:  # only the folder is known
+            paths = [each.path.rstrip(UNKNOWN)] if each.path != join(each.directory, UNKNOWN) else []
+        for path in paths:
+            is_directory = self.disk.is_directory(path)
+            searched = each.tree is not None and each.tree.skips_root and is_directory
+            spellings = self.disk.spellings(path)
+            for rules in () if searched else governing:
+                if rule := rules.match(spellings, is_directory):
+                    return rule, spellings[0]
+            if each.tree and is_directory and (found := self._below(spellings, each.tree, governing)):
+                return found
+        return None
+
+    def _below(
+        self, tops: list[str], tree: Tree, governing: list[PathProhibitions]
+    ) -> tuple[str, str] | None:
+        for path, linked in self.explorer.walk(tops[0], tree):
+            rest = path[len(tops[0]) :]
+            spellings = self.disk.spellings(path) if linked else [top + rest for top in tops]
+            for rules in governing:
+                if rule := rules.match(spellings, False):
+                    return rule, path
+        return None

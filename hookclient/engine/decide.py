@@ -1,0 +1,96 @@
+"""One call in, one verdict out: guards, then deny, ask and allow."""
+
+from devplane.hookclient.engine.accesses import FileRules
+from devplane.hookclient.engine.commandrules import Finding
+from devplane.hookclient.engine.guards import guard_edits, guard_state
+from devplane.hookclient.engine.model import (
+    ALLOW,
+    ASK,
+    DENY,
+    NONE,
+    Call,
+    Context,
+    Part,
+    Rules,
+    TooComplexError,
+    Verdict,
+)
+from devplane.hookclient.engine.paths import Resolver
+from devplane.hookclient.engine.reach import MAX_ENTRIES, Explorer
+from devplane.hookclient.engine.shellsubject import BashSubject, PowerShellSubject
+from devplane.hookclient.engine.subjects import FILE_TOOLS, FileSubject, NamedSubject, Subject
+
+LIMIT, UNLOADABLE, INTERNAL_ERROR = "builtin:limit", "builtin:unloadable", "builtin:error"
+# These put a question to the person, so a grant would answer in their place.
+QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
+SUBJECTS: dict[str, type[Subject]] = {
+    "Bash": BashSubject,
+    "Monitor": BashSubject,
+    "PowerShell": PowerShellSubject,
+    "Agent": NamedSubject,
+    "Skill": NamedSubject,
+    "WebFetch": NamedSubject,
+    **dict.fromkeys(FILE_TOOLS, FileSubject),
+}
+
+
+def decide(call: Call, context: Context) -> Verdict:
+    """Never raises: a call that cannot be judged is put to the person."""
+    try:
+        return judge(call, context)
+    except TooComplexError as error:
+        if finding := Subject(call, context, Resolver(context.disk)).covered(context.deny, True):
+            return _prohibited(DENY, finding)
+        return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
+    except Exception as error:
+        return Verdict(ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})")
+
+
+def judge(call: Call, context: Context) -> Verdict:
+    if call.tool == "Task":
+        call = Call("Agent", call.input)
+    disk = Resolver(context.disk)
+    explorer = Explorer(disk)
+    subject = SUBJECTS.get(call.tool, Subject)(call, context, disk)
+
+    def covered(lists: list[Rules], denies: bool) -> Finding | None:
+        finding = subject.covered(lists, denies)
+        if not finding and subject.accesses and any(rules.paths for rules in lists):
+            return FileRules(lists, context, explorer).covered(subject.accesses, denies)
+        return finding
+
+    if finding := covered(context.deny, denies=True):
+        return _prohibited(DENY, finding)
+    if verdict := guard_state(subject.accesses, context, disk) or subject.guarded():
+        return verdict
+    if finding := covered(context.ask, denies=False):
+        return _prohibited(ASK, finding)
+    if verdict := guard_edits(subject.accesses, context, disk):
+        return verdict
+    if finding := subject.possibly_covered(context.deny + context.ask):
+        return _prohibited(ASK, finding, ", and this rule could apply")
+    if context.unloadable:
+        return Verdict(ASK, UNLOADABLE, context.unloadable)
+    if call.tool in QUESTIONS:
+        return Verdict(NONE, "", f"{call.tool} is the person's to answer")
+
+    verdict = subject.grant()
+    if verdict.verdict != ALLOW and not verdict.harmless:
+        return verdict
+    vendor = covered(context.vendor, denies=False) or subject.possibly_covered(context.vendor)
+    if vendor:
+        return Verdict(NONE, "", f"Claude Code's own settings hold it back with {vendor[0]}")
+    if explorer.exhausted and verdict.verdict == ALLOW:
+        reason = f"it reaches over {MAX_ENTRIES:,} files, too many to check against the path rules"
+        return Verdict(NONE, "", reason)
+    if context.no_grants and verdict.verdict == ALLOW:
+        return Verdict(NONE, "", f"{verdict.rule} would grant it, but {context.no_grants}")
+    return verdict
+
+
+def _prohibited(answer: str, finding: Finding, suffix: str = "") -> Verdict:
+    rule, action, command = finding
+    verdict = Verdict(answer, rule, f"it {action}{suffix}")
+    if command:
+        verdict.parts = [Part(command.source, answer, rule)]
+    return verdict

@@ -1,0 +1,1 @@
+"""Reading shell text: its syntax, what it runs and which files it touches."""

@@ -1,0 +1,346 @@
+"""Which of a program's arguments are files, and what it does to them."""
+
+from devplane.hookclient.engine.paths import basename, join
+from devplane.hookclient.engine.shell.expand import UNKNOWN
+from devplane.hookclient.engine.shell.options import GIT_GLOBAL_VALUED, Arguments
+from devplane.hookclient.engine.shell.wrappers import SHELLS, WRAPPERS
+from devplane.hookclient.engine.touch import LOOK, MAY_WRITE, MENTION, READ, WRITE, Touch, Tree
+
+# program: options whose value is not a file that it reads
+READERS = {
+    **dict.fromkeys(
+        "cat tac rev nl less more most bat batcat view strings hexdump xxd base32 base64 basenc "
+        "md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum wc "
+        "file comm cmp diff3 sdiff colordiff expand unexpand tsort look zcat bzcat xzcat zless "
+        "iconv dos2unix source . openssl ptx sqlite3 envsubst open code vi vim nvim nano".split(),
+        "",
+    ),
+    "head": "-n -c --lines --bytes",
+    "tail": "-n -c -s --lines --bytes --pid",
+    "cut": "-d -f -c -b --delimiter --fields",
+    "paste": "-d",
+    "join": "-t -1 -2 -j -o -e -a -v",
+    "column": "-s -c -o",
+    "fold": "-w",
+    "fmt": "-w -p -g",
+    "pr": "-h -l -w -o",
+    "od": "-A -t -N -j",
+    "shuf": "-n -i",
+    "split": "-l -b -n -a",
+    "csplit": "-f -b -n",
+}
+WRITERS = {
+    **dict.fromkeys(["tee", "unlink", "rmdir", "sponge", "mkfifo", "trash", "ed", "ex"], ""),
+    "touch": "-d -t -r --date --reference",
+    "mkdir": "-m --mode",
+    "truncate": "-s --size -r --reference",
+    "shred": "-n -s",
+    "patch": "-p -i -d",
+}
+LOOKERS = frozenset(["ls", "stat", "cd", "pushd", "tree"])
+COMPRESSORS = frozenset(["gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd"])
+COPIERS = {
+    "cp": "-t --target-directory -S --suffix",
+    "mv": "-t --target-directory -S --suffix",
+    "ln": "-t --target-directory -S --suffix",
+    "install": "-t --target-directory -m --mode -o --owner -g --group -S",
+    "rsync": "-e --rsh --exclude --include --filter -f",
+    "scp": "-P -i -o -F -l -c -J",
+}
+# Programs whose arguments are prose, or are another command's.
+NO_FILES = frozenset("echo printf test [ [[ true false : tr export eval alias xargs devplane".split())
+INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun")
+
+GREP_VALUED = (
+    "-e --regexp -f --file -m --max-count -A -B -C --after-context --before-context --context "
+    "-d --directories -D --include --exclude --exclude-dir --exclude-from --label"
+)
+RG_VALUED = (
+    "-e --regexp -f --file -m --max-count -A -B -C --after-context --before-context --context "
+    "-g --glob --iglob -t --type -T --type-not -j --threads -M --max-columns -d --max-depth "
+    "-r --replace -E --encoding --color --colors --sort --sortr --ignore-file --pre "
+    "--max-filesize --type-add"
+)
+GIT_VALUED = "-m --message -F --file -e -f -b -B -S -G -n -L --author --grep --format --since"
+GIT_READERS = frozenset(
+    "diff show blame annotate cat-file log grep add archive hash-object whatchanged".split()
+)
+GIT_WRITERS = frozenset(["rm", "mv", "restore", "checkout", "clean"])
+
+
+def touches(program: str, arguments: list[str]) -> list[Touch]:
+    """The files that one run names. Paths are relative to where it runs."""
+    if program in READERS:
+        return _each(READ, Arguments(arguments, READERS[program]).operands)
+    if program in WRITERS:
+        return _each(WRITE, Arguments(arguments, WRITERS[program]).operands)
+    if program in LOOKERS:
+        return _each(LOOK, Arguments(arguments).operands)
+    if program in COPIERS:
+        return _copy(program, Arguments(arguments, COPIERS[program]))
+    if program in COMPRESSORS:
+        parsed = Arguments(arguments)
+        return _each(READ if parsed.has("-c -k -t -l --stdout") else WRITE, parsed.operands)
+    if program in HANDLERS:
+        return HANDLERS[program](arguments)
+    if program in NO_FILES or program in WRAPPERS:
+        return []
+    if program in SHELLS:
+        parsed = Arguments(arguments, "-o -O", in_order=True)
+        return [] if parsed.has("-c") else _each(READ, parsed.operands[:1])
+    named = [each.partition("=")[2] if each.startswith("-") else each for each in arguments]
+    return _each(MENTION, named)
+
+
+def _each(access: str, paths: list[str], tree: Tree | None = None) -> list[Touch]:
+    return [Touch(access, path, tree) for path in paths if path not in ("", "-")]
+
+
+def _copy(program: str, parsed: Arguments) -> list[Touch]:
+    targets, sources = parsed.values("-t --target-directory"), parsed.operands
+    if program == "install" and parsed.has("-d"):
+        return _each(WRITE, sources)
+    if not targets and len(sources) > 1:
+        targets, sources = sources[-1:], sources[:-1]
+    deep = program == "mv" or parsed.has("-r -R -a --recursive --archive")
+    tree = Tree(exclude=parsed.values("--exclude")) if deep else None
+    found = _each(WRITE, targets) + _each(READ, sources, None if program == "ln" else tree)
+    for target in targets:
+        found += [Touch(WRITE, join(target, basename(each)), if_in=target) for each in sources]
+    return found + (_each(WRITE, sources, tree) if program == "mv" else [])
+
+
+def _remove(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments)
+    return _each(WRITE, parsed.operands, Tree() if parsed.has("-r -R --recursive") else None)
+
+
+def _change_attributes(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments)
+    # `chmod -x FILE` spells its mode as an option.
+    files = parsed.operands[0 if parsed.has("-r -w -x --reference") else 1 :]
+    return _each(WRITE, files, Tree() if parsed.has("-R --recursive") else None)
+
+
+def _script_first(parsed: Arguments, inline: str, from_file: str) -> tuple[list[Touch], list[str]]:
+    """For programs whose first operand is a pattern or script unless an option gives it."""
+    given = parsed.has(f"{inline} {from_file}")
+    return _each(READ, parsed.values(from_file)), parsed.operands[0 if given else 1 :]
+
+
+def _grep(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, GREP_VALUED)
+    found, files = _script_first(parsed, "-e --regexp", "-f --file")
+    recursive = parsed.has("-r -R --recursive --dereference-recursive")
+    if not recursive and "recurse" not in parsed.values("-d --directories"):
+        return found + _each(READ, files)
+    tree = Tree(parsed.values("--include"), parsed.values("--exclude"))
+    tree.exclude += [name.rstrip("/") + "/" for name in parsed.values("--exclude-dir")]
+    tree.follows_links = parsed.has("-R --dereference-recursive")
+    return found + _each(READ, files or ["."], tree)
+
+
+def _ripgrep(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, RG_VALUED)
+    if parsed.has("--files --type-list"):
+        return _each(LOOK, parsed.operands)
+    found, files = _script_first(parsed, "-e --regexp", "-f --file")
+    tree = Tree.ripgrep(parsed.values("-g --glob --iglob"), parsed.values("-t --type"))
+    unrestricted = len(parsed.values("-u --unrestricted"))
+    tree.skips_ignored = not unrestricted and not parsed.has("--no-ignore --no-ignore-vcs")
+    tree.skips_hidden = unrestricted < 2 and not parsed.has("--hidden -.")
+    tree.follows_links = parsed.has("-L --follow")
+    return found + (_each(READ, files, tree) or [Touch(READ, ".", tree, unless_piped=True)])
+
+
+def _diff(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, "-U -C -I -x --exclude -L --label --from-file --to-file")
+    tree = Tree(exclude=parsed.values("-x --exclude")) if parsed.has("-r --recursive") else None
+    return _each(READ, parsed.operands + parsed.values("--from-file --to-file"), tree)
+
+
+def sed_only_prints(parsed: Arguments) -> bool:
+    """Whether this is `sed -n 1,5p`, the one form that Claude Code counts as reading a file."""
+    if [name for name, _ in parsed.options if name not in ("-E", "-r")] != ["-n"]:
+        return False
+    commands = parsed.operands[0].split(";") if parsed.operands else [""]
+    return all(each.endswith("p") and not each[:-1].strip("0123456789, ") for each in commands)
+
+
+def _sed(arguments: list[str]) -> list[Touch]:
+    in_place = any(a.startswith(("-i", "--in-place")) for a in arguments)
+    # `-i.bak` carries a suffix, and BSD sed takes it as the next argument.
+    arguments = [a for a in arguments if a and not a.startswith("-i")]
+    parsed = Arguments(arguments, "-e --expression -f --file -l")
+    found, files = _script_first(parsed, "-e --expression", "-f --file")
+    found += _each(READ, files)
+    for script in parsed.values("-e --expression") or parsed.operands[:1]:
+        for line in script.replace(";", "\n").split("\n"):
+            head, _, path = line.strip().rpartition(" ")
+            letter = head.rpartition("/")[2].lstrip("0123456789,$gp ")
+            if letter in ("r", "R", "w", "W"):
+                found += _each(READ if letter in "rR" else WRITE, [path])
+    if in_place or parsed.has("-i"):
+        return found + _each(WRITE, files)
+    return found + ([] if sed_only_prints(parsed) else _each(MAY_WRITE, files))
+
+
+def _awk(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, "-F -v -f --file -e --source -i --include")
+    found, files = _script_first(parsed, "-e --source", "-f --file")
+    in_place = "inplace" in parsed.values("-i --include")
+    return found + _each(READ, files) + (_each(WRITE, files) if in_place else [])
+
+
+def _jq(arguments: list[str]) -> list[Touch]:
+    rest, found, at = [], list[Touch](), 0
+    while at < len(arguments):
+        if arguments[at] in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
+            found += _each(READ, arguments[at + 2 : at + 3]) if "file" in arguments[at] else []
+            at += 3
+        else:
+            rest.append(arguments[at])
+            at += 1
+    parsed = Arguments(rest, "-f --from-file --indent -L")
+    more, files = _script_first(parsed, "", "-f --from-file")
+    in_place = _each(WRITE, files) if parsed.has("-i --inplace") else []
+    return found + more + _each(READ, files) + in_place
+
+
+def _sort(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, "-o --output -k --key -t -T -S --files0-from")
+    read = parsed.operands + parsed.values("--files0-from")
+    return _each(READ, read) + _each(WRITE, parsed.values("-o --output"))
+
+
+def _uniq(arguments: list[str]) -> list[Touch]:
+    operands = Arguments(arguments, "-f -s -w").operands
+    return _each(READ, operands) + _each(WRITE, operands[1:])
+
+
+def _dd(arguments: list[str]) -> list[Touch]:
+    access = {"if=": READ, "of=": WRITE}
+    return [Touch(access[each[:3]], each[3:]) for each in arguments if each[:3] in access]
+
+
+def _tar(arguments: list[str]) -> list[Touch]:
+    if arguments and not arguments[0].startswith("-"):
+        arguments = ["-" + arguments[0], *arguments[1:]]
+    parsed = Arguments(arguments, "-f --file -C --directory --exclude -T -X")
+    archive, folder = parsed.values("-f --file"), parsed.values("-C --directory")
+    if not parsed.has("-c -r -u --create --append --update"):
+        return _each(READ, archive) + (_each(WRITE, folder) if parsed.has("-x --extract") else [])
+    members = [join(folder[0], each) if folder else each for each in parsed.operands]
+    return _each(WRITE, archive) + _each(READ, members, Tree(exclude=parsed.values("--exclude")))
+
+
+def _zip(arguments: list[str]) -> list[Touch]:
+    parsed = Arguments(arguments, "-x")
+    tree = Tree(exclude=parsed.values("-x")) if parsed.has("-r") else None
+    return _each(WRITE, parsed.operands[:1]) + _each(READ, parsed.operands[1:], tree)
+
+
+def _curl(arguments: list[str]) -> list[Touch]:
+    sends = "-d --data --data-binary --data-urlencode --json -F --form -H --header"
+    reads, writes = "-T --upload-file -K --config", "-o --output -D --dump-header -c --cookie-jar"
+    parsed = Arguments(arguments, f"{sends} {reads} {writes} -X -u -A -e -m -w")
+    files = parsed.values(reads)
+    for value in parsed.values(sends):
+        if value.startswith("@") or "=@" in value:
+            files.append(value.partition("@")[2].partition(";")[0])
+    files += [url[7:] for url in parsed.operands if url.startswith("file://")]
+    return _each(READ, files) + _each(WRITE, parsed.values(writes))
+
+
+def _wget(arguments: list[str]) -> list[Touch]:
+    reads, writes = "-i --input-file --post-file --body-file", "-O --output-document -o -P"
+    parsed = Arguments(arguments, f"{reads} {writes}")
+    return _each(READ, parsed.values(reads)) + _each(WRITE, parsed.values(writes))
+
+
+def _perl(arguments: list[str]) -> list[Touch]:
+    in_place = any(a[:1] == "-" and a[1:].lstrip("pnlaw0").startswith("i") for a in arguments)
+    parsed = Arguments(arguments, "-e -E -I -M")
+    if not in_place and not parsed.has("-n -p"):
+        return _each(MENTION, parsed.operands)
+    return _each(READ, parsed.operands) + (_each(WRITE, parsed.operands) if in_place else [])
+
+
+def find_roots(arguments: list[str]) -> tuple[list[str], Tree]:
+    """Where `find` starts, and which files it can select."""
+    rest = [each for each in arguments if each not in ("-H", "-L", "-P")]
+    count = next((i for i, a in enumerate(rest) if a[:1] in ("-", "(", "!")), len(rest))
+    tree = Tree()
+    tree.follows_links = "-L" in arguments
+    tests = rest[count:]
+    alternatives = [tests[i + 1] for i in range(len(tests) - 1) if tests[i] in ("-o", "-or")]
+    # Names narrow the search only if every alternative is one and nothing is pruned.
+    by_name = "-prune" not in tests and all(each in ("-name", "-iname") for each in alternatives)
+    for index, test in enumerate(tests[:-1]):
+        value, negated = tests[index + 1], index > 0 and tests[index - 1] in ("!", "-not")
+        if test in ("-name", "-iname") and by_name:
+            (tree.exclude if negated else tree.include).append(value)
+        elif test == "-maxdepth" and value.isdecimal():
+            tree.depth = int(value[:6])
+    return rest[:count] or ["."], tree
+
+
+def _find(arguments: list[str]) -> list[Touch]:
+    roots, tree = find_roots(arguments)
+    outputs = ("-fprint", "-fprint0", "-fprintf", "-fls")
+    written = [arguments[i + 1] for i in range(len(arguments) - 1) if arguments[i] in outputs]
+    deleted = _each(WRITE, roots, tree) if "-delete" in arguments else []
+    return _each(LOOK, roots) + _each(WRITE, written) + deleted
+
+
+def _git(arguments: list[str]) -> list[Touch]:
+    general = Arguments(arguments, GIT_GLOBAL_VALUED, in_order=True)
+    if not general.operands:
+        return []
+    command = general.operands[0]
+    parsed = Arguments(general.operands[1:], "-e -f" if command == "grep" else GIT_VALUED)
+    if command in GIT_WRITERS:
+        parsed = Arguments(general.operands[1:], "-b -B -s --source -e")
+    paths = parsed.operands[1:] if command == "grep" and not parsed.has("-e -f") else parsed.operands
+    found = _each(READ, parsed.values("-F --file")) + _each(WRITE, parsed.values("--output"))
+    if command in GIT_WRITERS and not parsed.has("--cached --staged -n --dry-run"):
+        # `git checkout docs` usually names a branch.
+        by_branch = command == "checkout" and len(paths) == 1 and "--" not in arguments
+        found += [Touch(WRITE, path, only_files=by_branch) for path in paths]
+    elif command in GIT_READERS and (command != "log" or parsed.has("-p -u --patch -L")):
+        # `git show main:.env` names a file in a commit.
+        found += _each(READ, [path.rpartition(":")[2] for path in paths])
+    for folder in reversed(general.values("-C")):
+        for touch in found:
+            touch.path = join(folder, touch.path)
+    return found + _each(MENTION, general.values("-C"))
+
+
+HANDLERS = {
+    **dict.fromkeys(["grep", "egrep", "fgrep", "zgrep", "ggrep"], _grep),
+    **dict.fromkeys(["rg", "ag", "ack"], _ripgrep),
+    **dict.fromkeys(["sed", "gsed"], _sed),
+    **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], _awk),
+    **dict.fromkeys(["jq", "yq"], _jq),
+    **dict.fromkeys(["chmod", "chown", "chgrp", "chattr"], _change_attributes),
+    **dict.fromkeys(["perl", "ruby"], _perl),
+    "rm": _remove,
+    "diff": _diff,
+    "sort": _sort,
+    "uniq": _uniq,
+    "dd": _dd,
+    "tar": _tar,
+    "zip": _zip,
+    "curl": _curl,
+    "wget": _wget,
+    "find": _find,
+    "git": _git,
+}
+
+
+def through_find(found: list[Touch], find_arguments: list[str]) -> list[Touch]:
+    """Replace the operands that `find` supplies with the search itself."""
+    roots, tree = find_roots(find_arguments)
+    tree.skips_root = True
+    supplied = dict.fromkeys(touch.access for touch in found if touch.path == UNKNOWN)
+    return found + [touch for access in supplied for touch in _each(access, roots, tree)]

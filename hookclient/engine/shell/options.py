@@ -1,0 +1,54 @@
+"""Splitting a program's arguments into options and operands, as getopt does."""
+
+
+class Arguments:
+    """`options` holds (name, value) pairs, with clusters such as `-rf` taken apart."""
+
+    __slots__ = ("operands", "options")
+
+    def __init__(self, arguments: list[str], valued: str = "", in_order: bool = False) -> None:
+        """`valued` lists the options that take a value. `in_order` stops at the first operand."""
+        self.options: list[tuple[str, str]] = []
+        self.operands: list[str] = []
+        takes_value = valued.split()
+        at = 0
+        while at < len(arguments):
+            argument = arguments[at]
+            at += 1
+            if argument == "--":
+                break
+            if len(argument) < 2 or argument[0] != "-":
+                self.operands.append(argument)
+                if in_order:
+                    break
+            elif argument[1] == "-" or argument in takes_value:
+                name, equals, value = argument.partition("=")
+                if not equals and name in takes_value and at < len(arguments):
+                    value, at = arguments[at], at + 1
+                self.options.append((name, value))
+            else:
+                for index, letter in enumerate(argument[1:], 2):
+                    if "-" + letter not in takes_value:
+                        self.options.append(("-" + letter, ""))
+                        continue
+                    value = argument[index:]
+                    if not value and at < len(arguments):
+                        value, at = arguments[at], at + 1
+                    self.options.append(("-" + letter, value))
+                    break
+        self.operands += arguments[at:]
+
+    def has(self, names: str) -> bool:
+        wanted = names.split()
+        return any(name in wanted for name, _ in self.options)
+
+    def values(self, names: str) -> list[str]:
+        wanted = names.split()
+        return [value for name, value in self.options if name in wanted]
+
+
+GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+
+
+def program_name(argument: str) -> str:
+    return argument.rpartition("/")[2]

@@ -1,0 +1,93 @@
+"""The pieces of a parsed shell command."""
+
+# Kinds of piece within a word.
+TEXT, PARAMETER, SUBSTITUTION, ARITHMETIC, PROCESS = range(5)
+
+
+class Piece:
+    """Part of a word: literal text, or something that the shell expands."""
+
+    __slots__ = ("commands", "kind", "quoted", "text")
+
+    def __init__(
+        self, kind: int, text: str, quoted: bool, commands: "list[Command] | None" = None
+    ) -> None:
+        self.kind, self.text, self.quoted = kind, text, quoted
+        self.commands = commands or []
+
+
+class Word:
+    __slots__ = ("end", "pieces", "raw", "start")
+
+    def __init__(self, raw: str, pieces: list[Piece], start: int = 0) -> None:
+        self.raw, self.pieces = raw, pieces
+        self.start, self.end = start, start + len(raw)
+
+    def literal(self) -> str | None:
+        """The word without its quotes, or None if it holds an expansion."""
+        pieces = self.pieces
+        if len(pieces) == 1:
+            return pieces[0].text if pieces[0].kind == TEXT else None
+        if any(piece.kind != TEXT for piece in pieces):
+            return None
+        return "".join([piece.text for piece in pieces])
+
+
+class Redirect:
+    """For a here-document, `target` is the delimiter and `body` the text."""
+
+    __slots__ = ("body", "descriptor", "operator", "target")
+
+    def __init__(self, descriptor: str, operator: str, target: Word) -> None:
+        self.descriptor, self.operator, self.target = descriptor, operator, target
+        self.body: Word | None = None
+
+    def duplicates(self) -> bool:
+        """Whether this only copies or closes a descriptor, as `2>&1` does."""
+        target = self.target.raw
+        return self.operator in (">&", "<&") and (target == "-" or target.rstrip("-").isdigit())
+
+
+class Command:
+    """A simple command. The redirections of a block form one without words."""
+
+    __slots__ = (
+        "assignments",
+        "chain",
+        "conditional",
+        "loop",
+        "operator",
+        "redirects",
+        "source",
+        "subshell",
+        "upstream",
+        "words",
+    )
+
+    def __init__(self, operator: str, subshell: tuple[int, ...], chain: int) -> None:
+        self.assignments: list[tuple[str, Word]] = []
+        self.words: list[Word] = []
+        self.redirects: list[Redirect] = []
+        self.source = ""
+        self.operator = operator  # what joins it to the command before: ;, &&, || or |
+        self.upstream: Command | None = None  # the simple command that is piped into it
+        self.subshell = subshell  # the subshells around it, outermost first
+        self.chain = chain  # equal for commands that only && and | separate
+        self.conditional = False
+        self.loop: tuple[str, list[Word]] | None = None  # `for NAME in WORDS`
+
+
+class Script:
+    """Every simple command in the text, however deeply nested, in the order they start."""
+
+    __slots__ = ("commands", "constructs", "error", "subshells")
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.constructs: set[str] = set()  # named as a reason would: "a subshell"
+        self.error = ""
+        self.subshells = 0
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and text.isascii()

@@ -1,0 +1,98 @@
+"""Calls that run a command: Bash, Monitor and PowerShell."""
+
+from devplane.hookclient.engine import commandrules
+from devplane.hookclient.engine.accesses import Access, shell_accesses
+from devplane.hookclient.engine.commandrules import Finding
+from devplane.hookclient.engine.guards import guard_command
+from devplane.hookclient.engine.model import (
+    ALLOW,
+    NONE,
+    Call,
+    Context,
+    Rules,
+    TooComplexError,
+    Verdict,
+    brief,
+)
+from devplane.hookclient.engine.paths import Resolver, expand_home
+from devplane.hookclient.engine.shell.runs import MAX_COMMAND, Survey
+from devplane.hookclient.engine.shell.shape import INTERPRETERS
+from devplane.hookclient.engine.shellgrants import ShellGrant
+from devplane.hookclient.engine.subjects import Subject, whole_tool_rule
+
+
+class BashSubject(Subject):
+    def __init__(self, call: Call, context: Context, disk: Resolver) -> None:
+        super().__init__(call, context, disk)
+        self.survey = Survey(call.text("command"), context, disk)
+        self.accesses = shell_accesses(self.survey)
+
+    def guarded(self) -> Verdict | None:
+        for run in self.survey.runs:
+            interprets = run.program.startswith(INTERPRETERS)
+            code = " ".join(self.survey.expander.input(run.command)) if interprets else ""
+            if verdict := guard_command(run.program.lower(), run.argv[1:], code, self.context):
+                return verdict
+        return None
+
+    def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
+        if rule := whole_tool_rule(lists, "Bash"):
+            return rule, "runs a command", None
+        return super().covered(lists, denies) or commandrules.covered(self.survey, lists)
+
+    def possibly_covered(self, lists: list[Rules]) -> Finding | None:
+        return commandrules.possibly_covered(self.survey, lists)
+
+    def grant(self) -> Verdict:
+        if not self.survey.text.strip():
+            return Verdict(NONE, "", "the call holds no command")
+        whole = whole_tool_rule(self.context.allow, self.call.tool)
+        return ShellGrant(self.survey, self.accesses, self.context).decide(whole)
+
+
+class PowerShellSubject(Subject):
+    def __init__(self, call: Call, context: Context, disk: Resolver) -> None:
+        from devplane.hookclient.engine import powershell
+
+        super().__init__(call, context, disk)
+        if len(call.text("command")) > MAX_COMMAND:
+            raise TooComplexError(f"the command is longer than {MAX_COMMAND:,} characters")
+        self.matches = powershell.matches
+        self.commands, self.plain = powershell.commands(call.text("command"))
+        for words in self.commands:
+            for touch in powershell.touches(words):
+                touch.path = expand_home(touch.path.replace("$HOME", "~"), context.home)[:2048]
+                self.accesses.append(Access(touch, context.cwd))
+
+    def _rule(self, lists: list[Rules], words: list[str], widely: bool) -> str:
+        patterns = (rule for rules in lists for rule in rules.names.get("PowerShell", ()))
+        return next((text for text, p in patterns if self.matches(p, words, widely)), "")
+
+    def guarded(self) -> Verdict | None:
+        verdicts = (guard_command(words[0], words[1:], "", self.context) for words in self.commands)
+        return next(filter(None, verdicts), None)
+
+    def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
+        for words in self.commands:
+            if rule := self._rule(lists, words, False) or self._rule(lists, words, True):
+                return rule, f"runs {brief(' '.join(words))}", None
+        return super().covered(lists, denies)
+
+    def possibly_covered(self, lists: list[Rules]) -> Finding | None:
+        hiding = ("invoke-expression", "pwsh", "powershell", "powershell.exe", "cmd", "cmd.exe")
+        indirect = "& $" in self.call.text("command") or "&$" in self.call.text("command")
+        if indirect or any(words[0] in hiding for words in self.commands):
+            for rules in lists:
+                for text, _ in rules.names.get("PowerShell", ()):
+                    return text, "runs text that cannot be read", None
+        return None
+
+    def grant(self) -> Verdict:
+        from devplane.hookclient.engine.protected import is_protected
+
+        if any(is_protected(each.path) for each in self.accesses):
+            return Verdict(NONE, "", "it names a protected path, which no rule can grant")
+        rules = [self._rule(self.context.allow, words, False) for words in self.commands]
+        if self.plain and rules and all(rules):
+            return Verdict(ALLOW, rules[0], "every part is granted")
+        return super().grant()

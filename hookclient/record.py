@@ -1,0 +1,103 @@
+"""Getting a decision into the log: to the broker if it answers in time, else to a file."""
+
+import posix
+import time
+
+from devplane.hookclient import leanjson
+from devplane.hookclient.engine.model import Call, Verdict
+from devplane.hookclient.system import make_folder, write_all
+
+SOCKET_NAME = "hook.sock"
+PENDING_NAME = "pending-decisions.jsonl"
+OVERFLOW_NAME = "pending-decisions.overflow"
+ACKNOWLEDGED = b"\x06"
+DEADLINE = 0.2
+MAX_PENDING_BYTES = 32_000_000
+MAX_SUBJECT = 4_000
+
+# Only these parameters are logged, so prompt text and file contents never are.
+SUBJECT_PARAMETERS = (
+    "command",
+    "file_path",
+    "notebook_path",
+    "path",
+    "url",
+    "subagent_type",
+    "skill",
+)
+
+
+def subject_of(call: Call) -> str:
+    subject = next(filter(None, map(call.text, SUBJECT_PARAMETERS)), "")
+    if "<<" in subject and call.text("command"):
+        from devplane.hookclient.redact import without_heredocs
+
+        subject = without_heredocs(subject[: MAX_SUBJECT * 100])
+    return subject if len(subject) <= MAX_SUBJECT else subject[:MAX_SUBJECT] + "…"
+
+
+def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
+    """The fields of `schemas.records.Sighting`."""
+    texts = {"tool": call.tool[:200], "subject": subject_of(call), **where}
+    texts |= {"verdict": verdict.verdict, "rule": verdict.rule, "reason": verdict.reason}
+    # JSON can carry half of a surrogate pair, which neither msgpack nor SQLite accepts.
+    clean = {key: text.encode("utf-8", "replace").decode() for key, text in texts.items()}
+    return {"id": posix.urandom(16).hex(), "at": time.time(), **clean}
+
+
+def deliver(record: dict[str, object], state: str) -> None:
+    line = leanjson.dumps(record).encode()
+    if not _send(line, state):
+        append_pending(line, state)
+
+
+def _send(payload: bytes, state: str) -> bool:
+    deadline = time.monotonic() + DEADLINE
+    try:
+        posix.chdir(state)  # a socket's path may hold only about 100 bytes; a relative one fits
+        posix.stat(SOCKET_NAME)
+        import _socket
+
+        connection = _socket.socket(_socket.AF_UNIX)
+        try:
+            connection.settimeout(DEADLINE)
+            connection.connect(SOCKET_NAME)
+            connection.sendall(len(payload).to_bytes(4) + payload)
+            connection.settimeout(max(deadline - time.monotonic(), 0.001))
+            return connection.recv(1) == ACKNOWLEDGED
+        finally:
+            connection.close()
+    except OSError:
+        return False
+
+
+def append_pending(line: bytes, state: str) -> None:
+    """Takes no lock, so nothing can make the hook wait.
+
+    The store renames the file before reading it. A line that raced with the rename is written
+    again, and its id keeps it from being filed twice.
+    """
+    make_folder(state)
+    path = f"{state}/{PENDING_NAME}"
+    for _ in range(5):
+        descriptor = posix.open(path, posix.O_RDWR | posix.O_APPEND | posix.O_CREAT, 0o600)
+        try:
+            before = posix.fstat(descriptor)
+            if before.st_size >= MAX_PENDING_BYTES:
+                return _count_overflow(state)
+            torn = before.st_size and posix.pread(descriptor, 1, before.st_size - 1) != b"\n"
+            write_all(descriptor, (b"\n" if torn else b"") + line + b"\n")
+            if posix.stat(path).st_ino == before.st_ino:
+                return
+        except FileNotFoundError:
+            continue
+        finally:
+            posix.close(descriptor)
+
+
+def _count_overflow(state: str) -> None:
+    """The file's size is the number of decisions that went unrecorded."""
+    flags = posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT
+    descriptor = posix.open(f"{state}/{OVERFLOW_NAME}", flags, 0o600)
+    posix.write(descriptor, b".")
+    posix.close(descriptor)

@@ -1,0 +1,63 @@
+"""Compiled rules, cached against the exact bytes of their file so that no edit is missed."""
+
+import marshal
+import posix
+
+from devplane.hookclient.engine.model import Policy
+from devplane.hookclient.system import read_file, write_atomically
+
+PROJECT, MACHINE, VENDOR = "project", "machine", "vendor"
+# A change to any of these can change what a file compiles to.
+COMPILER_FILES = (
+    "rulebuild.py",
+    "engine/compile.py",
+    "engine/shell/shape.py",
+    "../schemas/config.py",
+)
+
+# The rules in force, why the file would not load (or ""), and each rule that was dropped.
+Loaded = tuple[Policy | None, str, list[str]]
+
+
+def _compiler_stamp() -> list[int]:
+    here = __file__.rpartition("/")[0]
+    stats = [posix.stat(f"{here}/{name}") for name in COMPILER_FILES]
+    return [stat.st_mtime_ns + stat.st_size for stat in stats]
+
+
+def load(path: str, kind: str, state: str) -> Loaded | None:
+    """None if there is no such file."""
+    try:
+        data = read_file(path)
+    except OSError as error:
+        from devplane.hookclient.rulebuild import fall_back
+
+        return fall_back(path, kind, state, f"{path} cannot be read: {error.strerror}")
+    if data is None:
+        return None
+    name = int.from_bytes(path.encode("utf-8", "surrogateescape")) % (2**127 - 2**64 - 59)
+    cache, key = f"{state}/cache/rules/{name:x}", (path, kind, data, _compiler_stamp())
+    try:
+        cached = read_file(cache) or b""
+        # Marshal trusts its input, so a damaged file must be caught before it is loaded.
+        if cached[:8] == _checksum(cached[8:]):
+            cached_key, loaded = marshal.loads(cached[8:])
+            if cached_key == key:
+                return loaded  # type: ignore[no-any-return]
+    except (OSError, ValueError, EOFError, TypeError):
+        pass
+    from devplane.hookclient.rulebuild import build
+
+    fresh = build(path, kind, data, state)
+    try:
+        content = marshal.dumps((key, fresh))
+        write_atomically(cache, _checksum(content) + content, durable=False)
+    except OSError:
+        pass  # a full or read-only disk only makes the next call slower
+    return fresh
+
+
+def _checksum(data: bytes) -> bytes:
+    import _imp  # built in, unlike hashlib and zlib
+
+    return _imp.source_hash(0, data)

@@ -1,0 +1,94 @@
+"""Gathering the rules in force at one place. Both hosts of the engine start here."""
+
+from devplane.hookclient import rulecache
+from devplane.hookclient.checkouts import CONFIG_NAME, Checkout, enclosing, trusted_folders
+from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Context, Rules
+from devplane.hookclient.engine.paths import Resolver, inside, join, parent
+from devplane.hookclient.system import RealDisk, folder_from_environment, user_home
+
+MANAGED_SETTINGS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+
+
+def state_folder() -> str:
+    return folder_from_environment("DEVPLANE_HOME", "~/.devplane")
+
+
+def claude_folder() -> str:
+    return folder_from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+class Situation:
+    """The engine's context, with what a person should know about the rule files behind it."""
+
+    def __init__(
+        self,
+        cwd: str,
+        state: str,
+        *,
+        started_in: str = "",
+        checkout: Checkout | None = None,
+        claude: str = "",
+    ) -> None:
+        """`started_in` is the session's first folder, whose rules a `cd` does not shed."""
+        home, disk = user_home(), Resolver(RealDisk())
+        here = [checkout] if checkout else enclosing(cwd, home, disk)
+        origin = enclosing(started_in, home, disk) if started_in not in ("", cwd) else here
+        # A session that moved into a worktree of its own project now works there.
+        moved_within = here and origin and here[0].owner == origin[0].owner
+        checkouts = here + origin if moved_within else origin + here
+        self.project = checkouts[0] if origin else None
+        root = self.project.root if self.project else started_in or cwd
+        self.context = Context(disk.disk, cwd, root, home, state)
+        self.files: list[str] = []  # the rule files that exist
+        self.problems: list[str] = []
+        self.withheld: list[Rules] = []  # grants that wait for `devplane trust`
+        self.trusted = bool(
+            self.project and self.project.genuine and self.project.owner in trusted_folders(state)
+        )
+        self._add(join(state, "policy.toml"), rulecache.MACHINE, root, self.context.allow)
+        for each in {each.root: each for each in checkouts}.values():
+            grants = self.context.allow if self.trusted else self.withheld
+            # Standing in another project, a session is held to its prohibitions and gains nothing.
+            is_own = self.project is not None and each.root == self.project.root
+            self._add(join(each.owner, CONFIG_NAME), rulecache.PROJECT, each.root, grants if is_own else [])
+        self._add_vendor(claude or claude_folder(), started_in, disk)
+        if started_in and inside(disk.real(started_in), root):
+            self.context.workspace = started_in
+
+    def _add(self, path: str, kind: str, root: str, grants: list[Rules]) -> None:
+        loaded = rulecache.load(path, kind, self.context.state)
+        if loaded is None:
+            return
+        policy, error, dropped = loaded
+        self.files.append(path)
+        self.problems += dropped
+        if policy is None:
+            self.context.unloadable = f"the rules are not in force, because {error}"
+            self.problems.append(f"{error} (no rules from it are in force, so every call asks)")
+            return
+        if error:
+            self.problems.append(f"{error} (its last good rules are in force)")
+        self.context.deny.append(Rules(policy[DENY], root))
+        self.context.ask.append(Rules(policy[ASK], root))
+        grants.append(Rules(policy[ALLOW], root))
+
+    def _add_vendor(self, claude: str, started_in: str, disk: Resolver) -> None:
+        context = self.context
+        folders = [context.root, started_in or context.cwd, self.project.owner if self.project else ""]
+        files = [(join(claude, "settings.json"), claude)]
+        for folder in filter(None, dict.fromkeys(folders)):
+            files += [(join(folder, name), folder) for name in PROJECT_SETTINGS]
+        context.hook_files = [path for path, _ in files] + [parent(__file__)]
+        for folder in filter(disk.kind, MANAGED_SETTINGS):
+            extra = disk.disk.entries(join(folder, "managed-settings.d"), 100)
+            names = [f"managed-settings.d/{name}" for name, _ in extra if name.endswith(".json")]
+            files += [(join(folder, name), folder) for name in ["managed-settings.json", *names]]
+        for path, folder in files:
+            loaded = rulecache.load(path, rulecache.VENDOR, context.state)
+            if loaded and loaded[0] is None:
+                context.no_grants = loaded[1]
+            elif loaded and loaded[0] and any(loaded[0][ASK]):
+                # `/x` in a settings file starts at that file's folder; `x` starts at the project.
+                roots = dict.fromkeys([folder, context.root])
+                context.vendor += [Rules(loaded[0][ASK], root) for root in roots]

@@ -1,0 +1,114 @@
+"""The few system calls that the hook needs, made through `posix` because `os` is slow to load."""
+
+import posix
+
+from devplane.hookclient.engine.model import DIRECTORY, FILE, LINK, Disk
+from devplane.hookclient.engine.paths import expand_home, join, normalise
+
+TYPE_MASK, DIRECTORY_BITS, LINK_BITS, REGULAR_BITS = 0o170000, 0o040000, 0o120000, 0o100000
+
+
+def getenv(name: str) -> str:
+    value: bytes = posix.environ.get(name.encode(), b"")
+    return value.decode("utf-8", "surrogateescape")
+
+
+def user_home() -> str:
+    if home := getenv("HOME"):
+        return normalise(home)
+    import pwd
+
+    return pwd.getpwuid(posix.getuid()).pw_dir
+
+
+def folder_from_environment(name: str, default: str) -> str:
+    path = expand_home(getenv(name) or default, user_home())
+    return normalise(path if path.startswith("/") else join(posix.getcwd(), path))
+
+
+def read_all(descriptor: int, limit: int) -> bytes:
+    """Up to a little over `limit` bytes, so that the caller can tell when there was more."""
+    chunks, size = [], 0
+    while size <= limit and (chunk := posix.read(descriptor, 1 << 16)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
+
+
+def read_file(path: str, limit: int = 1 << 24) -> bytes | None:
+    """None if there is no such file. Raises OSError if there is one that cannot be read."""
+    try:
+        # Without O_NONBLOCK, a named pipe in the file's place would hang the hook.
+        descriptor = posix.open(path, posix.O_RDONLY | posix.O_NONBLOCK | posix.O_CLOEXEC)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        if posix.fstat(descriptor).st_mode & TYPE_MASK != REGULAR_BITS:
+            raise OSError(0, "it is not a regular file", path)
+        return read_all(descriptor, limit)
+    finally:
+        posix.close(descriptor)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[posix.write(descriptor, data) :]
+
+
+def make_folder(path: str) -> None:
+    """Make `path`, and any missing parent, readable by the user alone."""
+    try:
+        posix.mkdir(path, 0o700)
+    except FileExistsError:
+        pass
+    except FileNotFoundError:
+        make_folder(path.rpartition("/")[0])
+        make_folder(path)
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
+    make_folder(path.rpartition("/")[0])
+    temporary = f"{path}.{posix.urandom(6).hex()}.tmp"
+    descriptor = posix.open(temporary, posix.O_WRONLY | posix.O_CREAT | posix.O_EXCL, 0o600)
+    try:
+        write_all(descriptor, data)
+        posix.fchmod(descriptor, mode)
+        if durable:
+            posix.fsync(descriptor)
+        posix.rename(temporary, path)
+    except BaseException:
+        posix.unlink(temporary)
+        raise
+    finally:
+        posix.close(descriptor)
+
+
+class RealDisk(Disk):
+    def kind(self, path: str) -> str:
+        try:
+            bits = posix.lstat(path).st_mode & TYPE_MASK
+        except (OSError, ValueError):
+            return ""
+        return DIRECTORY if bits == DIRECTORY_BITS else LINK if bits == LINK_BITS else FILE
+
+    def link_target(self, path: str) -> str:
+        try:
+            return posix.readlink(path)
+        except (OSError, ValueError):
+            return ""
+
+    def entries(self, directory: str, limit: int) -> list[tuple[str, str]]:
+        try:
+            with posix.scandir(directory) as listing:
+                return [
+                    (each.name, LINK if each.is_symlink() else DIRECTORY if each.is_dir() else FILE)
+                    for _, each in zip(range(limit), listing, strict=False)
+                ]
+        except (OSError, ValueError):
+            return []
+
+    def text(self, path: str) -> str:
+        try:
+            return (read_file(path, 1 << 16) or b"").decode("utf-8", "surrogateescape")
+        except (OSError, ValueError):
+            return ""

@@ -1,0 +1,1 @@
+"""Typed messages, their msgpack form, records and the configuration model."""
