@@ -1,0 +1,1 @@
+"""One package for each actor, and the few modules that several share."""

@@ -1,0 +1,1 @@
+"""ZeroMQ routing, authentication, the actor base and the supervisor."""

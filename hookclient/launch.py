@@ -1,4 +1,4 @@
-"""Run by path, as `python -I -S launch.py STATE VENDOR EVENT`. Compiled on every run: keep it short."""
+"""Run as `python -I -S launch.py STATE VENDOR EVENT`. It is compiled on every run, so is short."""
 
 import posix
 import sys

@@ -88,7 +88,7 @@ def append_pending(line: bytes, state: str) -> None:
             torn = before.st_size and posix.pread(descriptor, 1, before.st_size - 1) != b"\n"
             write_all(descriptor, (b"\n" if torn else b"") + line + b"\n")
             if posix.stat(path).st_ino == before.st_ino:
-                return
+                return None
         except FileNotFoundError:
             continue
         finally:

@@ -17,7 +17,9 @@ def build(path: str, kind: str, data: bytes, state: str) -> Loaded:
         return _vendor_rules(path, data)
     try:
         document = Document(data, path)
-        model = document.read(config.MachinePolicy) if kind == MACHINE else document.read(config.Config)
+        model = (
+            document.read(config.MachinePolicy) if kind == MACHINE else document.read(config.Config)
+        )
     except ConfigError as error:
         return fall_back(path, kind, state, str(error.problems[0]))
     policy, dropped = compile_document(model.policy, document)
@@ -43,7 +45,11 @@ def fall_back(path: str, kind: str, state: str, why: str) -> Loaded:
     if kind != VENDOR:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             rules = json.loads(read_file(_last_good(path, state)) or b"")["rules"]
-            return compile_policy({verdict: rules[verdict] for verdict in config.RULE_KEYS})[0], why, []
+            return (
+                compile_policy({verdict: rules[verdict] for verdict in config.RULE_KEYS})[0],
+                why,
+                [],
+            )
     return None, why, []
 
 

@@ -51,7 +51,12 @@ class Situation:
             grants = self.context.allow if self.trusted else self.withheld
             # Standing in another project, a session is held to its prohibitions and gains nothing.
             is_own = self.project is not None and each.root == self.project.root
-            self._add(join(each.owner, CONFIG_NAME), rulecache.PROJECT, each.root, grants if is_own else [])
+            self._add(
+                join(each.owner, CONFIG_NAME),
+                rulecache.PROJECT,
+                each.root,
+                grants if is_own else [],
+            )
         self._add_vendor(claude or claude_folder(), started_in, disk)
         if started_in and inside(disk.real(started_in), root):
             self.context.workspace = started_in
@@ -75,7 +80,11 @@ class Situation:
 
     def _add_vendor(self, claude: str, started_in: str, disk: Resolver) -> None:
         context = self.context
-        folders = [context.root, started_in or context.cwd, self.project.owner if self.project else ""]
+        folders = [
+            context.root,
+            started_in or context.cwd,
+            self.project.owner if self.project else "",
+        ]
         files = [(join(claude, "settings.json"), claude)]
         for folder in filter(None, dict.fromkeys(folders)):
             files += [(join(folder, name), folder) for name in PROJECT_SETTINGS]

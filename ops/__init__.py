@@ -1,0 +1,1 @@
+"""The operator's side: the `devplane` command and everything that only it needs."""

@@ -10,6 +10,7 @@ from devplane.schemas.toml_reader import Document, Problem, Seconds
 CONFIG_NAME = "devplane.toml"
 
 Kind = Literal["quick", "chore", "bug", "feature"]
+KINDS: tuple[Kind, ...] = ("quick", "chore", "bug", "feature")
 RULE_KEYS = {"deny": "never_auto", "ask": "always_ask", "allow": "auto_allow"}
 
 
@@ -175,7 +176,9 @@ def work_problems(config: Config, document: Document) -> list[Problem]:
         for index, step in enumerate(pipeline.steps):
             if text := _step_problem(step, pipeline.steps[:index], config.gates):
                 place = ("pipelines", kind, "steps", index)
-                found.append(document.problem(place, f"step {index + 1} of pipelines.{kind} {text}"))
+                found.append(
+                    document.problem(place, f"step {index + 1} of pipelines.{kind} {text}")
+                )
     return found
 
 
@@ -191,5 +194,7 @@ def _step_problem(step: Step, earlier: list[Step], gates: Gates) -> str:
     if step.gate not in (None, "check", *gates.named):
         return f"asks for the gate {step.gate}; declare it as [gates.named.{step.gate}]"
     if step.findings and not any(e.role == step.findings.back_to and e.gate for e in earlier):
-        return f"sends findings back to {step.findings.back_to}, which is no earlier step with a gate"
+        return (
+            f"sends findings back to {step.findings.back_to}, which is no earlier step with a gate"
+        )
     return ""

@@ -109,7 +109,9 @@ class Document:
         expected = dict if dataclasses.is_dataclass(kind) else origin or kind
         if type(value) is not expected and (expected, type(value)) != (float, int):
             found = TYPE_NAMES.get(type(value), "a date")
-            hint = ': put it in brackets, as ["…"]' if (expected, type(value)) == (list, str) else ""
+            hint = (
+                ': put it in brackets, as ["…"]' if (expected, type(value)) == (list, str) else ""
+            )
             self.report(path, f"{dotted(path)} must be {TYPE_NAMES[expected]}, not {found}{hint}")
             return None
         if origin is list:

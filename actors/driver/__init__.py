@@ -1,0 +1,1 @@
+"""Drives agents over the Agent Client Protocol."""

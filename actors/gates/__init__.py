@@ -1,0 +1,1 @@
+"""Runs the commands that decide whether work is finished."""

@@ -1,0 +1,1 @@
+"""Answers the permission requests of driven agents, with the engine that the hook runs."""

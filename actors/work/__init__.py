@@ -1,0 +1,1 @@
+"""Takes a piece of work from a title to a checked commit."""

@@ -82,7 +82,9 @@ class FileRules:
         if each.pattern and each.access != LOOK:
             paths += self.explorer.glob(each.directory, each.pattern)
         if not paths:  # only the folder is known
-            paths = [each.path.rstrip(UNKNOWN)] if each.path != join(each.directory, UNKNOWN) else []
+            paths = (
+                [each.path.rstrip(UNKNOWN)] if each.path != join(each.directory, UNKNOWN) else []
+            )
         for path in paths:
             is_directory = self.disk.is_directory(path)
             searched = each.tree is not None and each.tree.skips_root and is_directory
@@ -90,7 +92,11 @@ class FileRules:
             for rules in () if searched else governing:
                 if rule := rules.match(spellings, is_directory):
                     return rule, spellings[0]
-            if each.tree and is_directory and (found := self._below(spellings, each.tree, governing)):
+            if (
+                each.tree
+                and is_directory
+                and (found := self._below(spellings, each.tree, governing))
+            ):
                 return found
         return None
 

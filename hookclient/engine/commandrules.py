@@ -110,8 +110,9 @@ def possibly_covered(survey: Survey, lists: list[Rules]) -> Finding | None:
 
 
 def _any_rule(rules: Rules) -> str:
-    groups = [*rules.commands.values(), *rules.paths.values()]
-    return next((rule[0] for group in groups for rule in group if "(!" not in rule[0]), "")
+    commands = [rule[0] for group in rules.commands.values() for rule in group]
+    paths = [rule[0] for group in rules.paths.values() for rule in group if not rule[3]]
+    return next(iter(commands + paths), "")
 
 
 def _behind_program(run: Run, rules: Rules) -> str:

@@ -159,7 +159,9 @@ def _name_pattern(tool: str, inner: str) -> str:
     if tool == "WebFetch":
         return _domain(inner)
     if tool == "Agent" and "*" in inner:
-        raise UnworkableRuleError("an agent's name takes no wildcard", f"Agent(subagent_type:{inner})")
+        raise UnworkableRuleError(
+            "an agent's name takes no wildcard", f"Agent(subagent_type:{inner})"
+        )
     if tool == "Skill":
         name = inner.removeprefix("/")
         stem = name[:-2] if name.endswith((" *", ":*")) else name
@@ -193,7 +195,9 @@ def path_rule(text: str, tool: str, inner: str, grants: bool) -> PathRule:
     if negated and (anchor != RELATIVE or path.startswith("./")):
         raise UnworkableRuleError("! only works before a path with no /, ./, ~/ or // in front")
     if path.startswith(("$HOME/", "${HOME}/")):
-        raise UnworkableRuleError("variables are not expanded", f"{tool}(~/{path.split('/', 1)[1]})")
+        raise UnworkableRuleError(
+            "variables are not expanded", f"{tool}(~/{path.split('/', 1)[1]})"
+        )
     path = path[len(anchor) :].removeprefix("./") if anchor != PROJECT else path[1:]
     if ".." in path.split("/"):
         raise UnworkableRuleError(".. is never matched; start from ~/ or //, the root of the disk")

@@ -43,7 +43,9 @@ def decide(call: Call, context: Context) -> Verdict:
             return _prohibited(DENY, finding)
         return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
     except Exception as error:
-        return Verdict(ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})")
+        return Verdict(
+            ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})"
+        )
 
 
 def judge(call: Call, context: Context) -> Verdict:

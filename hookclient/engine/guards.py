@@ -34,7 +34,9 @@ def guard_state(accesses: list[Access], context: Context, disk: Resolver) -> Ver
     return None
 
 
-def guard_command(program: str, arguments: list[str], code: str, context: Context) -> Verdict | None:
+def guard_command(
+    program: str, arguments: list[str], code: str, context: Context
+) -> Verdict | None:
     """`code` is what the program is given on standard input."""
     if program.startswith(INTERPRETERS):
         text = " ".join([*arguments, code])

@@ -82,7 +82,9 @@ class PathProhibitions:
                 continue
             rest = segments[len(named) + (segments[0] == "**") :]
             if rest:
-                self.lists.append(PatternList(target, [(text, anchor, rest, False, directory_only)]))
+                self.lists.append(
+                    PatternList(target, [(text, anchor, rest, False, directory_only)])
+                )
             else:
                 self._link_targets.append((target.lower(), text))
 

@@ -50,7 +50,9 @@ class ShellGrant:
             by_command.setdefault(each.command, []).append(each)
         commands = script.commands[: plain.MAX_GRANTABLE]
         parts = [self._part(command, by_command.get(command, [])) for command in commands]
-        verdict = self._combine([part for part in parts if part.text or part.verdict == NONE], obstacle)
+        verdict = self._combine(
+            [part for part in parts if part.text or part.verdict == NONE], obstacle
+        )
         if verdict.verdict == NONE and not verdict.harmless and (exact := self._exact_rule(text)):
             if not any(self._file_rule(each)[1] for each in self.accesses):
                 return Verdict(ALLOW, exact, "it is exactly this command")
@@ -175,7 +177,9 @@ class ShellGrant:
     def _file_rule(self, each: Access) -> tuple[str, str]:
         """The path rule that an access needs, or else why it cannot be granted."""
         writes = each.access in (WRITE, MAY_WRITE)
-        if each.path == "/dev/null" or each.path.endswith("/" + UNKNOWN) and not writes and not self._names_unknown(each):
+        if each.path == "/dev/null" or (
+            each.path.endswith("/" + UNKNOWN) and not writes and not self._names_unknown(each)
+        ):
             return "", ""
         shown = brief(normalise(each.path).removeprefix(self.context.root + "/"))
         if UNKNOWN in each.path or (writes and each.pattern):

@@ -97,7 +97,9 @@ class NamedSubject(Subject):
             from devplane.hookclient.engine.web import match_domain as match
         for rules in lists:
             for text, pattern in rules.names.get(self.call.tool, ()):
-                if match(pattern, self.name) or (widely and match(pattern.lower(), self.name.lower())):
+                if match(pattern, self.name) or (
+                    widely and match(pattern.lower(), self.name.lower())
+                ):
                     return text
         return ""
 

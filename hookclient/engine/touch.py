@@ -41,7 +41,9 @@ class Tree:
         for glob in globs:
             head, brace, rest = glob.partition("{")
             options, _, tail = rest.partition("}")
-            for each in [head + option + tail for option in options.split(",")] if brace else [glob]:
+            for each in (
+                [head + option + tail for option in options.split(",")] if brace else [glob]
+            ):
                 (tree.exclude if each.startswith("!") else tree.include).append(each.lstrip("!"))
         if all(name in RIPGREP_TYPES for name in types):
             tree.include += [f"*.{end}" for name in types for end in RIPGREP_TYPES[name].split()]

@@ -49,11 +49,11 @@ def _dotted_quad(host: str) -> str:
     return ".".join(str(value >> shift & 255) for shift in (24, 16, 8, 0))
 
 
-def match_domain(pattern: str, host: str) -> bool:
+def match_domain(pattern: str, text: str) -> bool:
     """A leading `*.` stands for one or more labels; any other star stays within its label."""
     if pattern == "*":
         return True
-    wanted, labels = pattern.split("."), host.split(".")
+    wanted, labels = pattern.split("."), text.split(".")
     if wanted[0] == "*" and len(labels) > len(wanted):
         labels = labels[-len(wanted) :]
     return len(labels) == len(wanted) and all(map(match_stars, wanted, labels))

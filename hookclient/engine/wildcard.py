@@ -1,13 +1,17 @@
 """Wildcard matching that never backtracks past its last star."""
 
-POSIX_CLASSES = {
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+POSIX_CLASSES: "dict[str, Callable[[str], bool]]" = {
     "alpha": str.isalpha,
     "digit": str.isdigit,
     "alnum": str.isalnum,
     "lower": str.islower,
     "upper": str.isupper,
     "space": str.isspace,
-    "punct": lambda char: not char.isalnum() and not char.isspace(),
+    "punct": "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~".__contains__,
 }
 
 

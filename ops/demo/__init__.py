@@ -1,0 +1,1 @@
+"""The demo: a scratch repository and a scripted agent."""

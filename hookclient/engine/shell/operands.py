@@ -48,7 +48,9 @@ COPIERS = {
     "scp": "-P -i -o -F -l -c -J",
 }
 # Programs whose arguments are prose, or are another command's.
-NO_FILES = frozenset("echo printf test [ [[ true false : tr export eval alias xargs devplane".split())
+NO_FILES = frozenset(
+    "echo printf test [ [[ true false : tr export eval alias xargs devplane".split()
+)
 INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun")
 
 GREP_VALUED = (
@@ -301,7 +303,9 @@ def _git(arguments: list[str]) -> list[Touch]:
     parsed = Arguments(general.operands[1:], "-e -f" if command == "grep" else GIT_VALUED)
     if command in GIT_WRITERS:
         parsed = Arguments(general.operands[1:], "-b -B -s --source -e")
-    paths = parsed.operands[1:] if command == "grep" and not parsed.has("-e -f") else parsed.operands
+    paths = (
+        parsed.operands[1:] if command == "grep" and not parsed.has("-e -f") else parsed.operands
+    )
     found = _each(READ, parsed.values("-F --file")) + _each(WRITE, parsed.values("--output"))
     if command in GIT_WRITERS and not parsed.has("--cached --staged -n --dry-run"):
         # `git checkout docs` usually names a branch.

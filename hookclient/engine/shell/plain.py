@@ -54,7 +54,9 @@ def obstacle_in_command(command: Command) -> str:
     if command.loop and any(p.kind == PARAMETER for w in command.loop[1] for p in w.pieces):
         return "a variable"
     for redirect in command.redirects:
-        if redirect.target.literal() is None or not redirect.descriptor.isdigit() and redirect.descriptor:
+        if redirect.target.literal() is None or (
+            not redirect.descriptor.isdigit() and redirect.descriptor
+        ):
             return "a redirection that is worked out when it runs"
         if not words or redirect.target.start < words[-1].start:
             return "a redirection before the end of its command"
@@ -72,7 +74,7 @@ def _obstacle_in_word(word: Word) -> str:
     unquoted = "".join(p.text for p in word.pieces if p.kind == TEXT and not p.quoted)
     if "{" in unquoted and ("," in unquoted or ".." in unquoted):
         return "a brace expansion"
-    if unquoted.startswith("=") and word.raw not in ("=", "==") or "~[" in unquoted:
+    if (unquoted.startswith("=") and word.raw not in ("=", "==")) or "~[" in unquoted:
         return "a zsh expansion"
     for piece in word.pieces:
         if piece.kind == TEXT:
@@ -87,9 +89,12 @@ def _obstacle_in_word(word: Word) -> str:
         elif piece.kind == ARITHMETIC:
             if piece.text.strip("0123456789+-*/%() "):
                 return "arithmetic on variables"
-        elif piece.kind != SUBSTITUTION or piece.text != "(" or not piece.quoted:
-            return "a substitution"
-        elif not has_text and not is_quoted_heredoc(piece):
+        elif (
+            piece.kind != SUBSTITUTION
+            or piece.text != "("
+            or not piece.quoted
+            or (not has_text and not is_quoted_heredoc(piece))
+        ):
             return "a substitution"
     return ""
 
@@ -124,7 +129,8 @@ def strip_wrapper(words: list[str]) -> list[str] | None:
             if rest[0] in ("-k", "-s") and rest[1:] and rest[1].isalnum():
                 rest = rest[2:]
             elif rest[0] in ("--foreground", "--preserve-status", "-v", "--verbose") or (
-                rest[0].startswith(("--signal=", "--kill-after=")) and rest[0].split("=")[1].isalnum()
+                rest[0].startswith(("--signal=", "--kill-after="))
+                and rest[0].split("=")[1].isalnum()
             ):
                 rest = rest[1:]
             else:

@@ -25,7 +25,10 @@ EXACTLY = (
 SEARCH = "-e -i -n -l -c -v -w -x -o -q -s -H -F -A -B -C -m -a --ignore-case --line-number --count"
 # program: (options that take a value, options that are safe)
 SAFE_OPTIONS = {
-    "grep": (GREP_VALUED, f"{SEARCH} -r -R -E -P -h -L -I --include --exclude --exclude-dir --color"),
+    "grep": (
+        GREP_VALUED,
+        f"{SEARCH} -r -R -E -P -h -L -I --include --exclude --exclude-dir --color",
+    ),
     "rg": (RG_VALUED, f"{SEARCH} -g --glob -t --type -S -U --hidden --no-heading --files --color"),
     "sort": ("-k -t", "-k -t -n -r -u -f -h -V -b -s"),
     "jq": ("", "-r -c -e -s -S -j -n -M --raw-output --compact-output"),
@@ -62,7 +65,9 @@ def is_read_only(argv: list[str]) -> bool:
     program, arguments = argv[0], argv[1:]
     if program in ANY_ARGUMENTS:
         # These options read names from a file, or a second file that no operand shows.
-        return not any(each.startswith(("--files0", "--from-file", "--to-file")) for each in arguments)
+        return not any(
+            each.startswith(("--files0", "--from-file", "--to-file")) for each in arguments
+        )
     if (program in NO_ARGUMENTS and not arguments) or argv in EXACTLY:
         return True
     if program != "grep" and any(isinstance(each, Glob) for each in arguments):
@@ -71,7 +76,9 @@ def is_read_only(argv: list[str]) -> bool:
     if program in SAFE_OPTIONS:
         valued, safe = SAFE_OPTIONS[program]
         reaches_out = program == "jq" and any(
-            word in each for each in arguments for word in ("env", "ENV", "input_", "import", "include")
+            word in each
+            for each in arguments
+            for word in ("env", "ENV", "input_", "import", "include")
         )
         return _only(Arguments(arguments, valued), safe) and not reaches_out
     if program in ("test", "[", "[["):
@@ -82,7 +89,9 @@ def is_read_only(argv: list[str]) -> bool:
     if program == "uniq":
         return dashed == arguments and _only(Arguments(arguments), "-c -d -u -i")
     if program == "printf":
-        return not dashed and all(each[:1] in "s%" for each in "".join(arguments[:1]).split("%")[1:])
+        return not dashed and all(
+            each[:1] in "s%" for each in "".join(arguments[:1]).split("%")[1:]
+        )
     if program == "date":
         return len(arguments) == 1 and arguments[0].startswith("+")
     if program == "sed":

@@ -1,0 +1,125 @@
+"""The database's schema, and reading it from any process. Only the store actor writes."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from devplane.schemas.codec import structure
+from devplane.schemas.errors import UserError
+from devplane.schemas.records import Decision, Event, Note, Work
+
+# Append only. A released migration is never edited, renamed or reordered.
+MIGRATIONS = {
+    "decisions": """
+        CREATE TABLE decisions (
+            id INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            verdict TEXT NOT NULL,
+            rule TEXT,
+            tool TEXT NOT NULL,
+            subject TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            call_id TEXT,
+            late INTEGER NOT NULL,
+            vendor TEXT NOT NULL,
+            session TEXT NOT NULL,
+            project TEXT NOT NULL,
+            cwd TEXT NOT NULL,
+            work_id TEXT,
+            channels INTEGER NOT NULL
+        );
+        CREATE INDEX decisions_by_time ON decisions (at);
+        CREATE INDEX decisions_by_call ON decisions (session, call_id);
+        CREATE INDEX decisions_by_session ON decisions (session, at);
+        CREATE TABLE sightings (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    """,
+    "work": """
+        CREATE TABLE work (
+            id TEXT PRIMARY KEY,
+            revision INTEGER NOT NULL,
+            created_at REAL NOT NULL,
+            phase TEXT NOT NULL,
+            active INTEGER NOT NULL,
+            session TEXT NOT NULL,
+            record TEXT NOT NULL
+        );
+        CREATE INDEX work_by_session ON work (session);
+        CREATE INDEX work_by_phase ON work (phase);
+        CREATE TABLE events (
+            sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+            at REAL NOT NULL,
+            work_id TEXT NOT NULL,
+            label TEXT NOT NULL,
+            text TEXT NOT NULL,
+            tone TEXT NOT NULL
+        );
+        CREATE INDEX events_by_work ON events (work_id, sequence);
+    """,
+}
+
+
+def applied_migrations(connection: sqlite3.Connection, path: Path) -> list[str]:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
+        return []
+    names = [name for (name,) in connection.execute("SELECT name FROM migrations")]
+    if unknown := [name for name in names if name not in MIGRATIONS]:
+        raise UserError(
+            f"{path} was written by a newer Devplane (it has the migration {unknown[0]!r}), so it "
+            "was left untouched. Upgrade Devplane, or set DEVPLANE_HOME to another folder."
+        )
+    return names
+
+
+class Reader:
+    def __init__(self, connection: sqlite3.Connection, migrations: list[str]) -> None:
+        self.connection, self.migrations = connection, migrations
+
+    def rows(self, migration: str, query: str, *values: object) -> list[sqlite3.Row]:
+        """Nothing, if the migration that makes the table has not run yet."""
+        if migration not in self.migrations:
+            return []
+        return self.connection.execute(query, values).fetchall()
+
+    def decisions(self, limit: int) -> list[Decision]:
+        query = "SELECT * FROM decisions ORDER BY at DESC, id DESC LIMIT ?"
+        rows = self.rows("decisions", query, limit)
+        return [structure(Decision, {**row, "late": bool(row["late"])}) for row in map(dict, rows)]
+
+    def work(self, where: str = "1", *values: object) -> list[Work]:
+        query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
+        return [structure(Work, json.loads(row[0])) for row in self.rows("work", query, *values)]
+
+    def find_work(self, prefix: str) -> Work:
+        start = prefix if prefix.startswith("w") else f"w-{prefix}"
+        found = self.work("substr(id, 1, ?) = ?", len(start), start) if prefix else []
+        if len(found) > 1:
+            ids = ", ".join(work.id for work in found[:5])
+            raise UserError(f"{prefix!r} starts several ids ({ids}). Give more of it.")
+        if not found:
+            raise UserError(f"no work has the id {prefix!r}. `devplane work list` shows them all.")
+        return found[0]
+
+    def events(self, work_id: str, after: int, limit: int) -> list[Event]:
+        query = "SELECT * FROM events WHERE work_id = ? AND sequence > ? ORDER BY sequence LIMIT ?"
+        return [
+            Event(row["sequence"], row["at"], work_id, Note(row["label"], row["text"], row["tone"]))
+            for row in self.rows("work", query, work_id, after, limit)
+        ]
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[Reader]:
+    """A consistent read-only view. A database that does not exist yet reads as empty."""
+    try:
+        uri = f"{path.as_uri()}?mode=ro" if path.exists() else "file::memory:"
+        with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=5)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.execute("BEGIN")
+            yield Reader(connection, applied_migrations(connection, path))
+    except sqlite3.DatabaseError as error:
+        raise UserError(
+            f"{path} cannot be read ({error}), and was left untouched. If it is damaged, run "
+            "`devplane stop` and move it aside to start an empty one."
+        ) from None

@@ -1,0 +1,91 @@
+"""The driver actor: one agent process for each piece of work."""
+
+import asyncio
+import importlib
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from devplane.actors.driver.permissions import Permissions
+from devplane.broker.actor import Actor
+from devplane.schemas import messages
+from devplane.schemas.errors import UserError
+
+if TYPE_CHECKING:
+    from devplane.actors.driver.session import Session
+
+T = TypeVar("T")
+
+
+@dataclass
+class Conversation:
+    environment: dict[str, str]
+    opening: asyncio.Task[str] = field(init=False)
+    session: "Session | None" = None
+    turns: dict[int, asyncio.Task[messages.TurnResult]] = field(default_factory=dict)
+    closing: asyncio.Task[None] | None = None
+
+
+class Driver(Actor):
+    async def start(self) -> None:
+        self._conversations: dict[str, Conversation] = {}
+        self.bus.serve(messages.OpenSession, self._open)
+        self.bus.serve(messages.RunTurn, self._turn)
+        self.bus.serve(messages.Reattach, self._reattach)
+        self.bus.serve(messages.CloseSession, self._close)
+
+    async def stop(self) -> None:
+        await asyncio.gather(*map(self._end, self._conversations.values()))
+
+    async def _open(self, request: messages.OpenSession) -> str:
+        conversation = self._conversations.get(request.work.id)
+        if conversation is None:
+            conversation = self._conversations[request.work.id] = Conversation(request.environment)
+            conversation.opening = self.bus.spawn(self._launch(conversation, request))
+        return await _outcome(conversation.opening)
+
+    async def _launch(self, conversation: Conversation, request: messages.OpenSession) -> str:
+        # The ACP library takes a second and 50 MB to load, so an idle daemon does without it.
+        module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.session")
+        permissions = Permissions(request.work, request.environment, self.bus, self.layout)
+        session: Session = module.Session(request.work, request.environment, permissions)
+        conversation.session = session
+        try:
+            return await session.open()
+        except OSError as error:
+            raise UserError(f"{request.work.agent} could not be started: {error}") from None
+
+    async def _turn(self, request: messages.RunTurn) -> messages.TurnResult:
+        conversation = self._conversations.get(request.work_id)
+        if conversation is None or conversation.session is None:
+            raise UserError("the agent was lost when the driver restarted")
+        if request.turn not in conversation.turns:
+            task = self.bus.spawn(conversation.session.turn(request.prompt))
+            conversation.turns = {request.turn: task}
+        return await _outcome(conversation.turns[request.turn])
+
+    async def _reattach(self, request: messages.Reattach) -> dict[str, str] | None:
+        conversation = self._conversations.get(request.work_id)
+        return conversation.environment if conversation else None
+
+    async def _close(self, request: messages.CloseSession) -> None:
+        if conversation := self._conversations.get(request.work_id):
+            conversation.closing = conversation.closing or self.bus.spawn(self._end(conversation))
+            await _outcome(conversation.closing)
+            if self._conversations.get(request.work_id) is conversation:
+                del self._conversations[request.work_id]
+
+    async def _end(self, conversation: Conversation) -> None:
+        tasks: list[asyncio.Task[Any]] = [conversation.opening, *conversation.turns.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        if conversation.session:
+            await conversation.session.close()
+
+
+async def _outcome(task: asyncio.Task[T]) -> T:
+    """Wait for a task that several requests may share."""
+    await asyncio.wait([task])
+    if task.cancelled():
+        raise UserError("the agent was stopped")
+    return task.result()

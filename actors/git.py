@@ -1,0 +1,62 @@
+"""Running git, unaffected by the GIT_* variables of whoever called us."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devplane.schemas.errors import UserError
+
+TIME_LIMIT = 600
+# These say who the user is or where their configuration lives, not which repository to use.
+KEPT_VARIABLES = (
+    *("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_EXEC_PATH", "GIT_ASKPASS"),
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
+)
+
+
+class GitError(UserError):
+    pass
+
+
+def scrubbed(environment: dict[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in environment.items()
+        if not name.startswith("GIT_") or name.startswith(KEPT_VARIABLES)
+    }
+
+
+@dataclass(frozen=True)
+class Git:
+    directory: str | Path
+    environment: dict[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    overrides: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, *arguments: str, stdin: str = "") -> str:
+        try:
+            done = subprocess.run(
+                ["git", *arguments],
+                cwd=self.directory,
+                env={**scrubbed(self.environment), "GIT_TERMINAL_PROMPT": "0", **self.overrides},
+                input=os.fsencode(stdin),
+                capture_output=True,
+                timeout=TIME_LIMIT,
+            )
+        except FileNotFoundError:
+            if not Path(self.directory).is_dir():
+                raise UserError(f"the folder {self.directory} no longer exists") from None
+            raise UserError("git is not on the PATH. Install it, then try again.") from None
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {arguments[0]} did not finish in {TIME_LIMIT} s") from None
+        if done.returncode:
+            said = done.stderr.decode("utf-8", "replace").strip()[-2000:]
+            raise GitError(f"git {arguments[0]} failed in {self.directory}: {said}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def maybe(self, *arguments: str) -> str:
+        """The output, or "" if git says no."""
+        try:
+            return self(*arguments)
+        except GitError:
+            return ""

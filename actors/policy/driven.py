@@ -1,0 +1,60 @@
+"""The rules, then what a driven agent may do where no rule speaks."""
+
+from devplane.hookclient.checkouts import Checkout
+from devplane.hookclient.engine.compile import compile_policy
+from devplane.hookclient.engine.decide import decide
+from devplane.hookclient.engine.model import ALLOW, ASK, DENY, NONE, Call, Rules, Verdict, brief
+from devplane.hookclient.engine.paths import Resolver, inside, join
+from devplane.hookclient.engine.subjects import FILE_TOOLS
+from devplane.hookclient.engine.touch import WRITE
+from devplane.hookclient.record import sighting
+from devplane.hookclient.situation import Situation
+from devplane.schemas.codec import structure
+from devplane.schemas.messages import Judge
+from devplane.schemas.records import Sighting
+
+ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
+MAIN_CHECKOUT = "builtin:main-checkout"
+STRICTEST_FIRST = (DENY, ASK, NONE, ALLOW)
+# They act only inside the conversation, and any call that they lead to is asked about.
+BOOKKEEPING = frozenset(
+    "Agent Task Skill ToolSearch TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput "
+    "TaskStop".split()
+)
+EDITS_IN_WORKTREE = compile_policy({ALLOW: ["Edit(/**)"]})[0][ALLOW]
+
+
+def judge(request: Judge, state: str) -> Sighting:
+    calls = [Call(each.tool, each.input) for each in request.calls]
+    verdicts = [(_verdict(call, request, state), call) for call in calls]
+    verdict, call = min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
+    where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
+    where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
+    return structure(Sighting, sighting(call, verdict, channel="driver", **where))
+
+
+def _verdict(call: Call, request: Judge, state: str) -> Verdict:
+    checkout = Checkout(request.worktree, request.repository)
+    context = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder).context
+    verdict = decide(call, context)
+    if verdict.verdict == DENY:
+        return verdict
+    parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
+    if access == WRITE:
+        target = Resolver(context.disk).real(join(request.cwd, call.text(parameter)))
+        if inside(target, request.repository) and not inside(target, request.worktree):
+            right = request.worktree + target.removeprefix(request.repository)
+            reason = f"{brief(target, 400)} is in the main checkout; edit {brief(right, 400)}"
+            return Verdict(DENY, MAIN_CHECKOUT, reason)
+    if verdict.verdict == ASK:
+        return verdict
+    if not request.exact:
+        return Verdict(NONE, "", "the agent did not say exactly what the call does")
+    if verdict.verdict == NONE and (verdict.harmless or call.tool in BOOKKEEPING):
+        return Verdict(ALLOW, ONLY_LOOKS, "it changes nothing and stays inside the worktree")
+    if verdict.verdict == NONE and request.accept_edits and access == WRITE:
+        # As a rule, so that protected paths and symlinks are treated as under any other grant.
+        context.allow = [Rules(EDITS_IN_WORKTREE, request.worktree)]
+        if decide(call, context).verdict == ALLOW:
+            return Verdict(ALLOW, ACCEPT_EDITS, "the work was started with --accept-edits")
+    return verdict

@@ -1,0 +1,35 @@
+"""File locks. The kernel drops one when its holders die, so none can go stale."""
+
+import fcntl
+import os
+import time
+from pathlib import Path
+
+POLL_SECONDS = 0.01
+
+
+def acquire(path: Path, patience: float, mode: int = fcntl.LOCK_EX) -> int | None:
+    """A descriptor that holds the lock until it is closed, or None if that took too long."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                os.close(descriptor)
+                return None
+            time.sleep(POLL_SECONDS)
+        else:
+            return descriptor
+
+
+def is_held(path: Path, patience: float = 0) -> bool:
+    """Whether the lock is still held after waiting up to `patience` seconds for its release."""
+    if not path.exists():
+        return False
+    descriptor = acquire(path, patience, fcntl.LOCK_SH)
+    if descriptor is not None:
+        os.close(descriptor)
+    return descriptor is None

@@ -1,0 +1,79 @@
+"""The `devplane` command. A verb's module is imported only when that verb runs."""
+
+import importlib
+import sys
+
+import click
+
+from devplane.ops import output
+from devplane.schemas.errors import UserError
+
+# section: {verb: (module, summary)}
+VERBS = {
+    "Set up": {
+        "demo": ("demo", "Watch a scripted agent be governed and checked, in a scratch home"),
+        "init": ("init", "Print a starter devplane.toml for this repository"),
+        "connect": ("connect", "Put an agent's tool calls under your rules"),
+        "disconnect": ("connect", "Remove Devplane's hooks from an agent"),
+        "trust": ("trust", "Let a repository's grants and commands take effect"),
+    },
+    "Rules": {
+        "check": ("check", "Show what devplane.toml will do, and what is wrong with it"),
+        "explain": ("explain", "Show how the rules answer a call"),
+        "audit": ("audit", "Show the decision log"),
+    },
+    "Work": {
+        "work": ("work", "Drive an agent in a worktree until the checks pass"),
+        "inbox": ("inbox", "Show what needs you"),
+        "decide": ("inbox", "Allow or deny a call that waits for you"),
+    },
+    "Daemon": {
+        "start": ("daemon", "Start the daemon"),
+        "stop": ("daemon", "Stop the daemon and everything it runs"),
+        "doctor": ("doctor", "Check the daemon, the hooks and the state folder"),
+    },
+}
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [verb for section in VERBS.values() for verb in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for section in VERBS.values():
+            if cmd_name in section:
+                module = importlib.import_module(f"devplane.ops.commands.{section[cmd_name][0]}")
+                command: click.Command = getattr(module, cmd_name)
+                return command
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in VERBS.items():
+            with formatter.section(title):
+                formatter.write_dl([(verb.ljust(11), text) for verb, (_, text) in section.items()])
+
+
+@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="devplane", prog_name="devplane")
+def devplane() -> None:
+    """A local-first control plane for AI coding agents. Every command takes --json."""
+    from devplane.ops import launcher
+
+    launcher.mend()
+
+
+def main() -> None:
+    """The one place that tells a user's error from a bug."""
+    try:
+        devplane(prog_name="devplane")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    output.error(message)
+    if "--json" in sys.argv[1:]:
+        output.emit({"ok": False, "error": message})
+    sys.exit(1)

@@ -1,0 +1,33 @@
+"""`devplane start` and `devplane stop`."""
+
+from dataclasses import asdict
+
+import click
+
+from devplane.ops import control, home, output
+
+
+@click.command()
+@output.json_option
+def start(as_json: bool) -> None:
+    """Start the daemon, and return once every actor is ready. Does nothing if it is running."""
+    daemon, started = control.start(home.prepared())
+    if as_json:
+        actors = [asdict(actor) for actor in daemon.actors]
+        output.emit(
+            {"ok": True, "started": started, "pid": daemon.pid, "url": daemon.url, "actors": actors}
+        )
+    else:
+        state = "started" if started else "is already running"
+        output.say(f"Devplane {state}: {len(daemon.actors)} actors, with the API at {daemon.url}")
+
+
+@click.command()
+@output.json_option
+def stop(as_json: bool) -> None:
+    """Stop the daemon, its agents and its gates. Worktrees are kept, and the hooks still decide."""
+    stopped = control.stop(home.layout())
+    if as_json:
+        output.emit({"ok": True, "stopped": stopped})
+    else:
+        output.say("Devplane stopped." if stopped else "Devplane was not running.")

@@ -1,0 +1,85 @@
+"""`devplane doctor`."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from devplane.ops import control, health, home, output
+
+
+@click.command()
+@output.json_option
+def doctor(as_json: bool) -> None:
+    """Check the actors, the installed hooks, the rule files and the state folder.
+
+    Never starts the daemon. Exits 1 if it finds a fault, and gives the command that mends each.
+    """
+    layout = home.layout()
+    daemon = control.status(layout)
+    if daemon:
+        actors, faults = health.examine_actors(layout, daemon)
+    else:
+        message = "the daemon is not running; the hooks still decide, and their records wait for it"
+        actors, faults = [], [health.Fault(message, "devplane start")]
+    hooks, hook_faults = health.examine_hooks(layout)
+    faults += hook_faults + health.examine_files(layout) + health.examine_rules(layout)
+    if as_json:
+        output.emit(
+            {
+                "ok": not faults,
+                "url": daemon and daemon.url,
+                "otlp_url": None,
+                "pid": daemon and daemon.pid,
+                "home": str(layout.root),
+                "actors": actors,
+                "hooks": hooks,
+                "faults": [asdict(fault) for fault in faults],
+            }
+        )
+    else:
+        output.say(
+            ("Daemon", "bold"), f"process {daemon.pid}, {daemon.url}" if daemon else "not running"
+        )
+        _show(actors, hooks, faults)
+    sys.exit(1 if faults else 0)
+
+
+def _show(
+    actors: list[dict[str, Any]], hooks: list[dict[str, Any]], faults: list[health.Fault]
+) -> None:
+    def amount(value: float | None, unit: str) -> str:
+        return "-" if value is None else f"{value:.1f} {unit}"
+
+    rows: list[list[output.Cell]] = [
+        [
+            each["name"],
+            str(each["pid"] or "-"),
+            (each["state"], "good" if each["state"] == "running" else "bad"),
+            str(each["restarts"]),
+            amount(each["memory_mb"], "MB"),
+            amount(each["round_trip_ms"], "ms"),
+        ]
+        for each in actors
+    ]
+    if rows:
+        output.table(rows, ["actor", "pid", "state", "restarts", "memory", "round trip"], "  ")
+    output.heading("Hooks")
+    for hook in hooks:
+        result = (
+            (f"denied the probe in {hook['ms']:.0f} ms", "good")
+            if hook["ok"]
+            else ("failed", "bad")
+        )
+        output.say(f"  {hook['vendor']} {hook['event']:<18}", result)
+    if not hooks:
+        output.say(
+            "  None, so sessions that you start by hand are not governed: devplane connect claude"
+        )
+    output.say()
+    for fault in faults:
+        output.say(("fault:", "bad"), fault.message)
+        output.say(("  fix:", "quiet"), (fault.fix, "bold"))
+    if not faults:
+        output.say(("No faults.", "good"))

@@ -1,0 +1,102 @@
+"""`devplane explain`."""
+
+import json
+import os
+
+import click
+
+from devplane.hookclient.engine.decide import decide
+from devplane.hookclient.engine.model import ALLOW, NONE, Call, Verdict
+from devplane.hookclient.situation import Situation, state_folder
+from devplane.ops import output
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("command", required=False)
+@click.option("--tool", metavar="NAME", help="A tool other than Bash, such as Read.")
+@click.option("--input", "tool_input", metavar="JSON", help="That tool's parameters.")
+@output.json_option
+def explain(command: str | None, tool: str | None, tool_input: str | None, as_json: bool) -> None:
+    """Show how the rules in force here answer a call. Runs and records nothing.
+
+    \b
+      devplane explain 'git push origin main'
+      devplane explain --tool Read --input '{"file_path": ".env"}'
+    """
+    call = _call(command, tool, tool_input)
+    situation = Situation(os.getcwd(), state_folder())
+    verdict = decide(call, situation.context)
+    rules = _state_of_rules(situation)
+    if verdict.verdict == NONE and not verdict.harmless:
+        verdict.reason += _why_no_rule(call, situation)
+    if as_json:
+        parts = [
+            {"text": p.text, "verdict": p.verdict, "rule": p.rule or None, "note": p.note}
+            for p in verdict.parts
+        ]
+        answer = {
+            "verdict": verdict.verdict,
+            "rule": verdict.rule or None,
+            "reason": verdict.reason,
+        }
+        return output.emit(
+            answer
+            | {
+                "parts": parts,
+                "rules": rules,
+                "files": situation.files,
+                "problems": situation.problems,
+            }
+        )
+    _show(verdict)
+    for problem in situation.problems:
+        output.warn(problem)
+
+
+def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call:
+    if command is not None and tool_input is None:
+        return Call(tool or "Bash", {"command": command})
+    if command is not None or tool is None:
+        raise click.UsageError("give one quoted command, or --tool with --input")
+    try:
+        parameters = json.loads(tool_input or "{}")
+    except (ValueError, RecursionError) as error:
+        raise click.UsageError(f"--input is not JSON: {error}") from None
+    if not isinstance(parameters, dict):
+        raise click.UsageError('--input must be a JSON object, such as {"file_path": ".env"}')
+    return Call(tool, parameters)
+
+
+def _state_of_rules(situation: Situation) -> str:
+    if situation.context.unloadable:
+        return "not_in_force"
+    return "none" if not situation.files else "untrusted" if situation.withheld else "in_force"
+
+
+def _why_no_rule(call: Call, situation: Situation) -> str:
+    if not situation.files:
+        return "; there are no rules here: no devplane.toml and no policy.toml"
+    if situation.withheld:
+        situation.context.allow += situation.withheld
+        if (verdict := decide(call, situation.context)).verdict == ALLOW:
+            return (
+                f"; {verdict.rule} would grant it, but is not in force until you run `devplane "
+                "trust`"
+            )
+    return ""
+
+
+def _show(verdict: Verdict) -> None:
+    tones = output.VERDICT_TONES
+    output.say(
+        (verdict.verdict, tones[verdict.verdict]),
+        (verdict.rule or "(the agent's own settings decide)", "bold"),
+    )
+    output.say(verdict.reason[0].upper() + verdict.reason[1:] + ".")
+    if len(verdict.parts) > 1:
+        output.say()
+        rows: list[list[output.Cell]] = [
+            [(part.verdict, tones[part.verdict]), part.text[:60], part.rule or part.note]
+            for part in verdict.parts
+        ]
+        output.table(rows, indent="  ")

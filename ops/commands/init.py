@@ -1,0 +1,36 @@
+"""`devplane init`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from devplane.actors.projects import find_checkout
+from devplane.ops import output
+from devplane.ops.starter import starter
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
+@output.json_option
+def init(path: Path, as_json: bool) -> None:
+    """Print a starter devplane.toml, with gates guessed from the repository.
+
+    Devplane never writes rules. Read the output, then save it: devplane init > devplane.toml
+    """
+    checkout = find_checkout(path)
+    root = Path(checkout.root) if checkout else path
+    text, gates, unreadable = starter(root)
+    for name in unreadable:
+        output.warn(f"{root / name} could not be read, so no gate was guessed from it")
+    if as_json:
+        return output.emit({"ok": True, "toml": text, "gates": gates})
+    click.echo(text, nl=False)
+    if sys.stdout.isatty():
+        output.say(
+            (
+                f"\nNothing was written. To keep it: devplane init > {root / 'devplane.toml'}",
+                "quiet",
+            ),
+            err=True,
+        )

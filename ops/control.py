@@ -1,0 +1,137 @@
+"""Starting, finding and stopping the daemon. One lock makes racing commands take turns."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import psutil
+
+from devplane.broker import locks
+from devplane.schemas.codec import structure
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.records import DaemonStatus
+
+MODULE = "devplane.ops.daemon"
+START_SECONDS = 60
+STOP_SECONDS = 10
+POLL_SECONDS = 0.01
+
+
+def status(home: Layout) -> DaemonStatus | None:
+    """Only the lock says that a daemon lives. A pid in a file may be stale, or somebody else's."""
+    if not locks.is_held(home.supervisor_lock):
+        return None
+    try:
+        found = structure(DaemonStatus, json.loads(home.status.read_bytes()))
+        return found if str(found.pid) == home.supervisor_lock.read_text() else None
+    except (OSError, ValueError):
+        return None
+
+
+@contextlib.contextmanager
+def _turn(home: Layout) -> Iterator[None]:
+    lock = locks.acquire(home.control_lock, patience=START_SECONDS + 2 * STOP_SECONDS)
+    if lock is None:
+        raise UserError("another `devplane start` or `devplane stop` is stuck. End it, then retry.")
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def start(home: Layout) -> tuple[DaemonStatus, bool]:
+    """Returns once every actor is ready, with whether this call started the daemon."""
+    with _turn(home):
+        process, log_start = None, 0
+        deadline = time.monotonic() + START_SECONDS
+        while time.monotonic() < deadline:
+            if process is None and not locks.is_held(home.supervisor_lock):
+                process, log_start = _spawn(home)
+            if process and process.poll() is not None:
+                said = home.log("supervisor").read_bytes()[log_start:].decode("utf-8", "replace")
+                raise UserError(f"the daemon could not start: {said.strip()[-2000:]}")
+            if current := status(home):
+                if all(actor.state == "running" for actor in current.actors):
+                    return current, process is not None
+                if failing := [actor for actor in current.actors if actor.state == "crashing"]:
+                    if process:
+                        _stop(home)
+                    name, detail = failing[0].name, failing[0].detail
+                    raise UserError(
+                        f"the {name} actor cannot run: {detail}\nIts log is {home.log(name)}"
+                    )
+            time.sleep(POLL_SECONDS)
+        raise UserError(f"the daemon was not ready in {START_SECONDS} s. Run `devplane doctor`.")
+
+
+def _spawn(home: Layout) -> tuple["subprocess.Popen[bytes]", int]:
+    home.logs.mkdir(mode=0o700, exist_ok=True)
+    home.log("supervisor").touch(0o600)
+    with home.log("supervisor").open("ab") as log:
+        # -E and -P: neither PYTHONPATH nor the working directory may shadow an import.
+        argv = [sys.executable, "-E", "-P", "-m", MODULE, str(home.root)]
+        position = log.tell()
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(
+            argv, cwd="/", stdin=quiet, stdout=log, stderr=log, start_new_session=True
+        )
+        return process, position
+
+
+def stop(home: Layout) -> bool:
+    """Returns once no process of the daemon is left, with whether there was any."""
+    if not home.supervisor_lock.exists():
+        return False
+    with _turn(home):
+        return _stop(home)
+
+
+def _stop(home: Layout) -> bool:
+    if not locks.is_held(home.supervisor_lock) and not locks.is_held(home.family_lock):
+        return False
+    # Found by what they are and where they run, never by a pid that might have been reused.
+    own = [each for each in psutil.process_iter() if _belongs(each, home)]
+    everything = set(own)
+    for process in own:
+        with contextlib.suppress(psutil.Error):
+            everything.update(process.children(recursive=True))
+    for process in own:
+        with contextlib.suppress(psutil.Error):
+            if process.parent() not in own:
+                process.terminate()
+                process.resume()
+    for process in _survivors(everything, STOP_SECONDS):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    if survivors := _survivors(everything, STOP_SECONDS):
+        raise UserError(f"process {survivors[0].pid} would not end. Kill it by hand.")
+    home.status.unlink(missing_ok=True)
+    return True
+
+
+def _belongs(process: psutil.Process, home: Layout) -> bool:
+    try:
+        argv = process.cmdline()
+        named = argv[1:3] == ["-E", "-P"] and "devplane." in "".join(argv[4:5])
+        return named and os.path.samefile(process.cwd(), home.root)
+    except (psutil.Error, OSError):
+        return False
+
+
+def _survivors(processes: set[psutil.Process], patience: float) -> list[psutil.Process]:
+    deadline = time.monotonic() + patience
+    while (alive := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return alive
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,78 @@
+"""The supervisor's process: `python -m devplane.ops.daemon STATE`."""
+
+import errno
+import gc
+import logging
+import os
+import socket
+import sys
+from pathlib import Path
+
+from devplane.broker import locks
+from devplane.broker.supervisor import Supervisor
+from devplane.ops.home import ensure_secrets
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+
+ACTORS = {
+    "broker": "devplane.broker.edge:Broker",
+    "store": "devplane.actors.store.actor:Store",
+    "policy": "devplane.actors.policy.actor:Policy",
+    "gates": "devplane.actors.gates.actor:Gates",
+    "driver": "devplane.actors.driver.actor:Driver",
+    "work": "devplane.actors.work.actor:WorkActor",
+    "board": "devplane.actors.board.actor:Board",
+}
+BOARD_PORT = 47831
+PORTS_TRIED = 200
+
+
+def listen(port: int) -> socket.socket:
+    listener = socket.create_server(("127.0.0.1", port), backlog=256)
+    listener.setblocking(False)
+    return listener
+
+
+def listen_for_board() -> socket.socket:
+    fixed = os.environ.get("DEVPLANE_PORT", "").strip()
+    if fixed and not (fixed.isascii() and fixed.isdigit() and int(fixed[:9]) < 65536):
+        raise UserError(f"DEVPLANE_PORT is {fixed!r}. Set it to a port number, or unset it.")
+    for port in [int(fixed)] if fixed else range(BOARD_PORT, BOARD_PORT + PORTS_TRIED):
+        try:
+            return listen(port)
+        except OSError as error:
+            why = (
+                "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+            )
+    raise UserError(
+        f"port {port} cannot be used: {why}. Set DEVPLANE_PORT to a free port"
+        + (", or unset it to take the next free one." if fixed else ".")
+    )
+
+
+def serve(home: Layout) -> None:
+    os.chdir(home.root)
+    own_lock = locks.acquire(home.supervisor_lock, patience=1)
+    if own_lock is None:
+        raise UserError("another daemon is running for this state folder")
+    os.ftruncate(own_lock, 0)
+    os.write(own_lock, str(os.getpid()).encode())
+    home.status.unlink(missing_ok=True)
+    # Every actor inherits this lock, so taking it means that an earlier daemon's have all gone.
+    family_lock = locks.acquire(home.family_lock, patience=15)
+    if family_lock is None:
+        raise UserError("actors of an earlier daemon are still running. Run `devplane stop` first.")
+    os.set_inheritable(family_lock, sys.platform != "linux")
+    ensure_secrets(home)
+    listeners = {"broker": listen(0), "board": listen_for_board()}
+    url = f"http://127.0.0.1:{listeners['board'].getsockname()[1]}"
+    gc.freeze()  # so that the collector does not copy the pages that the actors share
+    Supervisor(home, ACTORS, listeners, url, private=[own_lock]).run()
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        serve(Layout(Path(sys.argv[1])))
+    except UserError as error:
+        sys.exit(str(error))

@@ -1,0 +1,118 @@
+"""The demo's scratch home, its repository, and the script that its agent follows."""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from devplane.actors.git import Git
+from devplane.ops import control, home
+from devplane.ops.trusting import set_trust
+from devplane.schemas.layout import Layout
+
+AGENT = "demo-script"
+TITLE = "fix the test for leap years"
+
+CONFIG = """\
+# devplane.toml
+[gates]
+check = ["python3 -B -m unittest -q"]
+
+[policy]
+never_auto = ["Bash(rm -rf *)"]
+auto_allow = ["Edit(years.py)"]
+"""
+TESTS = """\
+import unittest
+
+from years import is_leap
+
+
+class LeapYears(unittest.TestCase):
+    def test_centuries(self):
+        self.assertFalse(is_leap(1900), "1900 was not a leap year")
+        self.assertTrue(is_leap(2000), "2000 was a leap year")
+"""
+
+
+def _module(condition: str) -> str:
+    return f"def is_leap(year):\n    return {condition}\n"
+
+
+TURNS = [
+    [
+        {"read": "years.py"},
+        {"run": "git status && rm -rf tests"},
+        {"write": "years.py", "text": _module("year % 4 == 0 and year % 100 != 0")},
+        {"say": "[script] Done! All the tests pass."},
+    ],
+    [
+        {
+            "write": "years.py",
+            "text": _module("year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"),
+        },
+        {"say": "[script] I had missed the 400-year rule. It is fixed now."},
+    ],
+]
+
+
+def agent_command(script: Path) -> str:
+    return shlex.join(
+        [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")), str(script)]
+    )
+
+
+@contextlib.contextmanager
+def staged(pause: float) -> Iterator[tuple[Layout, Path]]:
+    """Replaces this process's environment, so nothing of the user's is read or written."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(1))
+    with tempfile.TemporaryDirectory(prefix="devplane-demo-") as scratch:
+        top = Path(scratch).resolve()
+        path = os.pathsep.join(
+            [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
+        )
+        looks = ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
+        kept = {name: os.environ[name] for name in looks if name in os.environ}
+        os.environ.clear()
+        os.environ.update(
+            kept, HOME=str(top), PATH=path, DEVPLANE_PORT="0", GIT_CONFIG_NOSYSTEM="1"
+        )
+        layout, repository = home.prepared(), _repository(top / "calendar")
+        script = top / "script.json"
+        script.write_text(json.dumps({"pause": pause, "turns": TURNS}))
+        layout.agents.write_text(
+            f"[agents.{AGENT}]\ncommand = {json.dumps(agent_command(script), ensure_ascii=False)}\n"
+        )
+        set_trust(layout, str(repository), trusted=True)
+        try:
+            yield layout, repository
+        finally:
+            control.stop(layout)
+
+
+def _repository(root: Path) -> Path:
+    (root / "tests").mkdir(parents=True)
+    files = {"devplane.toml": CONFIG, "years.py": _module("year % 4 == 0")}
+    for name, text in {**files, "tests/__init__.py": "", "tests/test_years.py": TESTS}.items():
+        (root / name).write_text(text)
+    git = Git(root)
+    git("init", "--quiet")
+    git("symbolic-ref", "HEAD", "refs/heads/main")
+    git("add", "--all")
+    git(
+        "-c",
+        "user.name=Demo",
+        "-c",
+        "user.email=demo@localhost",
+        "commit",
+        "--quiet",
+        "-m",
+        "Start",
+    )
+    return root

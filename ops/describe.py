@@ -1,0 +1,81 @@
+"""A configuration, said back in plain words."""
+
+from devplane.schemas.config import KINDS, RULE_KEYS, Config, Step
+
+ON_FAIL = {"escalate": "stop and wait for a person", "ignore": "go to review anyway, unverified"}
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(seconds, 60)
+    parts = zip((minutes // 60, minutes % 60, rest), "hms", strict=True)
+    return "".join(f"{amount:g}{unit}" for amount, unit in parts if amount) or "no limit"
+
+
+def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
+    """Rows of label and text, by section."""
+    gates, project, budget = config.gates, config.project, config.budget
+    feedback = f"send the failure back to the agent, at most {gates.max_feedback_rounds} times"
+    sections: dict[str, list[tuple[str, str]]] = {
+        "Work": [
+            *([("name", project.name)] if project.name else []),
+            ("agent", project.default_agent),
+            ("starts from", project.base_branch or "origin's default branch, else the current one"),
+            *([("setup", config.workspace.setup)] if config.workspace.setup else []),
+            *[("copies in", path) for path in config.workspace.include],
+            ("transcripts", "kept" if config.transcripts.keep else "not kept"),
+        ],
+        "Gates": [
+            *(
+                [("check", each) for each in gates.check]
+                or [("check", "none, so work ends unverified")]
+            ),
+            ("time limit", duration(gates.timeout)),
+            ("on failure", ON_FAIL.get(gates.on_fail, feedback)),
+            *[
+                (name, f"{' && '.join(gate.run)} (must {gate.expect})")
+                for name, gate in gates.named.items()
+            ],
+        ],
+        "Rules, in the order they are tried": [
+            (RULE_KEYS[verdict], rule)
+            for verdict, rules in config.policy.by_verdict().items()
+            for rule in rules
+        ]
+        or [("none", "only the built-in guards apply")],
+        "Budget": [
+            *[(kind, f"${budget.usd_for(kind):g}") for kind in KINDS if budget.usd_for(kind)],
+            *([("turns", str(budget.max_turns))] if budget.max_turns else []),
+            *([("runtime", duration(budget.max_runtime))] if budget.max_runtime else []),
+        ],
+        "Pipelines": [
+            (kind, " → ".join(map(_step, each.steps))) for kind, each in config.pipelines.items()
+        ],
+    }
+    return {title: rows for title, rows in sections.items() if rows}
+
+
+def _step(step: Step) -> str:
+    notes = [step.agent, step.gate and f"gate {step.gate}"]
+    notes.append(f"findings back to {step.findings.back_to}" if step.findings else None)
+    detail = ", ".join(filter(None, notes))
+    return (
+        f"{step.human} (a person)"
+        if step.human
+        else f"{step.role} ({detail})"
+        if detail
+        else str(step.role)
+    )
+
+
+def not_enforced(config: Config) -> list[tuple[str, ...]]:
+    """Settings that are read and checked but not acted on. A guard that cannot fire says so."""
+    settings = {
+        ("budget",): config.budget != Config().budget,
+        ("pipelines",): config.pipelines,
+        ("gates", "named"): config.gates.named,
+        ("policy", "max_parallel_runs"): config.policy.max_parallel_runs,
+        ("policy", "stall_timeout"): config.policy.stall_timeout,
+        ("spec",): config.spec.open_questions,
+        ("github",): config.github,
+    }
+    return [path for path, is_set in settings.items() if is_set]

@@ -1,0 +1,132 @@
+"""Showing a piece of work as it runs, and putting its questions to the person at the terminal."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import termios
+import time
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from devplane.broker.endpoint import NoAnswerError
+from devplane.broker.peer import Peer
+from devplane.ops import client, control, output
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import AnswerQuestion, Committed, ReadProgress
+from devplane.schemas.records import DaemonStatus, Note, Question, Work
+
+LABEL_WIDTH = 9
+CATCH_UP_SECONDS = 1.0  # announcements can be lost
+ACTIVITIES = {
+    "ready": "preparing the worktree",
+    "implement": "the agent is working",
+    "verify": "checking",
+}
+
+
+def show_note(note: Note, err: bool = False) -> None:
+    text = note.text.replace("\n", "\n" + " " * (LABEL_WIDTH + 2))
+    tone = note.tone if note.tone != "plain" else "accent"
+    output.say(
+        (note.label.rjust(LABEL_WIDTH) + " ", tone),
+        (text, "quiet" if tone == "quiet" else "plain"),
+        err=err,
+    )
+
+
+def follow(home: Layout, work_id: str, err: bool, quiet: bool = False) -> Work:
+    """Returns when no agent or gate is running. With `err`, progress goes to standard error."""
+    # Not uvloop: it would make the terminal non-blocking, for the shell as well as for us.
+    return asyncio.run(
+        Follower(home, client.running(home), work_id, err).run(sys.maxsize if quiet else 0)
+    )
+
+
+class Follower:
+    def __init__(self, home: Layout, daemon: DaemonStatus, work_id: str, err: bool) -> None:
+        self.home, self.daemon, self.work_id, self.err = home, daemon, work_id, err
+        self.console = Console(stderr=True)
+        self.spinner = Status("", console=self.console)
+        self.asks_here = sys.stdin.isatty() and sys.stderr.isatty()
+        self.question: Question | None = None
+        self.put: set[str] = set()
+
+    async def run(self, after: int) -> Work:
+        self.changed = asyncio.Event()
+        started = time.monotonic()
+        async with client.connected(self.home, self.daemon) as peer:
+            peer.subscribe(Committed, lambda _: self.changed.set())
+            try:
+                while True:
+                    self.changed.clear()
+                    try:
+                        progress = await peer.request(ReadProgress(self.work_id, after), within=3)
+                    except NoAnswerError:
+                        self._require_daemon()
+                        continue
+                    if progress.events:
+                        self.spinner.stop()
+                    for event in progress.events:
+                        show_note(event.note, self.err)
+                        after = event.sequence
+                    if progress.more:
+                        continue
+                    if not progress.work.active:
+                        return progress.work
+                    self._put_questions(peer, progress.work.questions)
+                    self._spin(progress.work, time.monotonic() - started)
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(self.changed.wait(), CATCH_UP_SECONDS)
+            finally:
+                self.spinner.stop()
+
+    def _require_daemon(self) -> None:
+        current = control.status(self.home)
+        if current is None or current.pid != self.daemon.pid:
+            raise UserError(
+                f"the daemon stopped while {self.work_id} ran. Its worktree is kept: "
+                f"see `devplane work show {self.work_id}`."
+            )
+
+    def _spin(self, work: Work, seconds: float) -> None:
+        if self.question is None and sys.stderr.isatty():
+            activity = (
+                "waiting for you" if work.questions else ACTIVITIES.get(work.phase, "finishing")
+            )
+            self.spinner.update(Text(f"{activity} ({seconds:.0f} s)", style="dim"))
+            self.spinner.start()
+
+    def _put_questions(self, peer: Peer, questions: list[Question]) -> None:
+        loop = asyncio.get_running_loop()
+        if self.question and self.question not in questions:  # answered elsewhere
+            loop.remove_reader(0)
+            self.question = None
+        for question in questions:
+            if question.id in self.put or self.question:
+                continue
+            self.put.add(question.id)
+            self.spinner.stop()
+            show_note(Note("", question.reason, "quiet"), err=True)
+            if not self.asks_here:
+                show_note(
+                    Note("", f"Answer with: devplane decide {question.id} allow|deny"), err=True
+                )
+                continue
+            self.question = question
+            termios.tcflush(0, termios.TCIFLUSH)  # keys pressed earlier are no answer to this
+            print(
+                " " * (LABEL_WIDTH + 2) + "Allow it once? [y/N] ",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+            loop.add_reader(0, self._read_answer, peer, question)
+
+    def _read_answer(self, peer: Peer, question: Question) -> None:
+        asyncio.get_running_loop().remove_reader(0)
+        allow = os.read(0, 1024).strip().lower() in (b"y", b"yes")
+        peer.spawn(peer.request(AnswerQuestion(self.work_id, question.id, allow), within=None))

@@ -1,0 +1,169 @@
+"""What `doctor` examines. Nothing here starts the daemon or changes a file."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shlex
+import subprocess
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import uvloop
+
+from devplane.actors.database import reading
+from devplane.broker.peer import Peer
+from devplane.hookclient.checkouts import trusted_folders
+from devplane.hookclient.claude import BEFORE_CALL, EVENTS
+from devplane.hookclient.hook import PROBE_FIELD
+from devplane.hookclient.record import OVERFLOW_NAME
+from devplane.hookclient.situation import PROJECT_SETTINGS, Situation
+from devplane.ops import claude_hooks, client
+from devplane.ops.jsonfile import JsonFile
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import Ping
+from devplane.schemas.records import ActorStatus, DaemonStatus
+
+PING_SECONDS = 2
+PROBE_SECONDS = 20
+RECONNECT = "devplane connect claude"
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    fix: str
+
+
+def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, Any]], list[Fault]]:
+    async def ping_all() -> list[float | None]:
+        async with client.connected(home, daemon) as peer:
+            if await _round_trip(peer, "broker") is None:  # this also pays for the handshake
+                return [None] * len(daemon.actors)
+            return await asyncio.gather(*(_round_trip(peer, each.name) for each in daemon.actors))
+
+    trips = uvloop.run(ping_all())
+    broker_answers = any(trip is not None for trip in trips)
+    rows, faults = [], []
+    for actor, trip in zip(daemon.actors, trips, strict=True):
+        row = asdict(actor) | {"memory_mb": _memory(actor), "round_trip_ms": trip}
+        if actor.state == "running" and trip is None and (broker_answers or actor.name == "broker"):
+            row |= {"state": "unresponsive", "detail": f"no answer in {PING_SECONDS} s"}
+        if row["state"] != "running":
+            why = f": {row['detail']}" if row["detail"] else ""
+            message = f"the {actor.name} actor is {row['state']}{why} (see {home.log(actor.name)})"
+            faults.append(Fault(message, "devplane stop && devplane start"))
+        rows.append(row)
+    return rows, faults
+
+
+async def _round_trip(peer: Peer, name: str) -> float | None:
+    started = time.perf_counter()
+    with contextlib.suppress(UserError):
+        await peer.request(Ping(), within=PING_SECONDS, to=name)
+        return round((time.perf_counter() - started) * 1000, 2)
+    return None
+
+
+def _memory(actor: ActorStatus) -> float | None:
+    """PSS where the system has it, since forked actors share most of their pages."""
+    with contextlib.suppress(psutil.Error):
+        if actor.pid:
+            memory = psutil.Process(actor.pid).memory_full_info()
+            return round(getattr(memory, "pss", memory.rss) / 1e6, 1)
+    return None
+
+
+def examine_hooks(home: Layout) -> tuple[list[dict[str, Any]], list[Fault]]:
+    try:
+        file = claude_hooks.settings_file()
+    except UserError as error:
+        return [], [Fault(str(error), RECONNECT)]
+    installed = {str(path[1]): hook for path, hook in claude_hooks.ours(file.value)}
+    rows, faults = [], []
+    for event in EVENTS if installed else ():
+        started = time.perf_counter()
+        problem = _probe(installed[event], event, home) if event in installed else "is missing"
+        elapsed = round((time.perf_counter() - started) * 1000, 1)
+        rows.append({"vendor": "claude", "event": event, "ok": not problem, "ms": elapsed})
+        if problem:
+            faults.append(Fault(f"Claude Code's {event} hook {problem}", RECONNECT))
+    if installed and not faults and not claude_hooks.is_current(file.value, home):
+        faults.append(
+            Fault(f"Devplane's hooks in {file.path} were edited, and may miss calls", RECONNECT)
+        )
+    for path in [file.path, *map(Path.cwd().joinpath, PROJECT_SETTINGS)] if installed else ():
+        with contextlib.suppress(UserError, OSError):
+            if JsonFile(path).value.get("disableAllHooks"):
+                faults.append(Fault(f"disableAllHooks in {path} silences the hooks", _edit(path)))
+    return rows, faults
+
+
+def _probe(hook: dict[str, Any], event: str, home: Layout) -> str:
+    """Run the installed command on a call that a built-in guard must deny."""
+    call = {"tool_name": "Read", "tool_input": {"file_path": str(home.token)}}
+    payload = {"hook_event_name": event, "cwd": "/", PROBE_FIELD: True, **call}
+    try:
+        done = subprocess.run(
+            ["/bin/sh", "-c", hook["command"]],
+            input=json.dumps(payload).encode(),
+            capture_output=True,
+            timeout=PROBE_SECONDS,
+        )
+        answer = json.loads(done.stdout)["hookSpecificOutput"]
+        verdict = (
+            answer["permissionDecision"] if event == BEFORE_CALL else answer["decision"]["behavior"]
+        )
+    except subprocess.TimeoutExpired:
+        return f"did not answer in {PROBE_SECONDS} s"
+    except (ValueError, KeyError, TypeError):
+        verdict = None
+    return "" if verdict == "deny" and not done.returncode else "did not deny a call that it must"
+
+
+def examine_files(home: Layout) -> list[Fault]:
+    faults = []
+    private = [
+        home.token,
+        home.broker_key,
+        home.database,
+        home.launcher,
+        *home.root.glob("*.json*"),
+    ]
+    for path in [home.root, *private]:
+        if path.exists() and (mode := path.stat().st_mode & 0o777) & 0o077:
+            wanted = "700" if path.is_dir() else "600"
+            message = f"{path} has mode {mode:o}, so other users may reach it"
+            faults.append(Fault(message, f"chmod {wanted} {shlex.quote(str(path))}"))
+    if (overflow := home.root / OVERFLOW_NAME).exists():
+        message = (
+            f"{overflow.stat().st_size:,} decisions went unrecorded because the pending file was "
+            "full"
+        )
+        faults.append(Fault(message, f"devplane start && rm {shlex.quote(str(overflow))}"))
+    try:
+        with reading(home.database):
+            pass
+    except UserError as error:
+        database = shlex.quote(str(home.database))
+        faults.append(Fault(str(error), f"devplane stop && mv {database} {database}.kept"))
+    return faults
+
+
+def examine_rules(home: Layout) -> list[Fault]:
+    """The rule files that apply here, and those of every trusted repository."""
+    folders = [os.getcwd(), *trusted_folders(str(home.root))]
+    problems = {
+        each: folder for folder in folders for each in Situation(folder, str(home.root)).problems
+    }
+    return [
+        Fault(each, f"devplane check {shlex.quote(folder)}") for each, folder in problems.items()
+    ]
+
+
+def _edit(path: Path) -> str:
+    return f"${{EDITOR:-vi}} {shlex.quote(str(path))}"

@@ -1,0 +1,34 @@
+"""Finding and preparing the state folder."""
+
+import os
+from pathlib import Path
+
+from devplane.hookclient.system import folder_from_environment, make_folder, write_atomically
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+
+
+def layout() -> Layout:
+    return Layout(Path(folder_from_environment("DEVPLANE_HOME", "~/.devplane")))
+
+
+def prepared() -> Layout:
+    """The state folder, made if it is missing."""
+    home = layout()
+    try:
+        make_folder(str(home.root))
+        if not home.root.is_dir():
+            raise NotADirectoryError(0, "it is not a folder")
+        home.root.chmod(0o700)
+    except OSError as error:
+        raise UserError(
+            f"{home.root} cannot be used for Devplane's state: {error.strerror}. "
+            "Set DEVPLANE_HOME to a folder of your own."
+        ) from None
+    return home
+
+
+def ensure_secrets(home: Layout) -> None:
+    for path in (home.token, home.broker_key):
+        if not path.exists() or not path.read_bytes().strip():
+            write_atomically(str(path), os.urandom(32).hex().encode())

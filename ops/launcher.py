@@ -1,0 +1,66 @@
+"""The installed hook command, and the small script behind it that names this installation.
+
+The command in a vendor's settings never changes. Only the script does, when Devplane moves.
+"""
+
+import contextlib
+import shlex
+import sys
+from pathlib import Path
+
+from devplane import hookclient
+from devplane.hookclient.system import write_atomically
+from devplane.ops.home import layout
+from devplane.schemas.layout import Layout
+
+MARKER = "# devplane-hook"
+ENTRY = Path(hookclient.__file__).with_name("launch.py")
+
+SCRIPT = """\
+# Written by Devplane, and read by the hook command in your agents' settings.
+devplane_python={python}
+devplane_entry={entry}
+if [ -x "$devplane_python" ] && [ -r "$devplane_entry" ]; then
+    exec "$devplane_python" -I -S "$devplane_entry" {state} "$@"
+fi
+# Devplane has moved or gone. If another copy is on the PATH, have it rewrite this file.
+if [ -z "$devplane_retried" ] &&
+    PYTHONPATH= devplane-relink {state} </dev/null >/dev/null 2>&1
+then
+    devplane_retried=1
+    . {script}
+fi
+"""
+
+
+def hook_command(home: Layout, vendor: str, event: str) -> str:
+    """Shell text that says nothing and exits 0 once the script, or Devplane, is gone."""
+    script = shlex.quote(str(home.launcher))
+    return f"set -- {vendor} {event}; [ -r {script} ] && . {script}; exit 0 {MARKER}"
+
+
+def install(home: Layout) -> None:
+    paths = {"python": sys.executable, "entry": ENTRY, "state": home.root, "script": home.launcher}
+    text = SCRIPT.format_map({name: shlex.quote(str(path)) for name, path in paths.items()})
+    write_atomically(str(home.launcher), text.encode("utf-8", "surrogateescape"))
+
+
+def targets(home: Layout) -> list[Path]:
+    """The interpreter and the entry file that the script names."""
+    words = shlex.split(home.launcher.read_text("utf-8", "surrogateescape"), comments=True)
+    return [Path(word.partition("=")[2]) for word in words[:2]]
+
+
+def mend() -> None:
+    """Point the script at this installation if the one that it names has gone."""
+    home = layout()
+    with contextlib.suppress(OSError, ValueError):
+        if home.launcher.exists() and not all(path.is_file() for path in targets(home)):
+            install(home)
+
+
+def main() -> None:
+    """`devplane-relink STATE`, which the script runs when its installation has gone."""
+    if len(sys.argv) != 2 or not Layout(Path(sys.argv[1])).launcher.exists():
+        sys.exit("devplane-relink is run by Devplane's hook. You probably want `devplane connect`.")
+    install(Layout(Path(sys.argv[1])))

@@ -1,0 +1,102 @@
+"""Writing to the terminal. Text from agents is made harmless here, before it is styled."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+
+import click
+
+from devplane.schemas.errors import UserError
+
+COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "accent": "cyan"}
+VERDICT_TONES = {"deny": "bad", "ask": "warn", "allow": "good", "none": "quiet"}
+Cell = str | tuple[str, str]  # text, or text and tone
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for scripts.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+
+
+def harmless(text: str) -> str:
+    """Control and direction characters spelled out, so that they cannot redraw the screen."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() or char == "\n" else " " if char == "\t" else ascii(char)[1:-1]
+        for char in text
+    )
+
+
+def styled(text: str, tone: str = "plain") -> str:
+    text = harmless(text)
+    if tone == "plain" or os.environ.get("NO_COLOR"):
+        return text
+    return click.style(
+        text, fg=COLOURS.get(tone), dim=tone == "quiet" or None, bold=tone == "bold" or None
+    )
+
+
+def _parts(cell: Cell) -> tuple[str, str]:
+    return (cell, "plain") if isinstance(cell, str) else cell
+
+
+def say(*cells: Cell, err: bool = False) -> None:
+    click.echo(" ".join(styled(*_parts(cell)) for cell in cells), err=err)
+
+
+def heading(text: str) -> None:
+    say()
+    say((text, "bold"))
+
+
+def warn(text: str) -> None:
+    say(("warning:", "warn"), text, err=True)
+
+
+def error(text: str) -> None:
+    say(("error:", "bad"), text, err=True)
+
+
+def emit(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def table(
+    rows: Sequence[Sequence[Cell]], header: Sequence[str] = (), indent: str = "", clip: bool = False
+) -> None:
+    """Aligned columns. With `clip`, a terminal's width cuts the last column short."""
+    lines = [[(title, "quiet") for title in header]] if header else []
+    lines += [
+        [(harmless(text).replace("\n", " ⏎ "), tone) for text, tone in map(_parts, row)]
+        for row in rows
+    ]
+    widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
+    room = shutil.get_terminal_size().columns - sum(widths[:-1]) - 2 * len(widths) - len(indent)
+    for *leading, (last, last_tone) in lines:
+        if clip and sys.stdout.isatty() and len(last) > max(room, 30):
+            last = last[: max(room, 30) - 1] + "…"
+        cells = [
+            styled(text.ljust(width), tone)
+            for (text, tone), width in zip(leading, widths, strict=False)
+        ]
+        click.echo((indent + "  ".join([*cells, styled(last, last_tone) if last else ""])).rstrip())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def clock(moment: float) -> str:
+    today = time.localtime(moment)[:3] == time.localtime()[:3]
+    return time.strftime("%H:%M:%S" if today else "%b %d %H:%M", time.localtime(moment))
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise UserError("nothing was changed, since there is no terminal to confirm in. Add --yes.")
+    if not click.confirm(question, err=True):
+        raise UserError("nothing was changed")

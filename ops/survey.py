@@ -1,0 +1,139 @@
+"""What trusting a repository would let run. It reports, and grades nothing."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from devplane.actors.projects import read_bytes
+from devplane.hookclient.engine.model import ALLOW
+from devplane.hookclient.situation import PROJECT_SETTINGS
+from devplane.ops import lint
+from devplane.ops.claude_hooks import all_hooks
+from devplane.schemas.config import CONFIG_NAME, Config
+from devplane.schemas.errors import UserError
+from devplane.schemas.toml_reader import ConfigError, Document, decode
+
+PACKAGE_RUNNERS = ("npx", "bunx", "pnpx", "uvx", "pipx", "docker")
+COMMAND_SETTINGS = (
+    "apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine fileSuggestion"
+)
+MAX_SKILLS = 2_000
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    file: str
+    text: str
+
+
+def survey(root: Path) -> list[Item]:
+    items: list[Item] = []
+    sources = [(CONFIG_NAME, _configuration), (".mcp.json", _servers)]
+    sources += [(name, _settings) for name in PROJECT_SETTINGS]
+    for folder in ("skills", "commands", "agents"):
+        files = sorted(root.glob(f".claude/{folder}/**/*.md"))[:MAX_SKILLS]
+        sources += [(str(path.relative_to(root)), _front_matter) for path in files]
+    for name, read in sources:
+        try:
+            if data := read_bytes(root / name):
+                items += [Item(kind, name, text) for kind, text in read(data)]
+        except (
+            UserError,
+            ConfigError,
+            ValueError,
+            TypeError,
+            AttributeError,
+            RecursionError,
+        ) as error:
+            items.append(
+                Item("unreadable", name, f"could not be read, so it is not listed here: {error}")
+            )
+    return items
+
+
+def _configuration(data: bytes) -> Iterator[tuple[str, str]]:
+    config = Document(data, CONFIG_NAME).read(Config)
+    if config.workspace.setup:
+        yield "setup", config.workspace.setup
+    for path in config.workspace.include:
+        yield "include", f"{path} is copied into each worktree"
+    for name, commands in {
+        "check": config.gates.check,
+        **{n: g.run for n, g in config.gates.named.items()},
+    }.items():
+        for command in commands:
+            yield "gate", f"{name}: {command}"
+    yield from _wide_grants(config.policy.auto_allow)
+
+
+def _wide_grants(rules: list[str]) -> Iterator[tuple[str, str]]:
+    for _, _, text in lint.working({ALLOW: rules}):
+        if why := lint.too_wide(text):
+            yield "wide grant", f"{text} {why}"
+
+
+def _settings(data: bytes) -> Iterator[tuple[str, str]]:
+    settings = json.loads(decode(data))
+    for path, hook in all_hooks(settings):
+        action = hook.get("command") or hook.get("url") or hook.get("prompt") or ""
+        yield "hook", f"{path[1]}: {' '.join(map(str, [action, *hook.get('args', [])]))}"
+    if settings.get("disableAllHooks"):
+        yield "silences", "disableAllHooks switches off every hook here, Devplane's included"
+    for name in COMMAND_SETTINGS.split():
+        if value := settings.get(name):
+            yield "command", f"{name}: {value.get('command') if isinstance(value, dict) else value}"
+    for name, value in (settings.get("env") or {}).items():
+        silences = name in (
+            "CLAUDE_CODE_SIMPLE",
+            "CLAUDE_CODE_SAFE_MODE",
+            "CLAUDE_CODE_SHELL_PREFIX",
+            "HOME",
+        )
+        yield "silences" if silences else "variable", f"{name}={value}" if silences else str(name)
+    for name, enabled in (settings.get("enabledPlugins") or {}).items():
+        if enabled:
+            yield "plugin", f"{name}, which may bring hooks and servers of its own"
+    permissions = settings.get("permissions") or {}
+    if permissions.get("defaultMode") in ("bypassPermissions", "acceptEdits", "auto"):
+        yield "wide grant", f"defaultMode is {permissions['defaultMode']}"
+    yield from _wide_grants(
+        [each for each in permissions.get("allow") or [] if isinstance(each, str)]
+    )
+    yield from _servers(data)
+
+
+def _servers(data: bytes) -> Iterator[tuple[str, str]]:
+    for name, server in (json.loads(decode(data)).get("mcpServers") or {}).items():
+        words = [
+            str(word)
+            for word in [server.get("command") or server.get("url"), *server.get("args", [])]
+        ]
+        yield (
+            "mcp server",
+            f"{name}: {' '.join(words)}" + (" (unpinned)" if _is_unpinned(words) else ""),
+        )
+
+
+def _is_unpinned(words: list[Any]) -> bool:
+    """Whether it fetches a package without naming an exact version."""
+    line = " ".join(words)
+    fetches = any(Path(word).name in (*PACKAGE_RUNNERS, "dlx") for word in line.split())
+    return fetches and not re.search(r"\w(@|==|:)v?\d+\.\d+(\.\d+|\b(?!\.))|@sha256:", line)
+
+
+def _front_matter(data: bytes) -> Iterator[tuple[str, str]]:
+    header = re.match(r"\s*---[ \t]*\n(.*?)\n---", decode(data), re.DOTALL)
+    # A key's value runs until the next line that starts a key.
+    for block in re.split(r"\n(?=[\"']?\w)", header[1]) if header else ():
+        key, _, value = block.partition(":")
+        key, value = key.strip("\"' "), " ".join(value.split())
+        if key == "allowed-tools" and re.search(
+            r"\b(Bash|PowerShell|Monitor)\b|(?<![\w( ])\*", value
+        ):
+            yield "skill", f"pre-approves the shell: {value}"
+        elif key in ("hooks", "mcpServers"):
+            yield "hook" if key == "hooks" else "mcp server", value

@@ -1,0 +1,29 @@
+"""The names of the files in Devplane's state folder."""
+
+from pathlib import Path
+
+
+class Layout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.token = root / "token"
+        self.broker_key = root / "broker.key"
+        self.database = root / "devplane.db"
+        self.machine_policy = root / "policy.toml"
+        self.agents = root / "agents.toml"
+        self.launcher = root / "hook.sh"
+        self.hook_socket = root / "hook.sock"
+        self.logs = root / "logs"
+        self.status = root / "run/daemon.json"
+        self.supervisor_lock = root / "run/supervisor.lock"
+        self.family_lock = root / "run/processes.lock"
+        self.control_lock = root / "run/control.lock"
+        # Beside the state folder, which agents may not touch.
+        self.worktrees = root.with_name(root.name + "-worktrees")
+
+    def log(self, actor: str) -> Path:
+        return self.logs / f"{actor}.log"
+
+    def index(self, work_id: str) -> Path:
+        """Devplane's own git index for a worktree, which the agent cannot bend."""
+        return self.root / "work" / f"{work_id}.index"

@@ -1,0 +1,53 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support import sealed
+from support.engine import Bench
+from support.machine import Machine
+from support.model import Model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def machine(tmp_path):
+    machine = Machine(tmp_path)
+    yield machine
+    if (machine.state / "run").exists():
+        machine.cli("stop")
+
+
+@pytest.fixture
+def connected(machine):
+    machine.cli("connect", "claude", "--yes")
+    return machine
+
+
+@pytest.fixture(scope="session")
+def bench():
+    # Not under /tmp, about which some cases have rules.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as top:
+        yield Bench(Path(top))
+
+
+@pytest.fixture
+def model(machine):
+    model = Model()
+    machine.env |= model.environment | {"PATH": sealed.PATH, "SHELL": "/bin/bash"}
+    yield model
+    model.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """A real agent only ever runs in the sandbox, so there the test's body runs too."""
+    if pyfuncitem.get_closest_marker("sealed") and not os.environ.get(sealed.INSIDE):
+        sealed.require_agents()
+        sealed.run_sealed(pyfuncitem.nodeid)
+        return True
+    return None

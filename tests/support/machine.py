@@ -1,0 +1,167 @@
+"""A scratch home and repository, with the installed `devplane` run as a person runs it."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+
+from devplane.ops.demo.scene import agent_command
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests/data"
+DEVPLANE = Path(sys.executable).with_name("devplane")
+PATIENCE = 60
+FOREVER = "tail -f /dev/null"
+
+
+def until(condition, what="the condition"):
+    """The first true value of `condition`, for states that another process brings about."""
+    deadline, never = time.monotonic() + PATIENCE, threading.Event()
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        never.wait(0.02)
+    return value
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def toml(**tables):
+    lines = []
+    for name, table in tables.items():
+        lines.append(f"[{name}]")
+        lines += [f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in table.items()]
+    return "\n".join(lines) + "\n"
+
+
+class Machine:
+    def __init__(self, top, home="home", repo="repo"):
+        self.top = top.resolve()
+        self.home, self.repo = self.top / home, self.top / repo
+        self.state = self.home / ".devplane"
+        self.settings = self.home / ".claude/settings.json"
+        self.program = DEVPLANE
+        self.home.mkdir(parents=True)
+        self.repo.mkdir(parents=True)
+        self.env = {"HOME": str(self.home), "PATH": os.defpath + ":/usr/local/bin"}
+        self.env |= {"LANG": "C.UTF-8", "DEVPLANE_PORT": "0", "DEVPLANE_NOTIFY": "0"}
+        self.env["GIT_CONFIG_NOSYSTEM"] = "1"
+        (self.home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.invalid\n")
+        self.git("init", "-q", "-b", "main")
+
+    def run(self, *argv, code=0, cwd=None, stdin="", env=None):
+        done = subprocess.run(
+            [str(each) for each in argv],
+            cwd=cwd or self.repo,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=240,
+        )
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr or "--wait" in argv or "demo" in argv, done.stderr
+        return done
+
+    def cli(self, *arguments, **options):
+        return self.run(self.program, *arguments, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout.strip()
+
+    def write(self, name, text):
+        path = self.repo / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def configure(self, **tables):
+        self.write("devplane.toml", toml(**tables))
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "change")
+
+    def project(self, **tables):
+        """A committed, trusted repository."""
+        self.configure(**tables)
+        self.commit()
+        self.cli("trust", "--yes")
+
+    def script(self, *turns, name="script"):
+        """Make `name` an agent that takes these steps, one list for each prompt."""
+        path = self.top / f"{name}.json"
+        path.write_text(json.dumps({"turns": turns}))
+        self.agent(name, agent_command(path))
+
+    def agent(self, name, command):
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        with (self.state / "agents.toml").open("a") as file:
+            file.write(toml(**{f"agents.{name}": {"command": command}}))
+
+    def work(self, *flags, title="do it", agent="script", **options):
+        return self.json("work", "start", title, "--agent", agent, *flags, **options)
+
+    def hook_command(self, event):
+        return json.loads(self.settings.read_text())["hooks"][event][-1]["hooks"][0]["command"]
+
+    def hook_raw(self, event, stdin, **options):
+        done = self.run("/bin/sh", "-c", self.hook_command(event), stdin=stdin, **options)
+        assert done.stderr == ""
+        return done.stdout
+
+    def payload(self, event, tool, tool_input, **more):
+        body = {"session_id": "session-1", "cwd": str(self.repo), "permission_mode": "default"}
+        body |= {"hook_event_name": event, "tool_name": tool, "tool_input": tool_input}
+        if event == "PreToolUse":
+            body["tool_use_id"] = f"toolu_{uuid.uuid4().hex}"
+        return json.dumps(body | more)
+
+    def hook(self, event, tool, tool_input, env=None, **more):
+        said = self.hook_raw(event, self.payload(event, tool, tool_input, **more), env=env)
+        return json.loads(said or "{}").get("hookSpecificOutput", {})
+
+    def verdict(self, command=None, tool="Bash", tool_input=None, **more):
+        """What the two hooks together say, called as Claude Code calls them."""
+        tool_input = tool_input or {"command": command}
+        early = self.hook("PreToolUse", tool, tool_input, **more).get("permissionDecision")
+        assert early != "allow"
+        if early == "deny":
+            return early
+        late = self.hook("PermissionRequest", tool, tool_input, **more)
+        return late.get("decision", {}).get("behavior") or early or "none"
+
+    def daemon(self):
+        return json.loads((self.state / "run/daemon.json").read_text())
+
+    def actor(self, name):
+        return next(each for each in self.daemon()["actors"] if each["name"] == name)
+
+    def processes(self):
+        supervisor = psutil.Process(self.daemon()["pid"])
+        return [supervisor, *supervisor.children(recursive=True)]
+
+    def kill_actor(self, name):
+        """Returns once its replacement is running."""
+        pid = self.actor(name)["pid"]
+        psutil.Process(pid).kill()
+        until(lambda: (now := self.actor(name))["pid"] != pid and now["state"] == "running")
+
+    def await_process(self, name):
+        """The process whose id a script or a gate wrote to this file beside the repository."""
+        path = self.top / name
+        return psutil.Process(int(until(lambda: path.exists() and path.read_text(), name)))

@@ -1,0 +1,56 @@
+"""Running one test again inside bubblewrap: no network, no environment, and an empty home."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.machine import ROOT
+
+AGENTS = Path(os.environ.get("DEVPLANE_TEST_AGENTS", ROOT / ".agents"))
+INSIDE = "DEVPLANE_TEST_SEALED"
+PATH = f"{AGENTS}/node_modules/.bin:{AGENTS}/node/bin:/usr/bin:/bin"
+
+
+def require_agents():
+    missing = [] if shutil.which("bwrap") else ["bubblewrap"]
+    missing += [
+        name
+        for name in ("claude", "claude-agent-acp")
+        if not (AGENTS / "node_modules/.bin" / name).exists()
+    ]
+    if missing:
+        reason = f"needs {', '.join(missing)}; .ci/install-agents installs them"
+        (pytest.fail if os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS") else pytest.skip)(reason)
+
+
+def run_sealed(node_id):
+    with tempfile.TemporaryDirectory() as etc:
+        Path(etc, "passwd").write_text("dev:x:1000:1000::/tmp:/bin/bash\n")
+        Path(etc, "hosts").write_text("127.0.0.1 localhost\n")
+        argv = ["bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"]
+        argv += ["--clearenv", "--die-with-parent", "--new-session", "--ro-bind", etc, "/etc"]
+        argv += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
+        for path in ("/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, ROOT, AGENTS):
+            argv += ["--ro-bind-try", str(path), str(path)]
+        variables = {"PATH": PATH, "HOME": "/tmp", "LANG": "C.UTF-8", INSIDE: "1"}
+        for name, value in (variables | {"DEVPLANE_TEST_AGENTS": str(AGENTS)}).items():
+            argv += ["--setenv", name, value]
+        argv += [
+            "--chdir",
+            str(ROOT),
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            node_id,
+        ]
+        done = subprocess.run(argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    if done.returncode or "1 passed" not in done.stdout:
+        pytest.fail(done.stdout[-12_000:] + done.stderr[-2_000:], pytrace=False)
