@@ -59,9 +59,9 @@ class Supervisor:
         listeners: dict[str, socket.socket],
         url: str,
         private: list[int],
-        forks: bool = sys.platform == "linux",
+        forks: bool,
     ) -> None:
-        """`private` descriptors stay out of the actors. macOS frameworks do not survive a fork."""
+        """`private` descriptors stay out of the actors."""
         self.layout, self.listeners, self.url = layout, listeners, url
         self.private, self.forks = private, forks
         self.children = [Child(factory, ActorStatus(name)) for name, factory in factories.items()]

@@ -50,7 +50,8 @@ def listen_for_board() -> socket.socket:
     )
 
 
-def serve(home: Layout) -> None:
+def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
+    """Actors are spawned unless it `forks`: macOS's frameworks do not survive a fork."""
     os.chdir(home.root)
     own_lock = locks.acquire(home.supervisor_lock, patience=1)
     if own_lock is None:
@@ -62,12 +63,12 @@ def serve(home: Layout) -> None:
     family_lock = locks.acquire(home.family_lock, patience=15)
     if family_lock is None:
         raise UserError("actors of an earlier daemon are still running. Run `devplane stop` first.")
-    os.set_inheritable(family_lock, sys.platform != "linux")
+    os.set_inheritable(family_lock, not forks)
     ensure_secrets(home)
     listeners = {"broker": listen(0), "board": listen_for_board()}
     url = f"http://127.0.0.1:{listeners['board'].getsockname()[1]}"
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    Supervisor(home, ACTORS, listeners, url, private=[own_lock]).run()
+    Supervisor(home, ACTORS, listeners, url, private=[own_lock], forks=forks).run()
 
 
 if __name__ == "__main__":

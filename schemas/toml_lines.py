@@ -7,8 +7,8 @@ from collections.abc import Iterator
 KeyPath = tuple[str | int, ...]
 
 TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"'''
-    r"""|'''.*?'{3,5}|'[^']*'|\#[^\n]*|[\[\]{}=,\n]|[^\s\[\]{}=,#"']+""",
+    r'''"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"'''
+    r"""|'''.*?'{3,5}|'[^'\n]*'|\#[^\n]*|[\[\]{}=,\n]|[^\s\[\]{}=,#"']+""",
     re.DOTALL,
 )
 
@@ -95,3 +95,29 @@ def _tokens(text: str) -> Iterator[tuple[str, int]]:
         if not token.startswith("#"):
             yield token, line
         line += token.count("\n")
+
+
+def unwrap_inline_tables(text: str) -> str:
+    """Accept `{ … }` over several lines, as pipeline steps are written. TOML 1.0 does not.
+
+    Each line break is moved to after its table, so that later lines keep their numbers.
+    """
+    out: list[str] = []
+    brackets: list[str] = []
+    position = owed = 0
+    for match in TOKEN.finditer(text):
+        token, gap, position = match.group(), text[position : match.start()], match.end()
+        if token in ("[", "{"):
+            brackets.append(token)
+        elif token in ("]", "}"):
+            del brackets[-1:]
+        if brackets[-1:] == ["{"] and token[0] in "#\n":
+            owed += token == "\n"
+        elif token == "}" and out and out[-1].endswith(","):
+            out[-1] = out[-1][:-1] + token
+        elif token == "\n":
+            out.append(gap + "\n" * (owed + 1))
+            owed = 0
+        else:
+            out.append(gap + token)
+    return "".join(out) + text[position:]

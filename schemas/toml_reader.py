@@ -11,7 +11,7 @@ import typing
 from functools import cached_property
 from typing import Any, Literal, NewType, TypeVar
 
-from devplane.schemas.toml_lines import KeyPath, Locator
+from devplane.schemas.toml_lines import KeyPath, Locator, unwrap_inline_tables
 
 MAX_BYTES = 1_000_000
 
@@ -62,7 +62,7 @@ class Document:
             raise self._fatal(1, f"the file is larger than {MAX_BYTES:,} bytes")
         try:
             self.text = decode(data)
-            self.table = tomllib.loads(self.text)
+            self.table = tomllib.loads(unwrap_inline_tables(self.text))
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise self._fatal(line, "this is not UTF-8 text; save the file as UTF-8") from None
