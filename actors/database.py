@@ -82,9 +82,9 @@ class Reader:
             return []
         return self.connection.execute(query, values).fetchall()
 
-    def decisions(self, limit: int) -> list[Decision]:
-        query = "SELECT * FROM decisions ORDER BY at DESC, id DESC LIMIT ?"
-        rows = self.rows("decisions", query, limit)
+    def decisions(self, limit: int, where: str = "1", *values: object) -> list[Decision]:
+        query = f"SELECT * FROM decisions WHERE {where} ORDER BY at DESC, id DESC LIMIT ?"
+        rows = self.rows("decisions", query, *values, limit)
         return [structure(Decision, {**row, "late": bool(row["late"])}) for row in map(dict, rows)]
 
     def work(self, where: str = "1", *values: object) -> list[Work]:

@@ -20,6 +20,11 @@ VERBS = {
     "Rules": {
         "check": ("check", "Show what devplane.toml will do, and what is wrong with it"),
         "explain": ("explain", "Show how the rules answer a call"),
+        "rules": ("rules", "Import rules from a Claude Code settings file"),
+        "conformance": (
+            "conformance",
+            "Compare your rules' verdicts with the installed Claude Code's",
+        ),
         "audit": ("audit", "Show the decision log"),
     },
     "Work": {

@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import time
 from dataclasses import asdict, dataclass
@@ -22,6 +24,8 @@ from devplane.hookclient.hook import PROBE_FIELD
 from devplane.hookclient.record import OVERFLOW_NAME
 from devplane.hookclient.situation import PROJECT_SETTINGS, Situation
 from devplane.ops import claude_hooks, client
+from devplane.ops.conformance import MEASURED_VERSION
+from devplane.ops.conformance.seal import installed_version
 from devplane.ops.jsonfile import JsonFile
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -123,6 +127,21 @@ def _probe(hook: dict[str, Any], event: str, home: Layout) -> str:
     except (ValueError, KeyError, TypeError):
         verdict = None
     return "" if verdict == "deny" and not done.returncode else "did not deny a call that it must"
+
+
+def claude_notes() -> list[str]:
+    """Not a fault: the engine is probably still right, and there is a way to find out."""
+    program = shutil.which("claude")
+    version = installed_version(program) if program else ""
+    installed, measured = (
+        [int(n) for n in re.findall(r"\d+", v)[:3]] for v in (version, MEASURED_VERSION)
+    )
+    if installed <= measured:
+        return []
+    return [
+        f"Claude Code {version} is newer than {MEASURED_VERSION}, the last version measured. "
+        "`devplane conformance` compares your rules' verdicts with it."
+    ]
 
 
 def examine_files(home: Layout) -> list[Fault]:

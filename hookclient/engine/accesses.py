@@ -8,29 +8,29 @@ from devplane.hookclient.engine.reach import Explorer
 from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Glob
 from devplane.hookclient.engine.shell.operands import through_find, touches
 from devplane.hookclient.engine.shell.runs import Run, Survey
-from devplane.hookclient.engine.shell.syntax import Command
 from devplane.hookclient.engine.touch import LOOK, MAY_WRITE, MENTION, READ, WRITE, Touch, Tree
 
 
 class Access:
-    """`command` is None for a file tool. `pattern` is set when the shell will expand a glob."""
+    """A touch, placed in its folder. `program` is "" for a redirection or a file tool."""
 
-    __slots__ = ("access", "command", "directory", "path", "pattern", "redirected", "tree")
-
-    def __init__(self, touch: Touch, directory: str, command: Command | None = None) -> None:
-        self.access, self.tree, self.command = touch.access, touch.tree, command
+    def __init__(self, touch: Touch, directory: str, run: Run | None = None) -> None:
+        self.access, self.tree, self.written = touch.access, touch.tree, touch.path
         self.directory, self.path = directory, join(directory, touch.path)
+        self.command = run.command if run else None
+        self.program = run.program.lower() if run else ""
+        self.checked = touch.checked
+        # Set when the shell will expand it as a glob.
         self.pattern = touch.path.pattern if isinstance(touch.path, Glob) else ""
-        self.redirected = False
+        # Whether xargs or find fills it in, rather than the text of the command.
+        self.supplied = touch.path == UNKNOWN and run is not None and run.is_fed
 
 
 def shell_accesses(survey: Survey) -> list[Access]:
     found = []
     for operator, target, place in survey.redirections:
         for access in (READ, WRITE) if operator == "<>" else (READ if "<" in operator else WRITE,):
-            for directory in place.directories:
-                found.append(Access(Touch(access, target), directory, place.command))
-                found[-1].redirected = True
+            found += [Access(Touch(access, target), each, place) for each in place.directories]
     for run in survey.runs:
         named = touches(run.program.lower(), run.argv[1:])
         if run.found_by:
@@ -40,7 +40,7 @@ def shell_accesses(survey: Survey) -> list[Access]:
                 touch.access = MAY_WRITE  # an unknown program could do anything to it
             for directory in run.directories:
                 if _applies(touch, run, directory, survey.disk):
-                    found.append(Access(touch, directory, run.command))
+                    found.append(Access(touch, directory, run))
     return found
 
 
@@ -78,13 +78,11 @@ class FileRules:
         return None
 
     def _reach(self, each: Access, governing: list[PathProhibitions]) -> tuple[str, str] | None:
-        paths = [] if each.path.endswith("/" + UNKNOWN) and each.command else [each.path]
+        # A name that is not shown matches no pattern, but the folder that holds it may.
+        known = each.written.rstrip(UNKNOWN)
+        paths = [join(each.directory, known) if known.endswith("/") else each.path] if known else []
         if each.pattern and each.access != LOOK:
             paths += self.explorer.glob(each.directory, each.pattern)
-        if not paths:  # only the folder is known
-            paths = (
-                [each.path.rstrip(UNKNOWN)] if each.path != join(each.directory, UNKNOWN) else []
-            )
         for path in paths:
             is_directory = self.disk.is_directory(path)
             searched = each.tree is not None and each.tree.skips_root and is_directory

@@ -112,9 +112,9 @@ def add_rule(into: Compiled, text: str, grants: bool) -> None:
     elif parameter:
         if grants:
             raise UnworkableRuleError("a parameter rule can deny or ask, but cannot grant")
+    elif inner == "*":  # as a grant, this covers the one tool, and only inside the project
+        names.setdefault(tool, []).append((text, inner))
     elif tool in ("Read", "Edit"):
-        if inner == "*":
-            raise UnworkableRuleError("as a grant, a lone * covers no path", f"{tool}(**)")
         paths.setdefault(tool, []).append(path_rule(text, tool, inner, grants))
     else:
         pattern = _name_pattern(tool, inner)

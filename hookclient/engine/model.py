@@ -102,11 +102,12 @@ class Part:
 class Verdict:
     """The answer. `harmless` marks a call that only looks inside the project."""
 
-    __slots__ = ("harmless", "parts", "reason", "rule", "verdict")
+    __slots__ = ("harmless", "parts", "reason", "rule", "rules", "verdict")
 
     def __init__(self, verdict: str, rule: str, reason: str, harmless: bool = False) -> None:
         self.verdict, self.rule, self.reason, self.harmless = verdict, rule, reason, harmless
         self.parts: list[Part] = []
+        self.rules = [rule] if rule else []  # a grant of a compound command may take several
 
 
 def brief(text: str, limit: int = 120) -> str:

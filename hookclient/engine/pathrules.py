@@ -110,11 +110,11 @@ def _leading_names(rule_text: str) -> list[str]:
     return names
 
 
-def granting_rule(tool: str, spellings: list[str], context: Context, disk: Resolver) -> str:
-    """An allow rule of `tool` for the path, provided that each of its spellings has one."""
+def granting_rules(tool: str, spellings: list[str], context: Context, disk: Resolver) -> list[str]:
+    """The allow rules of `tool` for a path, provided that each of its spellings has one."""
     is_directory = disk.is_directory(spellings[0])
     found = [_granting_rule(tool, path, is_directory, context, disk) for path in spellings]
-    return found[0] if all(found) else ""
+    return list(dict.fromkeys(found)) if all(found) else []
 
 
 def _granting_rule(

@@ -13,9 +13,9 @@ from devplane.hookclient.engine.model import (
     Verdict,
     brief,
 )
-from devplane.hookclient.engine.pathrules import granting_rule
+from devplane.hookclient.engine.pathrules import granting_rules
 from devplane.hookclient.engine.paths import Resolver, expand_home, inside, join
-from devplane.hookclient.engine.protected import is_protected
+from devplane.hookclient.engine.protected import is_ambiguous, is_protected
 from devplane.hookclient.engine.touch import LOOK, READ, WRITE, Touch, Tree
 from devplane.hookclient.engine.wildcard import is_glob, match_stars
 
@@ -153,13 +153,18 @@ class FileSubject(Subject):
         at_home = [any(inside(path, root) for root in roots) for path in spellings]
         if not self.named or "\0" in self.path:
             return Verdict(NONE, "", "the call names no file")
-        if self.writes and any(map(is_protected, spellings)):
+        if any(map(is_protected if self.writes else is_ambiguous, spellings)):
             return Verdict(NONE, "", f"{shown} is a protected path, which no rule can grant")
         if self.writes and self.disk.kind(spellings[0]) == LINK:
             return Verdict(NONE, "", f"{shown} is a symlink, which no rule can grant")
         for tool in ("Edit",) if self.writes else ("Read", "Edit"):
-            if rule := granting_rule(tool, spellings, context, self.disk):
-                return Verdict(ALLOW, rule, f"it covers {shown}")
+            if granting := granting_rules(tool, spellings, context, self.disk):
+                verdict = Verdict(ALLOW, granting[0], f"it covers {shown}")
+                verdict.rules = granting
+                return verdict
+        for rules in context.allow if all(at_home) else ():
+            for text, _ in rules.names.get(self.call.tool, ()):
+                return Verdict(ALLOW, text, f"it covers {shown}")
         escapes = at_home[0] and not all(at_home)
         if not escapes and (verdict := super().grant()).verdict == ALLOW:
             return verdict

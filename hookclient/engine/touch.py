@@ -52,7 +52,7 @@ class Tree:
 
 
 class Touch:
-    __slots__ = ("access", "if_in", "only_files", "path", "tree", "unless_piped")
+    __slots__ = ("access", "checked", "if_in", "only_files", "path", "tree", "unless_piped")
 
     def __init__(
         self,
@@ -65,6 +65,7 @@ class Touch:
         unless_piped: bool = False,
     ) -> None:
         self.access, self.path, self.tree = access, path, tree
+        self.checked = True  # whether Claude Code looks at it before it grants
         self.if_in = if_in  # counts only if this is a folder
         self.only_files = only_files  # counts only if the path is an existing file
         self.unless_piped = unless_piped  # counts only if nothing arrives on standard input

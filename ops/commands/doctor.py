@@ -25,6 +25,7 @@ def doctor(as_json: bool) -> None:
         actors, faults = [], [health.Fault(message, "devplane start")]
     hooks, hook_faults = health.examine_hooks(layout)
     faults += hook_faults + health.examine_files(layout) + health.examine_rules(layout)
+    notes = health.claude_notes()
     if as_json:
         output.emit(
             {
@@ -35,6 +36,7 @@ def doctor(as_json: bool) -> None:
                 "home": str(layout.root),
                 "actors": actors,
                 "hooks": hooks,
+                "notes": notes,
                 "faults": [asdict(fault) for fault in faults],
             }
         )
@@ -43,6 +45,8 @@ def doctor(as_json: bool) -> None:
             ("Daemon", "bold"), f"process {daemon.pid}, {daemon.url}" if daemon else "not running"
         )
         _show(actors, hooks, faults)
+        for note in notes:
+            output.say(("note:", "warn"), note)
     sys.exit(1 if faults else 0)
 
 

@@ -6,27 +6,53 @@ import os
 import click
 
 from devplane.hookclient.engine.decide import decide
-from devplane.hookclient.engine.model import ALLOW, NONE, Call, Verdict
+from devplane.hookclient.engine.model import (
+    ALLOW,
+    ASK,
+    DENY,
+    NONE,
+    Call,
+    Context,
+    Part,
+    TooComplexError,
+    Verdict,
+)
+from devplane.hookclient.engine.shell.lexer import Budget
+from devplane.hookclient.engine.shell.parser import parse
 from devplane.hookclient.situation import Situation, state_folder
 from devplane.ops import output
 
+MAX_PARTS = 100
 
-@click.command(context_settings={"ignore_unknown_options": True})
+
+@click.command()
 @click.argument("command", required=False)
 @click.option("--tool", metavar="NAME", help="A tool other than Bash, such as Read.")
 @click.option("--input", "tool_input", metavar="JSON", help="That tool's parameters.")
+@click.option("--replay", is_flag=True, help="Rerun the recorded calls, and propose grants.")
 @output.json_option
-def explain(command: str | None, tool: str | None, tool_input: str | None, as_json: bool) -> None:
+def explain(
+    command: str | None, tool: str | None, tool_input: str | None, replay: bool, as_json: bool
+) -> None:
     """Show how the rules in force here answer a call. Runs and records nothing.
 
     \b
       devplane explain 'git push origin main'
       devplane explain --tool Read --input '{"file_path": ".env"}'
+      devplane explain --replay
     """
+    if replay:
+        if command or tool or tool_input:
+            raise click.UsageError("--replay takes no call of its own")
+        from devplane.ops.commands.replay import show_replay
+
+        return show_replay(as_json)
     call = _call(command, tool, tool_input)
     situation = Situation(os.getcwd(), state_folder())
     verdict = decide(call, situation.context)
     rules = _state_of_rules(situation)
+    if verdict.verdict in (DENY, ASK):
+        verdict.parts = _each_part(call, situation.context) or verdict.parts
     if verdict.verdict == NONE and not verdict.harmless:
         verdict.reason += _why_no_rule(call, situation)
     if as_json:
@@ -65,6 +91,25 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     if not isinstance(parameters, dict):
         raise click.UsageError('--input must be a JSON object, such as {"file_path": ".env"}')
     return Call(tool, parameters)
+
+
+def _each_part(call: Call, context: Context) -> list[Part]:
+    """The engine stops at the first prohibition, so ask it about each command on its own."""
+    if call.tool not in ("Bash", "Monitor"):
+        return []
+    try:
+        commands = parse(call.text("command"), Budget()).commands[:MAX_PARTS]
+    except TooComplexError:
+        return []
+    parts = []
+    for command in commands:
+        if command.source and not any(each.body for each in command.redirects):
+            alone = decide(Call("Bash", {"command": command.source}), context)
+            note = alone.parts[-1].note if alone.parts else alone.reason
+            verdict = ALLOW if alone.harmless else alone.verdict
+            parts.append(Part(command.source, verdict, alone.rule, "" if alone.rule else note))
+    # What only shows in context, such as a file after a cd, is the engine's to name.
+    return parts if any(part.verdict in (DENY, ASK) for part in parts) else []
 
 
 def _state_of_rules(situation: Situation) -> str:

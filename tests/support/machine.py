@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -53,7 +54,10 @@ class Machine:
         self.program = DEVPLANE
         self.home.mkdir(parents=True)
         self.repo.mkdir(parents=True)
-        self.env = {"HOME": str(self.home), "PATH": os.defpath + ":/usr/local/bin"}
+        # Outside the seal, no slip in a test may fetch and run a real agent.
+        (guard := self.top / "guard").mkdir()
+        (guard / "npx").symlink_to(shutil.which("false"))
+        self.env = {"HOME": str(self.home), "PATH": f"{guard}:{os.defpath}:/usr/local/bin"}
         self.env |= {"LANG": "C.UTF-8", "DEVPLANE_PORT": "0", "DEVPLANE_NOTIFY": "0"}
         self.env["GIT_CONFIG_NOSYSTEM"] = "1"
         (self.home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.invalid\n")

@@ -15,7 +15,7 @@ from devplane.hookclient.engine.shell.syntax import (
 UNKNOWN = "\0"
 UNKNOWN_WORDS = "\0\0"  # unquoted, so it may become several arguments
 PIPE_FILE = "/dev/fd/63"
-MAX_READINGS = 64  # ways to read one word or command; the rest become UNKNOWN
+MAX_READINGS = 64  # combinations of variables' values that are tried in one word or command
 ESCAPE_GLOB = {ord(char): "\\" + char for char in "\\*?[]{},"}
 
 
@@ -35,10 +35,8 @@ class Expander:
         self.variables, self.budget = variables, budget
 
     def assign(self, name: str, values: list[str]) -> None:
-        known = list(dict.fromkeys(self.variables.get(name, []) + values))
-        if len(known) > MAX_READINGS:
-            known = [*known[: MAX_READINGS - 1], UNKNOWN]
-        self.variables[name] = known
+        self.variables[name] = list(dict.fromkeys(self.variables.get(name, []) + values))
+        self.budget.spend(len(self.variables[name]) // 8)
 
     def assign_word(self, name: str, word: Word) -> None:
         """Record `NAME=value` or `NAME+=value`."""
@@ -54,7 +52,7 @@ class Expander:
         texts = [[""]]
         for piece in word.pieces:
             values = self._values(piece)
-            if len(values) * len(texts) > MAX_READINGS:
+            if len(texts) > 1 < len(values) and len(values) * len(texts) > MAX_READINGS:
                 values = [UNKNOWN]
             if len(values) > 1:
                 texts = [[*text, value] for text in texts for value in values]
@@ -89,7 +87,7 @@ class Expander:
         choices: list[list[tuple[Piece, str]]] = [[]]
         for piece in word.pieces:
             values = self._values(piece)
-            if len(values) * len(choices) > MAX_READINGS:
+            if len(choices) > 1 < len(values) and len(values) * len(choices) > MAX_READINGS:
                 values = [UNKNOWN]
             if len(values) > 1:
                 choices = [[*choice, (piece, value)] for choice in choices for value in values]
@@ -113,7 +111,9 @@ class Expander:
                 spaced = value.replace("\n", " ").replace("\t", " ").split(" ")
                 fields[-1] += [spaced[0]] if spaced[0] else []
                 fields += [[text] if text else [] for text in spaced[1:]]
-        patterns = [each for field in fields if field for each in _braces("".join(field))]
+        patterns = [
+            each for field in fields if field for each in _braces("".join(field), self.budget)
+        ]
         return [_argument(self._expand_tilde(pattern)) for pattern in patterns]
 
     def _expand_tilde(self, text: str) -> str:
@@ -207,15 +207,14 @@ def _printf(arguments: list[str]) -> str:
     return "".join(out)
 
 
-def _braces(pattern: str) -> list[str]:
-    """Expand `{a,b}` and `{a..c}`. Past MAX_READINGS results, the rest are unknown."""
+def _braces(pattern: str, budget: Budget) -> list[str]:
+    """Expand `{a,b}` and `{a..c}`."""
     done, pending = list[str](), [pattern]
     while pending:
-        if len(done) + len(pending) > MAX_READINGS:
-            return [*done, *pending[:MAX_READINGS][::-1], UNKNOWN_WORDS]
         text = pending.pop()
         if found := _innermost_braces(text):
             start, end, options = found
+            budget.spend(len(options) * (1 + len(text) // 10))
             pending += [text[:start] + option + text[end:] for option in reversed(options)]
         else:
             done.append(text)

@@ -169,7 +169,7 @@ class Lexer:
             end += 1
         self.at = end
         if end == start + 1:
-            return Piece(TEXT, "$", True)
+            return Piece(TEXT, "$", quoted)
         return Piece(PARAMETER, text[start + 1 : end], quoted)
 
     def is_arithmetic(self, start: int) -> bool:

@@ -9,14 +9,13 @@ from devplane.hookclient.engine.touch import LOOK, MAY_WRITE, MENTION, READ, WRI
 # program: options whose value is not a file that it reads
 READERS = {
     **dict.fromkeys(
-        "cat tac rev nl less more most bat batcat view strings hexdump xxd base32 base64 basenc "
+        "cat head tail numfmt tac rev nl less more most bat batcat view strings hexdump xxd "
+        "base32 base64 basenc "
         "md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum wc "
         "file comm cmp diff3 sdiff colordiff expand unexpand tsort look zcat bzcat xzcat zless "
         "iconv dos2unix source . openssl ptx sqlite3 envsubst open code vi vim nvim nano".split(),
         "",
     ),
-    "head": "-n -c --lines --bytes",
-    "tail": "-n -c -s --lines --bytes --pid",
     "cut": "-d -f -c -b --delimiter --fields",
     "paste": "-d",
     "join": "-t -1 -2 -j -o -e -a -v",
@@ -31,7 +30,7 @@ READERS = {
 }
 WRITERS = {
     **dict.fromkeys(["tee", "unlink", "rmdir", "sponge", "mkfifo", "trash", "ed", "ex"], ""),
-    "touch": "-d -t -r --date --reference",
+    "touch": "-d -t --date",
     "mkdir": "-m --mode",
     "truncate": "-s --size -r --reference",
     "shred": "-n -s",
@@ -48,9 +47,7 @@ COPIERS = {
     "scp": "-P -i -o -F -l -c -J",
 }
 # Programs whose arguments are prose, or are another command's.
-NO_FILES = frozenset(
-    "echo printf test [ [[ true false : tr export eval alias xargs devplane".split()
-)
+NO_FILES = frozenset("echo printf test [ [[ true false : export eval alias xargs devplane".split())
 INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun")
 
 GREP_VALUED = (
@@ -67,6 +64,7 @@ GIT_VALUED = "-m --message -F --file -e -f -b -B -S -G -n -L --author --grep --f
 GIT_READERS = frozenset(
     "diff show blame annotate cat-file log grep add archive hash-object whatchanged".split()
 )
+FIND_COMPARISONS = ("-newer", "-anewer", "-cnewer", "-samefile")
 GIT_WRITERS = frozenset(["rm", "mv", "restore", "checkout", "clean"])
 
 
@@ -133,6 +131,7 @@ def _script_first(parsed: Arguments, inline: str, from_file: str) -> tuple[list[
 def _grep(arguments: list[str]) -> list[Touch]:
     parsed = Arguments(arguments, GREP_VALUED)
     found, files = _script_first(parsed, "-e --regexp", "-f --file")
+    found += _each(READ, parsed.values("--exclude-from"))
     recursive = parsed.has("-r -R --recursive --dereference-recursive")
     if not recursive and "recurse" not in parsed.values("-d --directories"):
         return found + _each(READ, files)
@@ -147,6 +146,7 @@ def _ripgrep(arguments: list[str]) -> list[Touch]:
     if parsed.has("--files --type-list"):
         return _each(LOOK, parsed.operands)
     found, files = _script_first(parsed, "-e --regexp", "-f --file")
+    found += _each(READ, parsed.values("--ignore-file"))
     tree = Tree.ripgrep(parsed.values("-g --glob --iglob"), parsed.values("-t --type"))
     unrestricted = len(parsed.values("-u --unrestricted"))
     tree.skips_ignored = not unrestricted and not parsed.has("--no-ignore --no-ignore-vcs")
@@ -213,6 +213,12 @@ def _sort(arguments: list[str]) -> list[Touch]:
     parsed = Arguments(arguments, "-o --output -k --key -t -T -S --files0-from")
     read = parsed.operands + parsed.values("--files0-from")
     return _each(READ, read) + _each(WRITE, parsed.values("-o --output"))
+
+
+def _translate(arguments: list[str]) -> list[Touch]:
+    """tr reads no file, but Claude Code takes what follows its sets for one."""
+    parsed = Arguments(arguments)
+    return _each(LOOK, parsed.operands[1 if parsed.has("-d --delete") else 2 :])
 
 
 def _uniq(arguments: list[str]) -> list[Touch]:
@@ -292,7 +298,8 @@ def _find(arguments: list[str]) -> list[Touch]:
     outputs = ("-fprint", "-fprint0", "-fprintf", "-fls")
     written = [arguments[i + 1] for i in range(len(arguments) - 1) if arguments[i] in outputs]
     deleted = _each(WRITE, roots, tree) if "-delete" in arguments else []
-    return _each(LOOK, roots) + _each(WRITE, written) + deleted
+    compared = [each for at, each in enumerate(arguments[1:]) if arguments[at] in FIND_COMPARISONS]
+    return _each(LOOK, roots + compared) + _each(WRITE, written) + deleted
 
 
 def _git(arguments: list[str]) -> list[Touch]:
@@ -306,7 +313,9 @@ def _git(arguments: list[str]) -> list[Touch]:
     paths = (
         parsed.operands[1:] if command == "grep" and not parsed.has("-e -f") else parsed.operands
     )
-    found = _each(READ, parsed.values("-F --file")) + _each(WRITE, parsed.values("--output"))
+    found = _each(READ, parsed.values("-f" if command == "grep" else "-F --file")) + _each(
+        WRITE, parsed.values("--output")
+    )
     if command in GIT_WRITERS and not parsed.has("--cached --staged -n --dry-run"):
         # `git checkout docs` usually names a branch.
         by_branch = command == "checkout" and len(paths) == 1 and "--" not in arguments
@@ -314,8 +323,9 @@ def _git(arguments: list[str]) -> list[Touch]:
     elif command in GIT_READERS and (command != "log" or parsed.has("-p -u --patch -L")):
         # `git show main:.env` names a file in a commit.
         found += _each(READ, [path.rpartition(":")[2] for path in paths])
-    for folder in reversed(general.values("-C")):
-        for touch in found:
+    for touch in found:
+        touch.checked = command in ("diff", "grep")
+        for folder in reversed(general.values("-C")):
             touch.path = join(folder, touch.path)
     return found + _each(MENTION, general.values("-C"))
 
@@ -329,6 +339,7 @@ HANDLERS = {
     **dict.fromkeys(["chmod", "chown", "chgrp", "chattr"], _change_attributes),
     **dict.fromkeys(["perl", "ruby"], _perl),
     "rm": _remove,
+    "tr": _translate,
     "diff": _diff,
     "sort": _sort,
     "uniq": _uniq,

@@ -127,6 +127,9 @@ class Parser(Lexer):
             self.script.constructs.add("a background job")
         if previous and separator in ("&", "|", "|&"):
             previous.conditional = True  # it runs in a subshell of its own
+            previous.in_pipeline = True
+        if separator in ("&&", "||") and self.text[self.at : self.at + 200].lstrip()[:1] == "#":
+            self.script.constructs.add(f"a comment after {separator}")
         if separator in ("&&", "|", "|&"):
             return separator.replace("|&", "|")
         self.chain += 1
@@ -291,6 +294,8 @@ class Parser(Lexer):
             else:
                 break
         command.source = self.text[start:end]
+        if command.redirects and "#" in self.text[end : self.at]:
+            self.script.constructs.add("a comment after a redirection")
         if len(command.words) == 1 and self._read_empty_parentheses():
             self.script.constructs.add("a function")
             command.words = []
@@ -329,6 +334,7 @@ class Parser(Lexer):
         redirect = Redirect(descriptor, operator, self.read_word())
         command.redirects.append(redirect)
         if operator in ("<<", "<<-"):
+            redirect.ends_line = self.text[self.at : self.at + 1] == "\n"
             self.heredocs.append(redirect)
 
     def _read_newline(self) -> None:

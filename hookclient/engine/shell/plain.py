@@ -1,4 +1,7 @@
-"""Whether shell text is simple enough for Claude Code to match a grant against it."""
+"""Whether shell text is simple enough for Claude Code to match a grant against it.
+
+Each obstacle here was measured. A function returns the one that it finds, or "".
+"""
 
 from devplane.hookclient.engine.shell.syntax import (
     ARITHMETIC,
@@ -7,148 +10,127 @@ from devplane.hookclient.engine.shell.syntax import (
     TEXT,
     Command,
     Piece,
+    Redirect,
     Script,
     Word,
 )
 
 MAX_GRANTABLE = 10_000
 GRANTABLE_CONSTRUCTS = frozenset(["a condition", "a loop"])
-HARMLESS_VARIABLES = frozenset(
-    "CGO_ENABLED CI COLORTERM COLUMNS DEBIAN_FRONTEND FORCE_COLOR GIT_TERMINAL_PROMPT GO111MODULE "
-    "GOARCH GOOS LANG LANGUAGE LC_ALL NODE_ENV NO_COLOR PYTEST_DISABLE_PLUGIN_AUTOLOAD "
-    "PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TERM TZ".split()
-)
-LOCALES = ("C", "POSIX", "C.UTF-8", "en_US.UTF-8")
-HARMLESS_VALUES = {"LANG": LOCALES, "LC_ALL": LOCALES, "NODE_ENV": ("test", "production")}
-# Setting one of these, even without `export`, changes what later commands do.
-STEERING_WORDS = (
-    "PATH IFS ENV HOME SHELL BASH LD_ DYLD_ GIT_ PS4 PS1 PROMPT OPT PAGER EDITOR VISUAL PROXY TMP "
-    "PYTHON NODE PERL RUBY JAVA CONFIG PWD GLOB FLAGS SSH SSL CERT LC_ LANG XDG_ NPM PIP_ CARGO"
-).split()
-# Programs that run or rewrite whatever they are given. Only an exact rule grants them.
-OPEN_ENDED = frozenset(
-    "eval source . exec trap alias coproc watch setsid ionice flock enable hash let fc bind "
-    "mapfile readarray complete compgen zmodload emulate nocorrect strace taskset chrt script "
-    "ltrace unshare nsenter".split()
-)
-FIND_ACTIONS = frozenset(
-    "-exec -execdir -ok -okdir -delete -fprint -fprint0 -fprintf -fls -files0-from".split()
-)
+PRINTABLE_VARIABLES = ("PWD", "USER", "?")  # allowed within a longer string
 
 
 def obstacle_in_script(script: Script, text: str) -> str:
-    """What rules out a grant by pattern for the whole text, or ""."""
     if len(text) > MAX_GRANTABLE:
         return f"more than {MAX_GRANTABLE:,} characters"
     if unusual := sorted(script.constructs - GRANTABLE_CONSTRUCTS):
         return unusual[0]
+    if "\\ " in text or "\\\t" in text or text.endswith("\\"):
+        return "an escaped space"
     visible = text.replace("\n", "").replace("\t", "")
     return "" if visible.isprintable() else "an invisible character"
 
 
 def obstacle_in_command(command: Command) -> str:
-    words = [word for _, word in command.assignments] + command.words
-    for word in words:
-        if obstacle := _obstacle_in_word(word):
-            return obstacle
-    if command.loop and any(p.kind == PARAMETER for w in command.loop[1] for p in w.pieces):
-        return "a variable"
-    for redirect in command.redirects:
-        if redirect.target.literal() is None or (
-            not redirect.descriptor.isdigit() and redirect.descriptor
-        ):
-            return "a redirection that is worked out when it runs"
-        if not words or redirect.target.start < words[-1].start:
-            return "a redirection before the end of its command"
     if command.words and command.words[0].literal() is None:
         return "a program that is worked out when it runs"
-    return ""
+    if not command.words and (command.redirects or len(command.assignments) > 1):
+        return "a redirection or assignments without a program"
+    if command.loop:
+        listed = [word for word in command.loop[1] if not _is_bare_substitution(word.pieces)]
+        return next(filter(None, map(_obstacle_in_word, listed)), "")
+    assigned = [word for _, word in command.assignments if not _only_captures(word, command)]
+    if any(word.literal() is None or "~" in word.raw for word in assigned):
+        return "an assignment that is worked out when it runs"
+    found = [_obstacle_in_word(word) for word in assigned + command.words]
+    found += [_obstacle_in_redirect(each, command) for each in command.redirects]
+    return next(filter(None, found), "")
+
+
+def _only_captures(word: Word, command: Command) -> bool:
+    """`NAME=$(command)` on its own. The command inside is judged like any other."""
+    named = word.pieces[0].text.partition("=")[1:] == ("=", "")
+    return named and _is_bare_substitution(word.pieces[1:]) and not command.words
+
+
+def _is_bare_substitution(pieces: list[Piece]) -> bool:
+    return len(pieces) == 1 and _substitutes_one_command(pieces[0]) and not pieces[0].quoted
+
+
+def _substitutes_one_command(piece: Piece) -> bool:
+    return piece.kind == SUBSTITUTION and piece.text != "{" and len(piece.commands) == 1
+
+
+def _obstacle_in_redirect(redirect: Redirect, command: Command) -> str:
+    if redirect.target.literal() is None or not (redirect.descriptor or "0").isdigit():
+        return "a redirection that is worked out when it runs"
+    if redirect.target.start < command.words[-1].start:
+        return "a redirection before the end of its command"
+    if redirect.duplicates() and not redirect.target.raw.isdigit():
+        return "a closed descriptor"
+    if redirect.body is None:
+        return _obstacle_in_word(redirect.target)
+    if not redirect.ends_line:
+        return "more on the line that starts a here-document"
+    braced = (each.partition("}")[0] for each in redirect.body.raw.split("{")[1:])
+    return "a quote inside braces" if any("'" in each or '"' in each for each in braced) else ""
 
 
 def _obstacle_in_word(word: Word) -> str:
     if "\\\n" in word.raw and not any(map(is_quoted_heredoc, word.pieces)):
         return "a word that is split across lines"
-    if "\\ " in word.raw and len(word.pieces) > 1 and any(p.text == " " for p in word.pieces):
-        return "an escaped space"
-    has_text = any(piece.kind == TEXT and piece.text for piece in word.pieces)
     unquoted = "".join(p.text for p in word.pieces if p.kind == TEXT and not p.quoted)
-    if "{" in unquoted and ("," in unquoted or ".." in unquoted):
+    if "{" in unquoted and ("," in unquoted or ".." in unquoted or unquoted != word.raw):
         return "a brace expansion"
-    if (unquoted.startswith("=") and word.raw not in ("=", "==")) or "~[" in unquoted:
+    if (word.raw.startswith("=") and word.raw not in ("=", "==")) or "~[" in unquoted:
         return "a zsh expansion"
     for piece in word.pieces:
-        if piece.kind == TEXT:
-            lines = piece.text.split("\n")[1:]
-            if any(line.lstrip().startswith("#") for line in lines):
-                return "a quoted line that starts with #"
-            if "/proc/" in piece.text and "environ" in piece.text:
-                return "another process's environment"
-        elif piece.kind == PARAMETER:
-            if piece.text != "HOME" or word.raw.count("{") or not piece.quoted:
-                return "a variable"
-        elif piece.kind == ARITHMETIC:
-            if piece.text.strip("0123456789+-*/%() "):
-                return "arithmetic on variables"
-        elif (
-            piece.kind != SUBSTITUTION
-            or piece.text != "("
-            or not piece.quoted
-            or (not has_text and not is_quoted_heredoc(piece))
-        ):
-            return "a substitution"
+        if obstacle := _obstacle_in_piece(piece, word):
+            return obstacle
     return ""
 
 
+def _obstacle_in_piece(piece: Piece, word: Word) -> str:
+    if piece.kind == TEXT:
+        if any(line.lstrip().startswith("#") for line in piece.text.split("\n")[1:]):
+            return "a quoted line that starts with #"
+        if "/proc/" in piece.text and "environ" in piece.text:
+            return "another process's environment"
+        return "a stray $" if piece.text == "$" and not piece.quoted else ""
+    if piece.kind == ARITHMETIC:
+        constant = not piece.text.strip("0123456789+-*/%() ")
+        return "" if constant and not piece.quoted else "arithmetic"
+    if piece.kind == PARAMETER:
+        known = piece.text == "HOME" or (piece.text in PRINTABLE_VARIABLES and _is_sentence(word))
+        return "" if known and "${" not in word.raw else "a variable"
+    within_text = _substitutes_one_command(piece) and _is_sentence(word)
+    return "" if within_text or is_quoted_heredoc(piece) else "a substitution"
+
+
+def _is_sentence(word: Word) -> bool:
+    """One double-quoted string with enough text of its own that it cannot be an option."""
+    text = "".join(piece.text for piece in word.pieces if piece.kind == TEXT)
+    one_string = word.raw[0] == '"' and all(piece.quoted for piece in word.pieces)
+    return (
+        one_string and len(text) > 1 and text.strip()[:1] not in ("", "-") and "'\"" not in word.raw
+    )
+
+
 def is_quoted_heredoc(piece: Piece) -> bool:
-    """Whether this is `$(cat <<'EOF' … EOF)`, which is only a long literal."""
-    if piece.kind != SUBSTITUTION or len(piece.commands) != 1:
+    """Whether this is `"$(cat <<'EOF' … EOF)"`, which is only a long literal."""
+    if (
+        piece.kind != SUBSTITUTION
+        or piece.text != "("
+        or not piece.quoted
+        or len(piece.commands) != 1
+    ):
         return False
-    command = piece.commands[0]
-    plain_cat = [word.raw for word in command.words] == ["cat"] and not command.assignments
-    return plain_cat and len(command.redirects) == 1 and command.redirects[0].body is not None
+    source = piece.commands[0].source.replace(" ", "")
+    return source[:6] in ("cat<<'", 'cat<<"') and len(piece.commands[0].redirects) == 1
 
 
-def is_harmless_assignment(name: str, word: Word) -> bool:
-    value = word.raw[len(name) + 1 :]
-    if name not in HARMLESS_VARIABLES or word.raw[len(name)] != "=":
-        return False
-    if name in HARMLESS_VALUES:
-        return value in HARMLESS_VALUES[name]
-    return bool(value) and all(char.isalnum() or char in "_./:-" for char in value)
-
-
-def steers_later_commands(name: str) -> bool:
-    return not name.isidentifier() or any(word in name.upper() for word in STEERING_WORDS)
-
-
-def strip_wrapper(words: list[str]) -> list[str] | None:
-    """The words after one wrapper that a grant looks through, or None."""
-    program, rest = words[0], words[1:]
-    if program == "timeout":
-        while rest and rest[0].startswith("-"):
-            if rest[0] in ("-k", "-s") and rest[1:] and rest[1].isalnum():
-                rest = rest[2:]
-            elif rest[0] in ("--foreground", "--preserve-status", "-v", "--verbose") or (
-                rest[0].startswith(("--signal=", "--kill-after="))
-                and rest[0].split("=")[1].isalnum()
-            ):
-                rest = rest[1:]
-            else:
-                return None
-        duration = rest[0].rstrip("smhd") if rest else ""
-        rest = rest[1:] if duration[:1].isdigit() and duration.replace(".", "", 1).isdigit() else []
-    elif program == "nice":
-        if rest[:1] == ["-n"] and rest[1:] and rest[1].lstrip("-").isdigit():
-            rest = rest[2:]
-        elif rest and rest[0][0] == "-" and rest[0][1:].isdigit():
-            rest = rest[1:]
-    elif program == "stdbuf":
-        flags = 0
-        while rest[flags:] and rest[flags] in ("-oL", "-eL", "-o0", "-e0", "-i0"):
-            flags += 1
-        rest = rest[flags:] if flags else []
-    elif program == "command":
-        rest = rest[1:] if rest[:1] in (["--"], ["-p"]) else rest
-    elif program not in ("nohup", "builtin", "noglob", "time", "xargs"):
-        return None
-    return rest if rest and not rest[0].startswith("-") and "=" not in rest[0] else None
+def is_dynamic(word: Word) -> bool:
+    """Whether the word's value is only known when it runs."""
+    return any(
+        p.kind != TEXT and p.text != "HOME" and not is_quoted_heredoc(p) for p in word.pieces
+    )

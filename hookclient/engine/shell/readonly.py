@@ -1,113 +1,134 @@
 """Commands that Claude Code runs without a rule, because they only look.
 
 A command missing here costs a grant; one wrongly here widens a grant. So options are listed
-by what is known to be safe.
+by what was measured to be safe.
 """
 
 from devplane.hookclient.engine.shell.expand import Glob
-from devplane.hookclient.engine.shell.operands import GREP_VALUED, RG_VALUED, sed_only_prints
+from devplane.hookclient.engine.shell.operands import sed_only_prints
 from devplane.hookclient.engine.shell.options import Arguments
 
-ANY_ARGUMENTS = frozenset(
-    "cat head tail wc stat ls echo cut paste tr column tac rev fold nl comm cmp diff du df id "
-    "uname basename dirname realpath readlink strings od hexdump true false sleep which seq "
-    "cd".split()
-)
-NO_ARGUMENTS = frozenset(["pwd", "whoami", "nproc", "uptime", "date", "ps", "tree"])
+ANY_ARGUMENTS = (
+    "cat head tail wc stat ls cut paste tr column tac rev fold nl comm cmp diff du df id uname "
+    "basename dirname realpath readlink strings od hexdump true false sleep which seq cd"
+).split()
 EXACTLY = (
-    ["node", "--version"],
-    ["node", "-v"],
-    ["python", "--version"],
-    ["python3", "--version"],
-    ["docker", "ps"],
-    ["ps", "aux"],
+    *("pwd", "whoami", "nproc", "uptime", "hostname", "date", "date -u", "ps", "ps aux", "ps -ef"),
+    *("node --version", "node -v", "python --version", "python3 --version", "docker ps"),
+    *("git stash list", "git stash show", "git worktree list", "git reflog"),
 )
-SEARCH = "-e -i -n -l -c -v -w -x -o -q -s -H -F -A -B -C -m -a --ignore-case --line-number --count"
-# program: (options that take a value, options that are safe)
+SEARCH = "-i -n -l -c -v -w -o -q -H -F -a --ignore-case --line-number --count"
+CONTEXT = "-e -A -B -C -m"
+DIFF = "--stat --name-only --name-status --numstat --shortstat --no-color -p"
+LOG = f"{DIFF} --oneline --decorate --graph"
+FORMAT = "--format --pretty --date"
+# command: (options that stand alone, options that take a value)
 SAFE_OPTIONS = {
     "grep": (
-        GREP_VALUED,
-        f"{SEARCH} -r -R -E -P -h -L -I --include --exclude --exclude-dir --color",
+        f"{SEARCH} -r -R -E -P -h -L -I -s -x --color",
+        f"{CONTEXT} --include --exclude --exclude-dir --color",
     ),
-    "rg": (RG_VALUED, f"{SEARCH} -g --glob -t --type -S -U --hidden --no-heading --files --color"),
-    "sort": ("-k -t", "-k -t -n -r -u -f -h -V -b -s"),
-    "jq": ("", "-r -c -e -s -S -j -n -M --raw-output --compact-output"),
-    "file": ("", "-b -i --mime --mime-type"),
-    "sha256sum": ("", ""),
-    "sha1sum": ("", ""),
-    "md5sum": ("", ""),
+    "rg": (f"{SEARCH} -S -U --hidden --no-heading", f"{CONTEXT} -g --glob -t --type"),
+    "sort": ("-n -r -u -f -h -V -b -s --reverse", "-k -t"),
+    "jq": ("-r -c -e -s -S -j -n -M --raw-output --compact-output", ""),
+    "file": ("-b -i --mime --mime-type", ""),
+    "tree": ("-a -d", "-L -I"),
+    "base64": ("-d", ""),
+    "sha256sum": ("-c", ""),
+    "sha1sum": ("-c", ""),
+    "md5sum": ("-c", ""),
+    "git status": ("-s -b --short --branch --porcelain", ""),
+    "git diff": (f"{DIFF} -w --cached --staged --check --quiet --exit-code", ""),
+    "git log": (
+        f"{LOG} --all --reverse --no-merges",
+        f"{FORMAT} -n --max-count --author --since --until --grep",
+    ),
+    "git show": (LOG, FORMAT),
+    "git blame": ("-w", "-L"),
+    "git grep": ("-n -i -l", ""),
+    "git describe": ("--tags", ""),
+    "git shortlog": ("-s -n", ""),
+    "git cat-file": ("-p -t", ""),
+    "git rev-list": ("--count", ""),
+    "git ls-files": ("-m -o -c --others --exclude-standard --cached --modified", ""),
+    "git rev-parse": ("--show-toplevel --abbrev-ref --short --verify --git-dir", ""),
+    "git merge-base": ("--is-ancestor", ""),
 }
-DIFF = "--stat --name-only --name-status --numstat --shortstat --no-color -p -w"
-LOG = f"{DIFF} --oneline --format --pretty --decorate --graph --date"
-GIT_OPTIONS = {
-    "status": "-s -b -u --short --branch --porcelain --untracked-files",
-    "diff": f"{DIFF} --cached --staged --check --quiet --exit-code",
-    "log": f"{LOG} -n --max-count --all --author --since --until --grep --reverse --no-merges",
-    "show": LOG,
-    "blame": "-L -w",
-    "ls-files": "-m -o -c --others --exclude-standard --cached --modified",
-    "rev-parse": "--show-toplevel --abbrev-ref --short --verify --git-dir",
-    "merge-base": "--is-ancestor",
+# These change things as soon as they are given a name.
+WITHOUT_OPERANDS = {
+    "git branch": "-a -r -v --all --list --show-current",
+    "git tag": "-l --list",
+    "git remote": "-v --verbose",
+    "uniq": "-c -d -u -i",
 }
-GIT_LISTINGS = {  # these change things as soon as they are given a name
-    "branch": "-a -r -v --all --list --show-current",
-    "tag": "-l --list",
-    "remote": "-v --verbose",
-}
-FIND_TESTS = frozenset(
+FIND_TESTS = (
     "-name -iname -path -ipath -type -maxdepth -mindepth -not -o -a -or -and -print -print0 "
-    "-newer -mtime -mmin -size -empty -prune".split()
-)
-FILE_TESTS = frozenset("-e -f -d -r -w -x -s -L -n -z -eq -ne -lt -le -gt -ge".split())
+    "-newer -mtime -mmin -size -empty -prune"
+).split()
+FILE_TESTS = "-e -f -d -r -w -x -s -L -n -z -eq -ne -lt -le -gt -ge".split()
 
 
 def is_read_only(argv: list[str]) -> bool:
     program, arguments = argv[0], argv[1:]
-    if program in ANY_ARGUMENTS:
-        # These options read names from a file, or a second file that no operand shows.
-        return not any(
-            each.startswith(("--files0", "--from-file", "--to-file")) for each in arguments
-        )
-    if (program in NO_ARGUMENTS and not arguments) or argv in EXACTLY:
+    if program == "echo" or " ".join(argv) in EXACTLY:
         return True
+    if program not in ("jq", "find") and any(map(_could_expand, arguments)):
+        return False
+    if program in ANY_ARGUMENTS:
+        # These options name files that no operand shows.
+        hiding = ("--files0", "--from-file", "--to-file")
+        return not any(each.startswith(hiding) for each in arguments)
     if program != "grep" and any(isinstance(each, Glob) for each in arguments):
         return False  # a file's name could expand into an option
-    dashed = [each for each in arguments if each.startswith("-")]
+    if program == "git" and arguments:
+        program, arguments = f"git {arguments[0]}", arguments[1:]
+    if program == "git log":
+        arguments = [
+            each for each in arguments if not each.removeprefix("-").isdigit() or each[0] != "-"
+        ]
+    if program == "jq" and any(
+        word in each for each in arguments for word in ("env", "ENV", "input")
+    ):
+        return False
     if program in SAFE_OPTIONS:
-        valued, safe = SAFE_OPTIONS[program]
-        reaches_out = program == "jq" and any(
-            word in each
-            for each in arguments
-            for word in ("env", "ENV", "input_", "import", "include")
-        )
-        return _only(Arguments(arguments, valued), safe) and not reaches_out
+        return _only(program, arguments, *SAFE_OPTIONS[program])
+    dashed = [each for each in arguments if each.startswith("-")]
+    if program in WITHOUT_OPERANDS:
+        return dashed == arguments and _only(program, arguments, WITHOUT_OPERANDS[program], "")
     if program in ("test", "[", "[["):
-        plain = not any(char in each for each in arguments for char in "[$`")
-        return plain and FILE_TESTS.issuperset(dashed)
+        return all(each in FILE_TESTS for each in dashed) and "[" not in "".join(arguments)
     if program == "find":
         return all(each in FIND_TESTS or each[1:].isdigit() for each in dashed)
-    if program == "uniq":
-        return dashed == arguments and _only(Arguments(arguments), "-c -d -u -i")
     if program == "printf":
-        return not dashed and all(
-            each[:1] in "s%" for each in "".join(arguments[:1]).split("%")[1:]
-        )
+        formats = "".join(arguments[:1]).replace("%%", "").split("%")[1:]
+        return bool(arguments) and not dashed and all(each[:1] == "s" for each in formats)
     if program == "date":
         return len(arguments) == 1 and arguments[0].startswith("+")
-    if program == "sed":
-        return sed_only_prints(Arguments(arguments))
-    return program == "git" and bool(arguments) and _git_only_looks(arguments[0], arguments[1:])
+    return program == "sed" and sed_only_prints(Arguments(arguments))
 
 
-def _only(parsed: Arguments, safe: str) -> bool:
-    return set(safe.split()).issuperset(name for name, _ in parsed.options)
+def _could_expand(argument: str) -> bool:
+    """Claude Code judges by the characters, whether or not they were quoted."""
+    braces = "{" in argument and ("," in argument or ".." in argument)
+    return braces or "$" in argument or "`" in argument
 
 
-def _git_only_looks(command: str, arguments: list[str]) -> bool:
-    counted = [each for each in arguments if command != "log" or not each[1:].isdigit()]
-    parsed = Arguments(counted, "-n -L")
-    if command in GIT_LISTINGS:
-        return not parsed.operands and _only(parsed, GIT_LISTINGS[command])
-    if command == "stash":
-        return arguments == ["list"]
-    return command in GIT_OPTIONS and _only(parsed, GIT_OPTIONS[command])
+def _only(program: str, arguments: list[str], alone: str, valued: str) -> bool:
+    flags, takes_value, rest = alone.split(), valued.split(), iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            break
+        if len(argument) < 2 or argument[0] != "-" or argument in flags:
+            continue
+        if argument in takes_value:
+            value = next(rest, "-")
+            if value[:1] == "-" or (argument in CONTEXT[3:].split() and not value.isdigit()):
+                return False
+        elif argument[1] == "-":
+            if argument.partition("=")[0] not in takes_value:
+                return False
+        elif program in ("grep", "rg") and argument[1] in "ABCm" and argument[2:].isdigit():
+            continue
+        elif not all(f"-{letter}" in flags for letter in argument[1:]):
+            return False
+    return True

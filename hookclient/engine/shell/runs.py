@@ -17,11 +17,12 @@ DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 class Run:
     """One program with its arguments. A wrapper and what it wraps are a run each."""
 
-    __slots__ = ("argv", "command", "directories", "found_by", "program")
+    __slots__ = ("argv", "command", "directories", "found_by", "is_fed", "program")
 
     def __init__(self, argv: list[str], directories: list[str], command: Command) -> None:
         self.argv, self.directories, self.command = argv, directories, command
         self.program = program_name(argv[0]) if argv else ""
+        self.is_fed = False  # whether xargs or find adds to its arguments
         self.found_by: Run | None = None  # the `find` whose results are its operands
 
 
@@ -147,6 +148,7 @@ class Survey:
             elif inner.argv:
                 run = Run(inner.argv, directories, outer.command)
                 run.found_by = finder
+                run.is_fed = outer.is_fed or outer.program in ("xargs", "parallel", "find")
                 self._add(run, where)
 
     def _add_scripts(self, inner: Inner, command: Command, where: Whereabouts) -> None:

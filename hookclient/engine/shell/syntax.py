@@ -36,11 +36,12 @@ class Word:
 class Redirect:
     """For a here-document, `target` is the delimiter and `body` the text."""
 
-    __slots__ = ("body", "descriptor", "operator", "target")
+    __slots__ = ("body", "descriptor", "ends_line", "operator", "target")
 
     def __init__(self, descriptor: str, operator: str, target: Word) -> None:
         self.descriptor, self.operator, self.target = descriptor, operator, target
         self.body: Word | None = None
+        self.ends_line = False
 
     def duplicates(self) -> bool:
         """Whether this only copies or closes a descriptor, as `2>&1` does."""
@@ -55,6 +56,7 @@ class Command:
         "assignments",
         "chain",
         "conditional",
+        "in_pipeline",
         "loop",
         "operator",
         "redirects",
@@ -74,6 +76,7 @@ class Command:
         self.subshell = subshell  # the subshells around it, outermost first
         self.chain = chain  # equal for commands that only && and | separate
         self.conditional = False
+        self.in_pipeline = operator == "|"
         self.loop: tuple[str, list[Word]] | None = None  # `for NAME in WORDS`
 
 
