@@ -7,13 +7,13 @@ from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.record import append_pending
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import RecordSighting
+from devplane.schemas.messages import RecordSightings
 from devplane.schemas.records import Sighting
 
 
 async def record(bus: Endpoint, layout: Layout, sighting: Sighting) -> None:
     """Like a hook, fall back on the pending file, so that no agent waits for the store."""
     try:
-        await bus.request(RecordSighting(sighting), within=2)
+        await bus.request(RecordSightings([sighting]), within=2)
     except UserError:
         append_pending(json.dumps(dataclasses.asdict(sighting)).encode(), str(layout.root))

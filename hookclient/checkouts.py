@@ -12,8 +12,6 @@ TRUST_NAME = "trust.json"
 class Checkout:
     """`owner` holds the rules. It differs from `root` in a worktree."""
 
-    __slots__ = ("genuine", "owner", "root")
-
     def __init__(self, root: str, owner: str, genuine: bool = True) -> None:
         self.root, self.owner = root, owner
         self.genuine = genuine  # False if the owner does not list it as its worktree

@@ -37,8 +37,10 @@ def _handle(payload: dict[str, object], state: str) -> None:
         return
     call = Call(text("tool_name"), tool_input if isinstance(tool_input, dict) else {})
     cwd, project, problems = text("cwd"), "", list[str]()
+    is_probe, courier = payload.get(PROBE_FIELD) is True, None
     try:
         cwd = normalise(cwd) if cwd.startswith("/") else posix.getcwd()
+        courier = None if is_probe else record.Courier(state)
         started_in = getenv("CLAUDE_PROJECT_DIR")
         situation = Situation(cwd, state, started_in=started_in and normalise(started_in))
         if not isinstance(tool_input, dict):
@@ -50,14 +52,13 @@ def _handle(payload: dict[str, object], state: str) -> None:
     except Exception as error:
         verdict = Verdict(ASK, INTERNAL_ERROR, f"Devplane could not load its rules ({error!r})")
     output = claude.answer(event, verdict)
-    is_probe = payload.get(PROBE_FIELD) is True
     if problems and event == claude.BEFORE_CALL and not is_probe:
         output |= _warning(problems, text("session_id"), state)
     _say(output)
     if not is_probe:
         where = {"session": text("session_id")[:200], "call_id": text("tool_use_id")[:200]}
         where |= {"vendor": "claude", "channel": event, "cwd": cwd[:4096], "project": project}
-        record.deliver(record.sighting(call, verdict, **where), state)
+        (courier or record.Courier(state)).deliver(record.sighting(call, verdict, **where))
 
 
 def _warning(problems: list[str], session: str, state: str) -> dict[str, object]:

@@ -1,17 +1,29 @@
 """Run as `python -I -S launch.py STATE VENDOR EVENT`. It is compiled on every run, so is short."""
 
+import _imp
+import gc
+import marshal
 import posix
 import sys
 
-if __name__ == "__main__":
+try:
+    gc.disable()
+    # With -S there is no site-packages on the path, so name our own folder directly.
+    sys.modules["devplane"] = package = type(sys)("devplane")
+    package.__path__ = [__file__.rsplit("/", 2)[0]]
+    bundle = sys.argv[1] + "/cache/hook.bundle"
     try:
-        # With -S there is no site-packages on the path, so name our own folder directly.
-        package = sys.modules["devplane"] = type(sys)("devplane")
-        package.__path__ = [__file__.rsplit("/", 2)[0]]
-        if not posix.access(package.__path__[0], posix.W_OK):
-            sys.pycache_prefix = sys.argv[1] + "/cache/bytecode"
-        from devplane.hookclient.hook import run
+        data = memoryview(posix.read(posix.open(bundle, posix.O_RDONLY), 1 << 21))
+        if data[:8] != _imp.source_hash(sys.hexversion, data[8:]):
+            raise ValueError("damaged, or compiled by another Python")
+        loader, launcher, modules = marshal.loads(data[8:])
+        exec(loader)
+    except Exception:
+        from devplane.hookclient.bundle import write
 
-        run(sys.argv[1], sys.argv[3])
-    finally:
-        posix._exit(0)  # any other status could block the call, and clean-up only costs time
+        write(bundle, __file__)
+    from devplane.hookclient.hook import run
+
+    run(sys.argv[1], sys.argv[3])
+finally:
+    posix._exit(0)  # any other status could block the call, and clean-up only costs time

@@ -11,7 +11,7 @@ SOCKET_NAME = "hook.sock"
 PENDING_NAME = "pending-decisions.jsonl"
 OVERFLOW_NAME = "pending-decisions.overflow"
 ACKNOWLEDGED = b"\x06"
-DEADLINE = 0.2
+DEADLINE = 0.1
 MAX_PENDING_BYTES = 32_000_000
 MAX_SUBJECT = 4_000
 
@@ -45,30 +45,33 @@ def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     return {"id": posix.urandom(16).hex(), "at": time.time(), **clean}
 
 
-def deliver(record: dict[str, object], state: str) -> None:
-    line = leanjson.dumps(record).encode()
-    if not _send(line, state):
-        append_pending(line, state)
+class Courier:
+    """Connects at once, so that the broker has woken by the time there is something to send."""
 
-
-def _send(payload: bytes, state: str) -> bool:
-    deadline = time.monotonic() + DEADLINE
-    try:
-        posix.chdir(state)  # a socket's path may hold only about 100 bytes; a relative one fits
-        posix.stat(SOCKET_NAME)
-        import _socket
-
-        connection = _socket.socket(_socket.AF_UNIX)
+    def __init__(self, state: str) -> None:
+        self.state, self.connection = state, None
         try:
+            posix.chdir(state)  # a socket's path may hold only about 100 bytes; a relative one fits
+            posix.stat(SOCKET_NAME)
+            import _socket
+
+            connection = _socket.socket(_socket.AF_UNIX)
             connection.settimeout(DEADLINE)
             connection.connect(SOCKET_NAME)
-            connection.sendall(len(payload).to_bytes(4) + payload)
-            connection.settimeout(max(deadline - time.monotonic(), 0.001))
-            return connection.recv(1) == ACKNOWLEDGED
-        finally:
-            connection.close()
-    except OSError:
-        return False
+            self.connection = connection
+        except OSError:
+            pass
+
+    def deliver(self, record: dict[str, object]) -> None:
+        line = leanjson.dumps(record).encode()
+        try:
+            if self.connection:
+                self.connection.sendall(len(line).to_bytes(4) + line)
+                if self.connection.recv(1) == ACKNOWLEDGED:
+                    return
+        except OSError:
+            pass
+        append_pending(line, self.state)
 
 
 def append_pending(line: bytes, state: str) -> None:

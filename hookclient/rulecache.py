@@ -19,10 +19,9 @@ COMPILER_FILES = (
 Loaded = tuple[Policy | None, str, list[str]]
 
 
-def _compiler_stamp() -> list[int]:
-    here = __file__.rpartition("/")[0]
-    stats = [posix.stat(f"{here}/{name}") for name in COMPILER_FILES]
-    return [stat.st_mtime_ns + stat.st_size for stat in stats]
+COMPILER_STAMP = [
+    posix.stat(f"{__file__.rpartition('/')[0]}/{name}").st_ctime_ns for name in COMPILER_FILES
+]
 
 
 def load(path: str, kind: str, state: str) -> Loaded | None:
@@ -36,7 +35,7 @@ def load(path: str, kind: str, state: str) -> Loaded | None:
     if data is None:
         return None
     name = int.from_bytes(path.encode("utf-8", "surrogateescape")) % (2**127 - 2**64 - 59)
-    cache, key = f"{state}/cache/rules/{name:x}", (path, kind, data, _compiler_stamp())
+    cache, key = f"{state}/cache/rules/{name:x}", (path, kind, data, COMPILER_STAMP)
     try:
         cached = read_file(cache) or b""
         # Marshal trusts its input, so a damaged file must be caught before it is loaded.

@@ -43,9 +43,10 @@ def read_file(path: str, limit: int = 1 << 24) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:
-        if posix.fstat(descriptor).st_mode & TYPE_MASK != REGULAR_BITS:
+        status = posix.fstat(descriptor)
+        if status.st_mode & TYPE_MASK != REGULAR_BITS:
             raise OSError(0, "it is not a regular file", path)
-        return read_all(descriptor, limit)
+        return posix.read(descriptor, min(status.st_size, limit) + 1)
     finally:
         posix.close(descriptor)
 

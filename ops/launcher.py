@@ -21,7 +21,8 @@ SCRIPT = """\
 devplane_python={python}
 devplane_entry={entry}
 if [ -x "$devplane_python" ] && [ -r "$devplane_entry" ]; then
-    exec "$devplane_python" -I -S "$devplane_entry" {state} "$@"
+    export LC_ALL=C  # loading a locale takes time, and -X utf8 makes it needless
+    exec "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@"
 fi
 # Devplane has moved or gone. If another copy is on the PATH, have it rewrite this file.
 if [ -z "$devplane_retried" ] &&

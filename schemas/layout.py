@@ -13,6 +13,7 @@ class Layout:
         self.agents = root / "agents.toml"
         self.launcher = root / "hook.sh"
         self.hook_socket = root / "hook.sock"
+        self.journal = root / "accepted-decisions.jsonl"
         self.logs = root / "logs"
         self.status = root / "run/daemon.json"
         self.supervisor_lock = root / "run/supervisor.lock"

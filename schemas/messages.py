@@ -26,13 +26,13 @@ class Committed(Announcement):
 
 
 @dataclass(frozen=True)
-class RecordSighting(Request[None], actor="store"):
-    sighting: Sighting
+class RecordSightings(Request[None], actor="store"):
+    sightings: list[Sighting]
 
 
 @dataclass(frozen=True)
 class FilePending(Request[None], actor="store"):
-    """File what the hooks could not deliver."""
+    """File what is in the broker's journal, and what the hooks could not deliver."""
 
 
 @dataclass(frozen=True)

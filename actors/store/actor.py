@@ -38,8 +38,8 @@ class Store(Actor):
         self._writing, self._filing = asyncio.Lock(), asyncio.Lock()
         self._sequence = 0
         await self._open()
-        self.bus.serve(messages.RecordSighting, lambda m: self._record([m.sighting], late=False))
-        self.bus.serve(messages.FilePending, lambda _: self._file_pending())
+        self.bus.serve(messages.RecordSightings, lambda m: self._record(m.sightings, late=False))
+        self.bus.serve(messages.FilePending, self._catch_up)
         self.bus.serve(messages.SaveWork, self._save_work)
         self.bus.serve(messages.LoadWork, lambda m: asyncio.to_thread(self._load_work, m))
         self.bus.serve(messages.ReadProgress, lambda m: asyncio.to_thread(self._progress, m))
@@ -90,6 +90,11 @@ class Store(Actor):
             for sighting in sightings:
                 if news := await file_sighting(self._database, sighting, late):
                     await self._add_note(*news)
+
+    async def _catch_up(self, _: messages.FilePending) -> None:
+        if self.layout.journal.exists():
+            await self._record(list(pending.sightings(self.layout.journal)), late=False)
+        await self._file_pending()
 
     async def _file_pending(self) -> None:
         """A crash half way is harmless: the file is read again, and known ids are skipped."""

@@ -30,6 +30,7 @@ def sightings(claimed: Path) -> Iterator[Sighting]:
     with claimed.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             try:
-                yield structure(Sighting, json.loads(line))
+                if line.strip():
+                    yield structure(Sighting, json.loads(line))
             except (ValueError, RecursionError) as error:
-                log.warning("skipped line %d of the pending file, which is torn: %s", number, error)
+                log.warning("skipped line %d of %s, which is torn: %s", number, claimed.name, error)

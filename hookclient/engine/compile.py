@@ -220,7 +220,9 @@ def _command_rule(inner: str, grants: bool) -> tuple[str, Alternatives, Shape | 
         if not prefix.strip():
             raise UnworkableRuleError("nothing stands before :*", "Bash")
         if prefix != prefix.rstrip():
-            raise UnworkableRuleError("a space stands before :*", f"Bash({prefix.strip()} *)")
+            # After a wildcard, as in `git push * :*`, the colon is meant as text.
+            better = f"Bash({pattern}*)" if "*" in prefix else f"Bash({prefix.strip()} *)"
+            raise UnworkableRuleError("a space stands before :*", better)
         prefix = " ".join(prefix.split())
         alternatives: Alternatives = ((prefix,), (prefix + " ", ""))
         words = None if "*" in prefix else [*prefix.split(), "*"]

@@ -50,8 +50,6 @@ class Disk:
 class Rules:
     """One list of one file, with the folder at which its paths anchor."""
 
-    __slots__ = ("commands", "names", "params", "paths", "root")
-
     def __init__(self, compiled: Compiled, root: str) -> None:
         self.names, self.params, self.paths, self.commands = compiled
         self.root = root
@@ -80,8 +78,6 @@ class Context:
 class Call:
     """A tool call, in Claude Code's tool names and parameters."""
 
-    __slots__ = ("input", "tool")
-
     def __init__(self, tool: str, tool_input: dict[str, object]) -> None:
         self.tool, self.input = tool, tool_input
 
@@ -93,16 +89,12 @@ class Call:
 class Part:
     """One piece of a call, and the rule that answered it."""
 
-    __slots__ = ("note", "rule", "text", "verdict")
-
     def __init__(self, text: str, verdict: str, rule: str = "", note: str = "") -> None:
         self.text, self.verdict, self.rule, self.note = text, verdict, rule, note
 
 
 class Verdict:
     """The answer. `harmless` marks a call that only looks inside the project."""
-
-    __slots__ = ("harmless", "parts", "reason", "rule", "rules", "verdict")
 
     def __init__(self, verdict: str, rule: str, reason: str, harmless: bool = False) -> None:
         self.verdict, self.rule, self.reason, self.harmless = verdict, rule, reason, harmless

@@ -52,8 +52,6 @@ class Tree:
 
 
 class Touch:
-    __slots__ = ("access", "checked", "if_in", "only_files", "path", "tree", "unless_piped")
-
     def __init__(
         self,
         access: str,

@@ -32,7 +32,10 @@ def match_pieces(pieces: "tuple[str, ...] | list[str]", text: str) -> bool:
 
 
 def match_any(alternatives: tuple[tuple[str, ...], ...], text: str) -> bool:
-    return any(match_pieces(pieces, text) for pieces in alternatives)
+    for pieces in alternatives:
+        if text.startswith(pieces[0]) and match_pieces(pieces, text):
+            return True
+    return False
 
 
 def match_stars(pattern: str, text: str) -> bool:

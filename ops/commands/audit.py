@@ -48,7 +48,8 @@ def audit(limit: int, as_json: bool) -> None:
 
 
 def file_pending(layout: Layout) -> None:
-    if not is_waiting(layout.root):
+    in_journal = layout.journal.exists() and layout.journal.stat().st_size
+    if not in_journal and not is_waiting(layout.root):
         return
     from devplane.ops import client
     from devplane.schemas.messages import FilePending

@@ -27,7 +27,7 @@ from support.machine import Machine
 
 CALLS = {
     "compound command": ("Bash", {"command": "git status --short && npm test 2>&1 | tail -20"}),
-    "denied command": ("Bash", {"command": "rm -rf /"}),
+    "denied command": ("Bash", {"command": "sudo rm -rf build"}),
     "Read": ("Read", {"file_path": "src/app.ts"}),
 }
 

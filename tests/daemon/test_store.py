@@ -11,6 +11,7 @@ import pytest
 from devplane.actors.database import MIGRATIONS
 from devplane.hookclient import record
 from devplane.schemas.layout import Layout
+from support.machine import until
 
 
 def query(machine, sql):
@@ -80,9 +81,22 @@ def test_a_frozen_daemon_delays_the_record_but_not_the_decision(connected, name)
     frozen = psutil.Process(connected.actor(name)["pid"])
     frozen.suspend()
     assert connected.verdict("rm x") == "deny"
-    assert pending(connected).exists()
+    assert pending(connected).exists() or name == "store"
     frozen.resume()
     assert [row["rule"] for row in connected.json("audit")] == ["Bash(rm *)"]
+
+
+def test_an_acknowledged_record_outlives_the_broker_and_the_store(connected):
+    connected.cli("start")
+    psutil.Process(connected.actor("store")["pid"]).suspend()
+    journal = Layout(connected.state).journal
+    until(lambda: connected.verdict("accepted") and journal.read_bytes())
+    for process in connected.processes():
+        process.kill()
+    pending(connected).unlink(missing_ok=True)
+    connected.cli("start")
+    until(lambda: not journal.read_bytes())
+    assert query(connected, "SELECT DISTINCT subject, late FROM decisions") == [("accepted", 0)]
 
 
 def test_no_decision_is_lost_or_doubled_while_actors_die(connected):

@@ -93,7 +93,11 @@ def test_an_ordinary_decision_imports_almost_nothing(connected):
     hook = (ENTRY, connected.state, "claude", "PreToolUse")
     assert "tomllib" in imports(*hook)
     added = imports(*hook) - imports("-c", "pass")
-    assert {name for name in added if not name.startswith("devplane.hookclient")} <= {"_json"}
+    assert {name for name in added if not name.startswith("devplane.hookclient")} <= {
+        "_json",
+        "_socket",
+        "gc",
+    }
 
 
 def test_the_hook_is_silent_once_devplane_is_gone(connected):
@@ -124,3 +128,26 @@ def test_a_state_folder_that_cannot_be_written_still_decides(connected):
         (connected.state / name).write_text("a file in the way")
     (connected.state / "pending-decisions.jsonl").mkdir()
     assert connected.verdict("rm -rf x") == "deny"
+
+
+def test_a_damaged_or_outdated_bundle_is_not_run(connected):
+    connected.configure(policy=DENY_RM)
+    copy = connected.top / "devplane"
+    for name in ("hookclient", "schemas"):
+        shutil.copytree(
+            ENTRY.parents[1] / name, copy / name, ignore=shutil.ignore_patterns("*.pyc")
+        )
+    script, bundle = connected.state / "hook.sh", connected.state / "cache/hook.bundle"
+    script.write_text(script.read_text().replace(str(ENTRY), str(copy / "hookclient/launch.py")))
+
+    def reason():
+        return connected.hook("PreToolUse", "Bash", {"command": "rm -rf x"})[
+            "permissionDecisionReason"
+        ]
+
+    assert "denied this" in reason()
+    bundle.write_bytes(bundle.read_bytes().replace(b"denied this", b"dunied this"))
+    assert "denied this" in reason()
+    dialect = copy / "hookclient/claude.py"
+    dialect.write_text(dialect.read_text().replace("denied this", "refused this"))
+    assert "refused this" in reason()

@@ -16,7 +16,11 @@ UNKNOWN = "\0"
 UNKNOWN_WORDS = "\0\0"  # unquoted, so it may become several arguments
 PIPE_FILE = "/dev/fd/63"
 MAX_READINGS = 64  # combinations of variables' values that are tried in one word or command
-ESCAPE_GLOB = {ord(char): "\\" + char for char in "\\*?[]{},"}
+# Two Unicode noncharacters mark where a word splits, and that an empty field was quoted.
+SPLIT, KEEP = "\uffff", "\ufffe"
+ESCAPE_QUOTED = {ord(char): "\\" + char for char in "\\*?[]{},~"}
+MARK_UNQUOTED = {ord(char): "\\" + char for char in "\\{},~"}
+MARK_UNQUOTED |= {0: UNKNOWN_WORDS, ord(" "): SPLIT, ord("\t"): SPLIT, ord("\n"): SPLIT}
 
 
 class Glob(str):
@@ -97,24 +101,19 @@ class Expander:
         return [self._fields(choice) for choice in choices]
 
     def _fields(self, choice: list[tuple[Piece, str]]) -> Reading:
-        """Split unquoted expansions, then expand braces and a tilde."""
-        fields: list[list[str]] = [[]]
+        """Expand braces, then split unquoted expansions, then expand a tilde."""
+        marked = []
         for piece, value in choice:
             if piece.kind != TEXT:
                 self.budget.spend(len(value) // 100)
             if piece.quoted and not piece.text.endswith("[@]"):
-                fields[-1].append(value.translate(ESCAPE_GLOB).replace("~", "\\~"))
-            elif piece.kind == TEXT:
-                fields[-1].append(value)
+                marked.append(KEEP + value.translate(ESCAPE_QUOTED))
             else:
-                value = value.replace("\\", "\\\\").replace(UNKNOWN, UNKNOWN_WORDS)
-                spaced = value.replace("\n", " ").replace("\t", " ").split(" ")
-                fields[-1] += [spaced[0]] if spaced[0] else []
-                fields += [[text] if text else [] for text in spaced[1:]]
-        patterns = [
-            each for field in fields if field for each in _braces("".join(field), self.budget)
+                marked.append(value if piece.kind == TEXT else value.translate(MARK_UNQUOTED))
+        fields = [
+            f for each in _braces("".join(marked), self.budget) for f in each.split(SPLIT) if f
         ]
-        return [_argument(self._expand_tilde(pattern)) for pattern in patterns]
+        return [_argument(self._expand_tilde(field).replace(KEEP, "")) for field in fields]
 
     def _expand_tilde(self, text: str) -> str:
         if not text.startswith("~"):
@@ -212,16 +211,16 @@ def _braces(pattern: str, budget: Budget) -> list[str]:
     done, pending = list[str](), [pattern]
     while pending:
         text = pending.pop()
-        if found := _innermost_braces(text):
+        if found := _first_braces(text):
             start, end, options = found
             budget.spend(len(options) * (1 + len(text) // 10))
             pending += [text[:start] + option + text[end:] for option in reversed(options)]
         else:
             done.append(text)
-    return list(dict.fromkeys(done))
+    return done
 
 
-def _innermost_braces(text: str) -> tuple[int, int, list[str]] | None:
+def _first_braces(text: str) -> tuple[int, int, list[str]] | None:
     if "{" not in text:
         return None
     opened: list[list[int]] = []  # for each open brace, its place and those of its commas

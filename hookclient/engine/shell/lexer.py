@@ -194,12 +194,17 @@ class Lexer:
 
     def read_balanced(self, opener: str, closer: str, quoted: bool = True) -> str:
         """Read up to the matching `closer`, parsing any command substituted on the way."""
-        text, start, depth = self.text, self.at, 0
+        text, start, depth, in_quotes = self.text, self.at, 0, False
         with self.budget:
             while self.at < len(text):
                 char = text[self.at]
                 if char == "'" and quoted:
-                    self._read_live_quotes()
+                    # In "${x:-'…'}" and in arithmetic, these hide a closer but no substitution.
+                    in_quotes, self.at = not in_quotes, self.at + 1
+                elif in_quotes and char not in "$`":
+                    self.at += 1
+                elif in_quotes:
+                    self._read_expansion(quoted=True)
                 elif char in "\\'\"$`":
                     self.read_special([])
                 elif not quoted and text.startswith(("<(", ">("), self.at):
@@ -212,14 +217,6 @@ class Lexer:
                     depth += (char == opener) - (char == closer)
         self.fail(f"a closing {closer} is missing")
         return text[start:]
-
-    def _read_live_quotes(self) -> None:
-        """In `"${x:-'…'}"` and in arithmetic, single quotes pair up but protect nothing."""
-        end = self.text.find("'", self.at + 1)
-        if end < 0 or "$" in self.text[self.at : end] or "`" in self.text[self.at : end]:
-            self.at += 1
-        else:
-            self.at = end + 1
 
     def _read_backticks(self, quoted: bool) -> Piece:
         text, at = self.text, self.at + 1

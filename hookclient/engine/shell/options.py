@@ -4,8 +4,6 @@
 class Arguments:
     """`options` holds (name, value) pairs, with clusters such as `-rf` taken apart."""
 
-    __slots__ = ("operands", "options")
-
     def __init__(self, arguments: list[str], valued: str = "", in_order: bool = False) -> None:
         """`valued` lists the options that take a value. `in_order` stops at the first operand."""
         self.options: list[tuple[str, str]] = []

@@ -17,8 +17,6 @@ DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 class Run:
     """One program with its arguments. A wrapper and what it wraps are a run each."""
 
-    __slots__ = ("argv", "command", "directories", "found_by", "is_fed", "program")
-
     def __init__(self, argv: list[str], directories: list[str], command: Command) -> None:
         self.argv, self.directories, self.command = argv, directories, command
         self.program = program_name(argv[0]) if argv else ""

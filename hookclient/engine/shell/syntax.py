@@ -7,8 +7,6 @@ TEXT, PARAMETER, SUBSTITUTION, ARITHMETIC, PROCESS = range(5)
 class Piece:
     """Part of a word: literal text, or something that the shell expands."""
 
-    __slots__ = ("commands", "kind", "quoted", "text")
-
     def __init__(
         self, kind: int, text: str, quoted: bool, commands: "list[Command] | None" = None
     ) -> None:
@@ -17,8 +15,6 @@ class Piece:
 
 
 class Word:
-    __slots__ = ("end", "pieces", "raw", "start")
-
     def __init__(self, raw: str, pieces: list[Piece], start: int = 0) -> None:
         self.raw, self.pieces = raw, pieces
         self.start, self.end = start, start + len(raw)
@@ -36,8 +32,6 @@ class Word:
 class Redirect:
     """For a here-document, `target` is the delimiter and `body` the text."""
 
-    __slots__ = ("body", "descriptor", "ends_line", "operator", "target")
-
     def __init__(self, descriptor: str, operator: str, target: Word) -> None:
         self.descriptor, self.operator, self.target = descriptor, operator, target
         self.body: Word | None = None
@@ -51,20 +45,6 @@ class Redirect:
 
 class Command:
     """A simple command. The redirections of a block form one without words."""
-
-    __slots__ = (
-        "assignments",
-        "chain",
-        "conditional",
-        "in_pipeline",
-        "loop",
-        "operator",
-        "redirects",
-        "source",
-        "subshell",
-        "upstream",
-        "words",
-    )
 
     def __init__(self, operator: str, subshell: tuple[int, ...], chain: int) -> None:
         self.assignments: list[tuple[str, Word]] = []
@@ -82,8 +62,6 @@ class Command:
 
 class Script:
     """Every simple command in the text, however deeply nested, in the order they start."""
-
-    __slots__ = ("commands", "constructs", "error", "subshells")
 
     def __init__(self) -> None:
         self.commands: list[Command] = []

@@ -90,8 +90,6 @@ CHDIR_OPTIONS = {"env": "-C --chdir", "sudo": "-D --chdir", "uv run": "--directo
 class Inner:
     """What a wrapper runs: an argument list, shell text, or whatever arrives on its input."""
 
-    __slots__ = ("argv", "directory", "reads_input", "script")
-
     def __init__(
         self,
         argv: list[str] | None = None,
