@@ -2,22 +2,20 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import os
 import re
+import signal
+import socket
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+import psutil
+
+SITE_PACKAGES = str(Path(psutil.__file__).parents[1])
 KEEPER = str(Path(__file__).with_name("keeper.py"))
 MAX_LINE_BYTES = 50_000_000
 TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
-
-
-def _site_packages() -> str:
-    spec = importlib.util.find_spec("psutil")
-    assert spec and spec.origin
-    return str(Path(spec.origin).parents[1])
 
 
 @contextlib.asynccontextmanager
@@ -28,26 +26,57 @@ async def kept(
 
     A child that `converses` gets an input pipe and a separate pipe for its errors.
     """
-    theirs, lifeline = os.pipe()
-    process = None
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", KEEPER, str(theirs), _site_packages(), *argv),
-            cwd=directory,
-            env={**environment, "PWD": directory},
-            stdin=asyncio.subprocess.PIPE if converses else asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE if converses else asyncio.subprocess.STDOUT,
-            pass_fds=[theirs],
-            start_new_session=True,
-            limit=MAX_LINE_BYTES if converses else 1 << 16,
-        )
-        yield process
-    finally:
-        os.close(theirs)
-        os.close(lifeline)
-        if process:
-            await process.wait()
+    theirs, lifeline = socket.socketpair()
+    lifeline.setblocking(False)
+    with lifeline:
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-I", "-S", KEEPER, str(theirs.fileno()), SITE_PACKAGES, *argv),
+                cwd=directory,
+                env={**environment, "PWD": directory},
+                stdin=asyncio.subprocess.PIPE if converses else asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE if converses else asyncio.subprocess.STDOUT,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                limit=MAX_LINE_BYTES if converses else 1 << 16,
+            )
+        watching = asyncio.create_task(_outlast(lifeline, process.pid))
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(OSError):
+                lifeline.shutdown(socket.SHUT_WR)
+            await watching
+
+
+async def _outlast(lifeline: socket.socket, keeper: int) -> None:
+    """A keeper says a last word. One that was killed instead leaves its session to us."""
+    if not await asyncio.get_running_loop().sock_recv(lifeline, 1):
+        for pid in psutil.pids():
+            with contextlib.suppress(OSError):
+                if os.getsid(pid) == keeper:
+                    os.kill(pid, signal.SIGKILL)
+
+
+def freeze(keeper: int) -> list[psutil.Process]:
+    """Stop everything under a keeper, including what is forked meanwhile."""
+    frozen: list[psutil.Process] = []
+    with contextlib.suppress(psutil.Error):
+        while new := [
+            each for each in psutil.Process(keeper).children(recursive=True) if each not in frozen
+        ]:
+            for process in new:
+                with contextlib.suppress(psutil.Error):
+                    process.suspend()
+            frozen += new
+    return frozen
+
+
+def thaw(frozen: list[psutil.Process]) -> None:
+    while frozen:
+        with contextlib.suppress(psutil.Error):
+            frozen.pop().resume()
 
 
 class BoundedOutput:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
-from devplane.schemas.records import Decision, Event, Note, Work
+from devplane.schemas.records import Decision, Event, Note
+from devplane.schemas.work import Work
 
 # Append only. A released migration is never edited, renamed or reordered.
 MIGRATIONS = {
@@ -42,6 +43,7 @@ MIGRATIONS = {
             created_at REAL NOT NULL,
             phase TEXT NOT NULL,
             active INTEGER NOT NULL,
+            removed INTEGER NOT NULL,
             session TEXT NOT NULL,
             record TEXT NOT NULL
         );
@@ -100,6 +102,10 @@ class Reader:
         if not found:
             raise UserError(f"no work has the id {prefix!r}. `devplane work list` shows them all.")
         return found[0]
+
+    def last_sequence(self) -> int:
+        rows = self.rows("work", "SELECT coalesce(max(sequence), 0) FROM events")
+        return int(rows[0][0]) if rows else 0
 
     def events(self, work_id: str, after: int, limit: int) -> list[Event]:
         query = "SELECT * FROM events WHERE work_id = ? AND sequence > ? ORDER BY sequence LIMIT ?"

@@ -34,6 +34,7 @@ class Git:
     overrides: dict[str, str] = field(default_factory=dict)
 
     def __call__(self, *arguments: str, stdin: str = "") -> str:
+        verb = next(each for each in arguments if each != "-c" and "=" not in each)
         try:
             done = subprocess.run(
                 ["git", *arguments],
@@ -48,10 +49,10 @@ class Git:
                 raise UserError(f"the folder {self.directory} no longer exists") from None
             raise UserError("git is not on the PATH. Install it, then try again.") from None
         except subprocess.TimeoutExpired:
-            raise GitError(f"git {arguments[0]} did not finish in {TIME_LIMIT} s") from None
+            raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
         if done.returncode:
             said = done.stderr.decode("utf-8", "replace").strip()[-2000:]
-            raise GitError(f"git {arguments[0]} failed in {self.directory}: {said}")
+            raise GitError(f"git {verb} failed in {self.directory}: {said}")
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def maybe(self, *arguments: str) -> str:

@@ -1,36 +1,66 @@
 """What needs a person, derived from the records so that an item clears by itself."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 from devplane.actors.database import Reader
-from devplane.schemas.records import InboxItem, Level, Work
+from devplane.schemas.records import InboxItem, Level
+from devplane.schemas.work import Work
 
 LEVELS = ("critical", "high", "normal")
+# kind: (level, the verb that deals with it)
+KINDS: dict[str, tuple[Level, str]] = {
+    "gate_failed": ("high", "retry"),
+    "run_failed": ("high", "retry"),
+    "review_exhausted": ("high", "approve"),
+    "interrupted": ("high", "resume"),
+    "cost_spike": ("normal", "resume"),
+    "human_step": ("normal", "approve"),
+    "ready_for_review": ("normal", "diff"),
+    "worktree_lost": ("high", "finish"),
+    "stalled": ("normal", "show"),
+    "conflict": ("normal", "diff"),
+}
 
 
 def inbox(reader: Reader) -> list[InboxItem]:
     open_work = reader.work("phase NOT IN ('done', 'cancelled')")
-    items = [item for work in open_work for item in _items(work)]
+    items = [item for work in open_work for item in _items(work)] + list(_conflicts(open_work))
     return sorted(items, key=lambda item: (LEVELS.index(item.level), item.at))
 
 
-def _items(work: Work) -> list[InboxItem]:
-    if work.active:
-        return [
-            InboxItem(
-                each.id,
-                "permission",
-                "high",
-                each.at,
-                f"{each.tool}: {each.subject}",
-                each.reason,
-                f"devplane decide {each.id} allow|deny",
-                work.id,
+def _item(work: Work, kind: str, detail: str, item_id: str = "") -> InboxItem:
+    level, verb = KINDS[kind]
+    command = f"devplane work {verb} {work.id}"
+    return InboxItem(
+        item_id or work.id, kind, level, work.created_at, work.title, detail, command, work.id
+    )
+
+
+def _items(work: Work) -> Iterator[InboxItem]:
+    for each in work.questions:
+        title, command = f"{each.tool}: {each.subject}", f"devplane decide {each.id} allow|deny"
+        detail = "\n".join(filter(None, [each.preview, each.reason]))
+        yield InboxItem(each.id, "permission", "high", each.at, title, detail, command, work.id)
+    if work.stalled:
+        yield _item(
+            work, "stalled", f"the agent has been silent for over {work.terms.stall_timeout:g} s"
+        )
+    if work.attention and not work.active:
+        flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.flags}))}"
+        yield _item(work, work.attention, work.reason + (flagged if work.flags else ""))
+
+
+def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
+    """One item for each piece of work that changes a file which an earlier one changes too."""
+    first: dict[tuple[str, str], Work] = {}
+    for work in reversed(open_work):
+        shared: defaultdict[str, list[str]] = defaultdict(list)
+        for path in () if work.removed else work.changed:
+            if (other := first.setdefault((work.repository, path), work)) is not work:
+                shared[other.id].append(path)
+        if shared:
+            detail = "; ".join(
+                f"{other} also changes {', '.join(paths[:5])}" for other, paths in shared.items()
             )
-            for each in work.questions
-        ]
-    red = bool(work.attempts) and work.attempts[-1].report.outcome != "passed"
-    kind = "ready_for_review" if work.phase == "review" else "gate_failed" if red else "run_failed"
-    show = f"devplane work show {work.id}"
-    level: Level = "normal" if work.phase == "review" else "high"
-    return [
-        InboxItem(work.id, kind, level, work.created_at, work.title, work.reason, show, work.id)
-    ]
+            yield _item(work, "conflict", detail, f"c-{work.id.removeprefix('w-')}")

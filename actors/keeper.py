@@ -1,6 +1,6 @@
 """Runs one command and ends everything it started, when it exits or its owner dies.
 
-Started by path as `python -I -S keeper.py LIFELINE SITE COMMAND...`. LIFELINE is a pipe that
+Started by path as `python -I -S keeper.py LIFELINE SITE COMMAND...`. LIFELINE is a socket that
 only the owner holds open. Agents put their shells in new sessions, so signalling one process
 group would not be enough.
 """
@@ -51,6 +51,7 @@ def end_descendants(command: int, statuses: dict[int, int], site: str) -> None:
                 warned.add(process.pid)
                 with contextlib.suppress(psutil.Error):
                     process.send_signal(signal.SIGKILL if overdue else signal.SIGTERM)
+                    process.resume()
         time.sleep(0.01)
     with contextlib.suppress(OSError):
         os.killpg(command, signal.SIGKILL)
@@ -84,4 +85,7 @@ def main(lifeline: int, site: str, argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[1]), sys.argv[2], sys.argv[3:]))
+    status = main(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    with contextlib.suppress(OSError):
+        os.write(int(sys.argv[1]), b".")
+    os._exit(status)

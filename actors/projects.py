@@ -6,7 +6,7 @@ from pathlib import Path
 from devplane.hookclient.checkouts import Checkout, enclosing, trusted_folders
 from devplane.hookclient.engine.paths import Resolver
 from devplane.hookclient.system import RealDisk, read_file, user_home
-from devplane.schemas.config import CONFIG_NAME, Config, work_problems
+from devplane.schemas.config import CONFIG_NAME, Config, MachinePolicy, Policy, work_problems
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.toml_reader import ConfigError, Document
@@ -17,9 +17,9 @@ def find_checkout(directory: Path) -> Checkout | None:
     return found[0] if found else None
 
 
-def require_trust(directory: Path, layout: Layout) -> Checkout:
+def require_trust(directory: Path | str, layout: Layout) -> Checkout:
     """The one check that everything which runs a repository's commands goes through."""
-    checkout = find_checkout(directory)
+    checkout = find_checkout(Path(directory))
     if checkout is None or not Path(checkout.root, ".git").exists():
         raise UserError(f"{directory} is not in a git repository. Run `git init` there and commit.")
     if not checkout.genuine:
@@ -57,3 +57,13 @@ def load_config(owner: str) -> Config:
             f"{error}\nMend the file; `devplane check` tells you when it is right."
         ) from None
     return config
+
+
+def load_machine_policy(layout: Layout) -> Policy:
+    path = layout.machine_policy
+    try:
+        return Document(read_bytes(path), str(path)).read(MachinePolicy).policy
+    except ConfigError as error:
+        raise UserError(
+            f"{error}\nMend the file; `devplane check` tells you when it is right."
+        ) from None

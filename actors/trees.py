@@ -1,63 +1,137 @@
-"""Naming the exact contents of a worktree, without touching the agent's own index."""
+"""Naming the exact contents of a worktree, without trusting the agent's own index."""
 
+import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from devplane.actors.git import Git
+from devplane.actors.git import Git, GitError
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.records import Work
+from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
+
+GITLINK, NO_FILE = "160000", "000000"
+
+
+class UncommittableError(UserError):
+    """The worktree holds something that no commit could reproduce."""
 
 
 class Worktree:
     def __init__(self, work: Work, layout: Layout, environment: dict[str, str]) -> None:
-        self.work, self.index = work, layout.index(work.id)
+        self.work, self.index = work, layout.work(work.id) / "index"
         # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
-        self._place = {"GIT_DIR": work.git_dir, "GIT_WORK_TREE": work.worktree}
-        self.git = Git(work.worktree, environment, self._place)
+        place = {"GIT_DIR": work.git_dir, "GIT_WORK_TREE": work.worktree}
+        self.git = Git(work.worktree, environment, place)
 
-    def snapshot(self, leftovers: dict[str, str]) -> str:
-        """The tree of every file that is not ignored, less what setup and gates left behind."""
-        if not Path(self.work.worktree).is_dir():
-            raise UserError(f"the worktree {self.work.worktree} no longer exists")
+    @contextlib.contextmanager
+    def scratch_index(self) -> Iterator[Git]:
+        """Git with a copy of the index as it was checked out."""
         with tempfile.TemporaryDirectory(dir=self.index.parent) as scratch:
             # Git trusts an entry's timestamps only if they are older than the index file's.
             index = shutil.copy2(self.index, Path(scratch, "index"))
-            place = {**self._place, "GIT_INDEX_FILE": str(index)}
-            git = Git(self.work.worktree, self.git.environment, place)
-            git("-c", "core.fsmonitor=false", "add", "--all")
-            tree = git("write-tree")
-            if not leftovers:
-                return tree
-            added = self.changes(self.work.base_commit, tree)
-            unwanted = [
-                path for path, blob in leftovers.items() if self._is_left(added, path, blob)
-            ]
-            git("update-index", "--force-remove", "-z", "--stdin", stdin="\0".join([*unwanted, ""]))
+            overrides = {**self.git.overrides, "GIT_INDEX_FILE": str(index)}
+            yield Git(self.work.worktree, self.git.environment, overrides)
+
+    def snapshot(self, leftovers: dict[str, Leftover], before_gate: bool = False) -> str:
+        """The tree of every file that is not ignored, less what setup and gates left behind."""
+        if not Path(self.work.worktree).is_dir():
+            raise UserError(f"its worktree {self.work.worktree} has vanished")
+        never = {*self.work.included, FINDINGS_FILE}
+        with self.scratch_index() as git:
+            try:
+                git("-c", "core.fsmonitor=false", "add", "--all")
+            except GitError as error:
+                raise UncommittableError(str(error)) from None
+            found, staged = _entries(git), _entries(self.git)
+            # An ignored file that was added on purpose belongs to the work.
+            root = Path(self.work.worktree)
+            forced = [p for p in staged.keys() - found.keys() - never if (root / p).is_file()]
+            if forced:
+                git("update-index", "--add", "-z", "--stdin", stdin=_terminated(forced))
+            back = {path: "" for path in never if path in found}
+            for path, leftover in leftovers.items():
+                if found.get(path, "") == leftover.after != staged.get(path, ""):
+                    back[path] = leftover.before
+            set_entries(git, back, self.work.base_commit)
+            self._require_clean_submodules(found, back, before_gate)
             return git("write-tree")
 
-    @staticmethod
-    def _is_left(added: dict[str, tuple[str, str]], path: str, blob: str) -> bool:
-        """A leftover that somebody changed is theirs; an empty `blob` is never committed."""
-        status, current = added.get(path, ("", ""))
-        return status == "A" and blob in ("", current)
+    def _require_clean_submodules(
+        self, found: dict[str, str], back: dict[str, str], strict: bool
+    ) -> None:
+        for path, entry in found.items():
+            folder = Path(self.work.worktree, path)
+            if not entry.startswith(GITLINK) or path in back or not (folder / ".git").exists():
+                continue
+            declared = self.git.maybe("config", "--file", ".gitmodules", "--get-regexp", r"\.path$")
+            if strict and path not in [
+                line.partition(".path ")[2] for line in declared.split("\n")
+            ]:
+                raise UncommittableError(
+                    f"{path} is a git repository of its own, so its files cannot be committed. "
+                    f"Remove {path}/.git."
+                )
+            untracked = "--untracked-files=" + ("normal" if strict else "no")
+            if Git(folder, self.git.environment)("status", "--porcelain", untracked):
+                raise UncommittableError(
+                    f"the submodule {path} has changes, which a commit of this repository cannot "
+                    "hold. Commit them in the submodule, or undo them."
+                )
 
     def changes(self, before: str, after: str) -> dict[str, tuple[str, str]]:
-        """Each path that differs, with git's status letter and its new blob."""
+        """Each path that differs, with its entry before and after."""
+        if before == after:
+            return {}
         fields = self.git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
-        details = [line.split() for line in fields[:-1:2]]
-        return {path: (each[4], each[3]) for each, path in zip(details, fields[1::2], strict=True)}
+        changes = {}
+        for line, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            old_mode, new_mode, old, new, _ = line[1:].split()
+            changes[path] = _entry(old_mode, old), _entry(new_mode, new)
+        return changes
+
+    def tip(self) -> str:
+        return self.git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{self.work.branch}")
+
+
+def _entry(mode: str, blob: str) -> str:
+    return "" if mode == NO_FILE else f"{mode} {blob}"
+
+
+def _terminated(items: list[str]) -> str:
+    return "".join(f"{item}\0" for item in items)
+
+
+def _entries(git: Git) -> dict[str, str]:
+    lines = (line.partition("\t") for line in git("ls-files", "--stage", "-z").split("\0") if line)
+    return {path: details.rpartition(" ")[0] for details, _, path in lines}
+
+
+def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
+    """Change the index that `git` uses. An empty entry removes the path."""
+    absent = f"0 {'0' * len(any_hash)}"
+    if entries:
+        lines = [f"{entry or absent}\t{path}" for path, entry in entries.items()]
+        git("update-index", "-z", "--index-info", stdin=_terminated(lines))
 
 
 def is_verified(work: Work, layout: Layout) -> bool:
     """Whether the checks passed, and neither the worktree nor the branch has changed since."""
-    if not work.passed or not work.commit:
+    if not work.commit or not work.verified_tree or work.verified_tree != work.tree:
         return False
+    if work.removed:
+        return True
     try:
         worktree = Worktree(work, layout, dict(os.environ))
         tip = worktree.git("rev-parse", f"refs/heads/{work.branch}^{{tree}}")
-        return tip == work.result_tree and worktree.snapshot(work.leftovers) == work.settled_tree
+        return tip == work.verified_tree == worktree.snapshot(work.leftovers)
     except (UserError, OSError):
         return False
+
+
+def has_vanished(work: Work) -> bool:
+    """Whether open work has lost its worktree, and has not said so yet."""
+    settled = work.phase in ("done", "cancelled") or work.attention == "worktree_lost"
+    return bool(work.git_dir) and not settled and not os.path.isdir(work.worktree)

@@ -5,20 +5,33 @@ from typing import Any
 
 from devplane.actors.trees import is_verified
 from devplane.schemas.layout import Layout
-from devplane.schemas.records import Work
+from devplane.schemas.work import Work
 
 PUBLIC_FIELDS = (
-    "id title kind agent phase active reason repository base_branch base_commit branch worktree "
-    "created_at session cost_usd questions attempts setup_report flags"
+    "flags id title kind agent phase reason repository base_branch base_commit branch worktree "
+    "created_at questions attempts setup_report changed findings port_base stalled removed"
 ).split()
 
 
 def work_view(work: Work, layout: Layout) -> dict[str, Any]:
     """`verified` is worked out afresh, since an edit since the gate ran makes it stale."""
     fields, verified = asdict(work), is_verified(work, layout)
+    spec: dict[str, Any] = next(
+        (each["spec"] for each in reversed(fields["attempts"]) if each["spec"]), {}
+    )
     return {name: fields[name] for name in PUBLIC_FIELDS} | {
         "verified": verified,
-        "stale": bool(work.passed and work.commit) and not verified,
-        "tree": work.result_tree or None,
+        "stale": bool(work.verified_tree and work.commit) and not verified and not work.active,
+        "tree": work.tree or None,
         "commit": work.commit or None,
+        "active": work.active,
+        "queued": work.stage == "queued",
+        "parked_until": work.wake_at,
+        "session": work.session,
+        "step": work.step.name,
+        "steps": [step.name for step in work.terms.steps],
+        "turns": work.usage.turns,
+        "runtime_seconds": round(work.usage.seconds, 1),
+        "cost_usd": work.usage.usd,
+        "spec": {"path": work.terms.spec, **spec} if work.terms.spec else None,
     }

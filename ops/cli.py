@@ -1,6 +1,7 @@
 """The `devplane` command. A verb's module is imported only when that verb runs."""
 
 import importlib
+import os
 import sys
 
 import click
@@ -29,6 +30,10 @@ VERBS = {
     },
     "Work": {
         "work": ("work", "Drive an agent in a worktree until the checks pass"),
+        "dispatch": ("begin", "Give an agent one prompt in a worktree, with no gates"),
+        "say": ("steer", "Send a message to a piece of work's agent"),
+        "tail": ("steer", "Follow a piece of work's transcript"),
+        "agents": ("agents", "Show the agents, and what the rules cannot see of each"),
         "inbox": ("inbox", "Show what needs you"),
         "decide": ("inbox", "Allow or deny a call that waits for you"),
     },
@@ -69,6 +74,10 @@ def devplane() -> None:
 
 def main() -> None:
     """The one place that tells a user's error from a bug."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        _fail("the current folder has been removed. Change to another, then try again.")
     try:
         devplane(prog_name="devplane")
     except UserError as error:

@@ -21,6 +21,18 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
             ("agent", project.default_agent),
             ("starts from", project.base_branch or "origin's default branch, else the current one"),
             *([("setup", config.workspace.setup)] if config.workspace.setup else []),
+            *([("teardown", config.workspace.teardown)] if config.workspace.teardown else []),
+            *(
+                [("at once", f"{config.policy.max_parallel_runs}; the rest queue")]
+                if config.policy.max_parallel_runs
+                else []
+            ),
+            *(
+                [("stalled after", duration(config.policy.stall_timeout))]
+                if config.policy.stall_timeout
+                else []
+            ),
+            *[("open question", word) for word in config.spec.open_questions],
             *[("copies in", path) for path in config.workspace.include],
             ("transcripts", "kept" if config.transcripts.keep else "not kept"),
         ],
@@ -69,13 +81,4 @@ def _step(step: Step) -> str:
 
 def not_enforced(config: Config) -> list[tuple[str, ...]]:
     """Settings that are read and checked but not acted on. A guard that cannot fire says so."""
-    settings = {
-        ("budget",): config.budget != Config().budget,
-        ("pipelines",): config.pipelines,
-        ("gates", "named"): config.gates.named,
-        ("policy", "max_parallel_runs"): config.policy.max_parallel_runs,
-        ("policy", "stall_timeout"): config.policy.stall_timeout,
-        ("spec",): config.spec.open_questions,
-        ("github",): config.github,
-    }
-    return [path for path, is_set in settings.items() if is_set]
+    return [("github",)] if config.github else []

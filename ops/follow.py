@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import signal
 import sys
 import termios
 import time
@@ -17,7 +18,8 @@ from devplane.ops import client, control, output
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AnswerQuestion, Committed, ReadProgress
-from devplane.schemas.records import DaemonStatus, Note, Question, Work
+from devplane.schemas.records import DaemonStatus, Note
+from devplane.schemas.work import Question, Work
 
 LABEL_WIDTH = 9
 CATCH_UP_SECONDS = 1.0  # announcements can be lost
@@ -38,16 +40,21 @@ def show_note(note: Note, err: bool = False) -> None:
     )
 
 
-def follow(home: Layout, work_id: str, err: bool, quiet: bool = False) -> Work:
+def follow(home: Layout, work_id: str, err: bool, after: int = 0, prompts: bool = False) -> Work:
     """Returns when no agent or gate is running. With `err`, progress goes to standard error."""
-    # Not uvloop: it would make the terminal non-blocking, for the shell as well as for us.
-    return asyncio.run(
-        Follower(home, client.running(home), work_id, err).run(sys.maxsize if quiet else 0)
-    )
+    try:
+        # Not uvloop: it would make the terminal non-blocking, for the shell as well as for us.
+        return asyncio.run(Follower(home, client.running(home), work_id, err, prompts).run(after))
+    except KeyboardInterrupt:
+        output.say(f"\n{work_id} carries on. To stop it: devplane work cancel {work_id}", err=True)
+        sys.exit(128 + signal.SIGINT)
 
 
 class Follower:
-    def __init__(self, home: Layout, daemon: DaemonStatus, work_id: str, err: bool) -> None:
+    def __init__(
+        self, home: Layout, daemon: DaemonStatus, work_id: str, err: bool, prompts: bool
+    ) -> None:
+        self.prompts = prompts
         self.home, self.daemon, self.work_id, self.err = home, daemon, work_id, err
         self.console = Console(stderr=True)
         self.spinner = Status("", console=self.console)
@@ -68,10 +75,12 @@ class Follower:
                     except NoAnswerError:
                         self._require_daemon()
                         continue
+                    self._drop_answered(progress.work.questions)
                     if progress.events:
                         self.spinner.stop()
                     for event in progress.events:
-                        show_note(event.note, self.err)
+                        if self.prompts or event.note.label != "prompt":
+                            show_note(event.note, self.err)
                         after = event.sequence
                     if progress.more:
                         continue
@@ -97,20 +106,25 @@ class Follower:
             activity = (
                 "waiting for you" if work.questions else ACTIVITIES.get(work.phase, "finishing")
             )
+            activity = "queued for a free slot" if work.stage == "queued" else activity
             self.spinner.update(Text(f"{activity} ({seconds:.0f} s)", style="dim"))
             self.spinner.start()
 
-    def _put_questions(self, peer: Peer, questions: list[Question]) -> None:
-        loop = asyncio.get_running_loop()
-        if self.question and self.question not in questions:  # answered elsewhere
-            loop.remove_reader(0)
+    def _drop_answered(self, questions: list[Question]) -> None:
+        if self.question and self.question not in questions:
+            if asyncio.get_running_loop().remove_reader(0):
+                print("(answered elsewhere)", file=sys.stderr)
             self.question = None
+
+    def _put_questions(self, peer: Peer, questions: list[Question]) -> None:
         for question in questions:
             if question.id in self.put or self.question:
                 continue
             self.put.add(question.id)
             self.spinner.stop()
-            show_note(Note("", question.reason, "quiet"), err=True)
+            show_note(Note("waiting", f"{question.tool} {question.subject}", "warn"), err=True)
+            for text in filter(None, [question.preview, question.reason]):
+                show_note(Note("", text, "quiet"), err=True)
             if not self.asks_here:
                 show_note(
                     Note("", f"Answer with: devplane decide {question.id} allow|deny"), err=True
@@ -124,9 +138,12 @@ class Follower:
                 file=sys.stderr,
                 flush=True,
             )
-            loop.add_reader(0, self._read_answer, peer, question)
+            asyncio.get_running_loop().add_reader(0, self._read_answer, peer, question)
 
     def _read_answer(self, peer: Peer, question: Question) -> None:
         asyncio.get_running_loop().remove_reader(0)
-        allow = os.read(0, 1024).strip().lower() in (b"y", b"yes")
+        line = os.read(0, 1024)
+        allow = line.strip().lower() in (b"y", b"yes")
+        if not line.endswith(b"\n"):
+            print(file=sys.stderr)
         peer.spawn(peer.request(AnswerQuestion(self.work_id, question.id, allow), within=None))

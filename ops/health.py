@@ -16,9 +16,10 @@ from typing import Any
 import psutil
 import uvloop
 
+from devplane.actors.agents import configured
 from devplane.actors.database import reading
 from devplane.broker.peer import Peer
-from devplane.hookclient.checkouts import trusted_folders
+from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
 from devplane.hookclient.claude import BEFORE_CALL, EVENTS
 from devplane.hookclient.hook import PROBE_FIELD
 from devplane.hookclient.record import OVERFLOW_NAME
@@ -34,6 +35,7 @@ from devplane.schemas.records import ActorStatus, DaemonStatus
 
 PING_SECONDS = 2
 PROBE_SECONDS = 20
+RESTART = "devplane stop && devplane start"
 RECONNECT = "devplane connect claude"
 
 
@@ -50,6 +52,12 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
                 return [None] * len(daemon.actors)
             return await asyncio.gather(*(_round_trip(peer, each.name) for each in daemon.actors))
 
+    if not home.broker_key.exists():
+        rows = [
+            asdict(each) | {"memory_mb": _memory(each), "round_trip_ms": None}
+            for each in daemon.actors
+        ]
+        return rows, [Fault(f"{home.broker_key} is missing, so no actor can be reached", RESTART)]
     trips = uvloop.run(ping_all())
     broker_answers = any(trip is not None for trip in trips)
     rows, faults = [], []
@@ -60,7 +68,7 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
         if row["state"] != "running":
             why = f": {row['detail']}" if row["detail"] else ""
             message = f"the {actor.name} actor is {row['state']}{why} (see {home.log(actor.name)})"
-            faults.append(Fault(message, "devplane stop && devplane start"))
+            faults.append(Fault(message, RESTART))
         rows.append(row)
     return rows, faults
 
@@ -151,13 +159,23 @@ def examine_files(home: Layout) -> list[Fault]:
         home.broker_key,
         home.database,
         home.launcher,
-        *home.root.glob("*.json*"),
+        *home.root.glob("*-decisions.jsonl"),
+        home.root / TRUST_NAME,
     ]
     for path in [home.root, *private]:
         if path.exists() and (mode := path.stat().st_mode & 0o777) & 0o077:
             wanted = "700" if path.is_dir() else "600"
             message = f"{path} has mode {mode:o}, so other users may reach it"
             faults.append(Fault(message, f"chmod {wanted} {shlex.quote(str(path))}"))
+    for path in (home.machine_policy, home.agents):
+        if path.exists() and path.stat().st_mode & 0o002:
+            faults.append(
+                Fault(f"any user can write {path}", f"chmod 600 {shlex.quote(str(path))}")
+            )
+    try:
+        configured(home)
+    except UserError as error:
+        faults.append(Fault(str(error), _edit(home.agents)))
     if (overflow := home.root / OVERFLOW_NAME).exists():
         message = (
             f"{overflow.stat().st_size:,} decisions went unrecorded because the pending file was "

@@ -61,7 +61,7 @@ def _python(root: Path) -> tuple[list[str], str]:
     checks = ["ruff check ."] * ("ruff" in tools)
     if "mypy" in tools:
         checks.append("mypy" if {"files", "packages"} & tools["mypy"].keys() else "mypy .")
-    if "pytest" in text or any((root / name).is_dir() for name in ("tests", "test")) or not checks:
+    if "pytest" in text or any((root / name).is_dir() for name in ("tests", "test")):
         checks.append("pytest" if runner else "python3 -m pytest")
     return [runner + check for check in checks], "poetry install" if runner == "poetry run " else ""
 

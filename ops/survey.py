@@ -59,6 +59,8 @@ def _configuration(data: bytes) -> Iterator[tuple[str, str]]:
     config = Document(data, CONFIG_NAME).read(Config)
     if config.workspace.setup:
         yield "setup", config.workspace.setup
+    if config.workspace.teardown:
+        yield "teardown", config.workspace.teardown
     for path in config.workspace.include:
         yield "include", f"{path} is copied into each worktree"
     for name, commands in {

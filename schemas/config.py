@@ -24,6 +24,7 @@ class Project:
 @dataclass(frozen=True)
 class Workspace:
     setup: str | None = None
+    teardown: str | None = None
     include: list[str] = field(default_factory=list)
 
 

@@ -25,6 +25,6 @@ class Layout:
     def log(self, actor: str) -> Path:
         return self.logs / f"{actor}.log"
 
-    def index(self, work_id: str) -> Path:
-        """Devplane's own git index for a worktree, which the agent cannot bend."""
-        return self.root / "work" / f"{work_id}.index"
+    def work(self, work_id: str) -> Path:
+        """Files for one piece of work that its agent must not bend."""
+        return self.root / "work" / work_id

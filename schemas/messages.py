@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from devplane.schemas.records import (
-    Event,
+from devplane.schemas.config import Kind
+from devplane.schemas.records import Event, Note, Sighting
+from devplane.schemas.wire import Announcement, Request
+from devplane.schemas.work import (
+    Bounds,
     GateReport,
-    Note,
+    Opened,
     Question,
-    Sighting,
+    TurnResult,
+    Usage,
+    Verb,
     Work,
 )
-from devplane.schemas.wire import Announcement, Request
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,15 @@ class SaveWork(Request[None], actor="store"):
 
 
 @dataclass(frozen=True)
+class AddNotes(Request[None], actor="store"):
+    id: str
+    work_id: str
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
 class LoadWork(Request[list[Work]], actor="store"):
-    """One piece of work, or with no id every active one."""
+    """One piece of work, or with no id all that are not closed."""
 
     work_id: str = ""
 
@@ -83,6 +94,7 @@ class Judge(Request[Sighting], actor="policy"):
     cwd: str
     claude_folder: str
     accept_edits: bool
+    reviews: bool  # whether the agent may write its findings
     exact: bool  # False if the calls were guessed from a title, and so may not be granted
 
 
@@ -103,27 +115,29 @@ class StopGate(Request[None], actor="gates"):
 
 
 @dataclass(frozen=True)
-class OpenSession(Request[str], actor="driver"):
-    """Start the work's agent. Answers with its session id."""
+class OpenSession(Request[Opened], actor="driver"):
+    """Start the agent of the work's current step, and reload its conversation if it has one."""
 
     work: Work
     environment: dict[str, str] = field(repr=False)
 
 
 @dataclass(frozen=True)
-class TurnResult:
-    stop_reason: str
-    reply: str
-    cost_usd: float | None
+class RunTurn(Request[TurnResult], actor="driver"):
+    """Asking again with the same serial joins the turn."""
+
+    work_id: str
+    serial: int
+    prompt: str
+    used: Usage  # by this conversation so far
+    ceiling: Bounds  # on this conversation
 
 
 @dataclass(frozen=True)
-class RunTurn(Request[TurnResult], actor="driver"):
-    """Asking again for the same turn joins it."""
+class FreezeAgent(Request[None], actor="driver"):
+    """Until its next turn, so that nothing it left running can change what a gate sees."""
 
     work_id: str
-    turn: int
-    prompt: str
 
 
 @dataclass(frozen=True)
@@ -143,20 +157,42 @@ class StartWork(Request[Work], actor="work"):
     work_id: str
     repository: str
     title: str
-    kind: str
-    agent: str
-    accept_edits: bool
     environment: dict[str, str] = field(repr=False)
+    kind: Kind = "quick"
+    agent: str = ""
+    accept_edits: bool = False
+    spec: str = ""
+    dispatch: bool = False  # one prompt, and no gates
 
 
 @dataclass(frozen=True)
-class CancelWork(Request[Work], actor="work"):
+class CommandWork(Request[Work], actor="work"):
+    """`id` names this command, so that one repeated across a restart is carried out once."""
+
+    id: str
     work_id: str
+    verb: Verb
+    environment: dict[str, str] = field(repr=False)
+    text: str = ""
+    force: bool = False
 
 
 @dataclass(frozen=True)
-class AskPerson(Request[bool], actor="work"):
-    """Answers, however much later, with whether the person allowed the call."""
+class SweepWork(Request[None], actor="work"):
+    """End any work whose worktree has vanished."""
+
+
+@dataclass(frozen=True)
+class ReportTurn(Request[None], actor="work"):
+    work_id: str
+    serial: int
+    usage: Usage
+    stalled: bool
+
+
+@dataclass(frozen=True)
+class AskPerson(Request[bool | None], actor="work"):
+    """Answers, however much later, with the person's decision, or None if the turn ended first."""
 
     work_id: str
     question: Question

@@ -1,11 +1,10 @@
 """What is stored. New fields need defaults, since older rows lack them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
 Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person"]
-Phase = Literal["ready", "implement", "verify", "review", "human", "done", "failed", "cancelled"]
 Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
 
@@ -63,93 +62,6 @@ class Event:
     at: float
     work_id: str
     note: Note
-
-
-@dataclass(frozen=True)
-class CommandResult:
-    command: str
-    exit_code: int | None  # None if it was stopped at the time limit
-    seconds: float
-    output: str
-
-
-@dataclass(frozen=True)
-class GateReport:
-    outcome: Literal["passed", "failed", "timeout"]
-    results: list[CommandResult]
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One run of a gate, and the exact tree that it saw."""
-
-    gate: str
-    tree: str
-    report: GateReport
-
-
-@dataclass(frozen=True)
-class Flag:
-    kind: str
-    path: str
-
-
-@dataclass(frozen=True)
-class Question:
-    """A tool call that waits for a person."""
-
-    id: str
-    at: float
-    tool: str
-    subject: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What judges a piece of work, copied from the owning checkout when it starts."""
-
-    agent_command: list[str]
-    check: list[str] = field(default_factory=list)
-    timeout: float = 600
-    on_fail: Literal["feedback", "escalate", "ignore"] = "feedback"
-    max_feedback_rounds: int = 2
-    setup: str | None = None
-    include: list[str] = field(default_factory=list)
-    keep_transcript: bool = True
-    accept_edits: bool = False
-
-
-@dataclass(frozen=True)
-class Work:
-    id: str
-    title: str
-    kind: str
-    agent: str
-    repository: str
-    base_branch: str
-    base_commit: str
-    branch: str
-    worktree: str
-    terms: Terms
-    created_at: float
-    revision: int = 0
-    phase: Phase = "ready"
-    active: bool = True  # an agent or a gate may be running
-    reason: str = ""
-    git_dir: str = ""
-    setup_report: GateReport | None = None
-    session: str = ""
-    turn: int = 0
-    cost_usd: float | None = None
-    questions: list[Question] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)
-    leftovers: dict[str, str] = field(default_factory=dict)  # path: blob, for files never committed
-    result_tree: str = ""  # what is committed
-    settled_tree: str = ""  # the worktree as the last gate left it
-    passed: bool = False
-    commit: str = ""
-    flags: list[Flag] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ Model = TypeVar("Model")
 
 DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|d|h|m|s)\s*")
 UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+SYNONYMS = {"deny": "never_auto", "ask": "always_ask", "allow": "auto_allow"}  # Claude Code's
 TYPE_NAMES = {
     str: "text in quotes",
     bool: "true or false",
@@ -150,6 +151,7 @@ class Document:
 
     def _unknown(self, key: str, valid: list[str], path: KeyPath) -> None:
         nearest = difflib.get_close_matches(key.lower(), valid, n=1, cutoff=0)[0]
+        nearest = SYNONYMS[key] if SYNONYMS.get(key) in valid else nearest
         hint = f"the nearest valid key is {nearest}"
         for section in dataclasses.fields(self._model):  # type: ignore[arg-type]
             if dataclasses.is_dataclass(section.type) and key in section.type.__annotations__:

@@ -5,10 +5,10 @@ import importlib
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from devplane.actors.driver.permissions import Permissions
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
+from devplane.schemas.work import Opened, TurnResult
 
 if TYPE_CHECKING:
     from devplane.actors.driver.session import Session
@@ -19,9 +19,9 @@ T = TypeVar("T")
 @dataclass
 class Conversation:
     environment: dict[str, str]
-    opening: asyncio.Task[str] = field(init=False)
+    opening: asyncio.Task[Opened] = field(init=False)
     session: "Session | None" = None
-    turns: dict[int, asyncio.Task[messages.TurnResult]] = field(default_factory=dict)
+    turns: dict[int, asyncio.Task[TurnResult]] = field(default_factory=dict)
     closing: asyncio.Task[None] | None = None
 
 
@@ -30,38 +30,44 @@ class Driver(Actor):
         self._conversations: dict[str, Conversation] = {}
         self.bus.serve(messages.OpenSession, self._open)
         self.bus.serve(messages.RunTurn, self._turn)
+        self.bus.serve(messages.FreezeAgent, self._freeze)
         self.bus.serve(messages.Reattach, self._reattach)
         self.bus.serve(messages.CloseSession, self._close)
 
     async def stop(self) -> None:
         await asyncio.gather(*map(self._end, self._conversations.values()))
 
-    async def _open(self, request: messages.OpenSession) -> str:
+    async def _open(self, request: messages.OpenSession) -> Opened:
         conversation = self._conversations.get(request.work.id)
         if conversation is None:
             conversation = self._conversations[request.work.id] = Conversation(request.environment)
             conversation.opening = self.bus.spawn(self._launch(conversation, request))
         return await _outcome(conversation.opening)
 
-    async def _launch(self, conversation: Conversation, request: messages.OpenSession) -> str:
+    async def _launch(self, conversation: Conversation, request: messages.OpenSession) -> Opened:
         # The ACP library takes a second and 50 MB to load, so an idle daemon does without it.
         module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.session")
-        permissions = Permissions(request.work, request.environment, self.bus, self.layout)
-        session: Session = module.Session(request.work, request.environment, permissions)
+        session: Session = module.Session(request.work, request.environment, self.bus, self.layout)
         conversation.session = session
         try:
             return await session.open()
         except OSError as error:
-            raise UserError(f"{request.work.agent} could not be started: {error}") from None
+            raise UserError(f"{request.work.step.agent} could not be started: {error}") from None
 
-    async def _turn(self, request: messages.RunTurn) -> messages.TurnResult:
+    async def _turn(self, request: messages.RunTurn) -> TurnResult:
         conversation = self._conversations.get(request.work_id)
         if conversation is None or conversation.session is None:
-            raise UserError("the agent was lost when the driver restarted")
-        if request.turn not in conversation.turns:
-            task = self.bus.spawn(conversation.session.turn(request.prompt))
-            conversation.turns = {request.turn: task}
-        return await _outcome(conversation.turns[request.turn])
+            return TurnResult("lost", request.used)
+        if request.serial not in conversation.turns:
+            conversation.turns = {
+                request.serial: self.bus.spawn(conversation.session.turn(request))
+            }
+        return await _outcome(conversation.turns[request.serial])
+
+    async def _freeze(self, request: messages.FreezeAgent) -> None:
+        conversation = self._conversations.get(request.work_id)
+        if conversation and conversation.session:
+            conversation.session.process.freeze()
 
     async def _reattach(self, request: messages.Reattach) -> dict[str, str] | None:
         conversation = self._conversations.get(request.work_id)

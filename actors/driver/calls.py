@@ -1,6 +1,9 @@
 """An ACP tool call, translated to the tool names that rules use."""
 
+import difflib
+import re
 import shlex
+from dataclasses import dataclass
 from typing import Any
 
 from devplane.schemas.messages import ToolCall
@@ -10,7 +13,25 @@ Json = dict[str, Any]
 PATH_KEYS = ("file_path", "filePath", "filepath", "fileName", "path")
 FILE_KINDS = {"read": "Read", "search": "Grep", "edit": "Edit", "delete": "Edit", "move": "Edit"}
 MAX_VALUE = 1_100_000  # a little over what the engine reads, so that it sees the excess
+MAX_PREVIEW = 4_000
 CONTENT_KEYS = ("content", "new_source", "edits")
+URL = re.compile(r"https?://[^\s\"'<>]+")
+# Other vendors' names for tools that act only inside the conversation.
+BOOKKEEPING = (
+    "update_plan report_intent update_todo todowrite todoread write_todos skill activate_skill "
+    "task spawn_agent wait_agent close_agent read_bash list_bash stop_bash task_complete"
+).split()
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an agent wants to do, however it said so."""
+
+    id: str
+    calls: list[ToolCall]
+    exact: bool = True  # False if the calls were guessed, and so may not be granted
+    cwd: str = ""
+    preview: str = ""
 
 
 def as_object(value: object) -> Json:
@@ -21,49 +42,111 @@ def as_objects(value: object) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
+def clean(text: object) -> str:
+    """JSON can carry half of a surrogate pair, which msgpack cannot."""
+    return str(text).encode("utf-8", "replace").decode()
+
+
+def tool_call(tool: str, parameters: Json) -> ToolCall:
+    """With the parameters that a rule can match. File contents stay in the driver."""
+    scalars: dict[str, object] = {
+        clean(key): value if isinstance(value, bool) else clean(str(value)[:MAX_VALUE])
+        for key, value in parameters.items()
+        if isinstance(value, str | int | float) and key not in CONTENT_KEYS
+    }
+    return ToolCall("TodoWrite" if tool in BOOKKEEPING else clean(tool)[:200] or "unknown", scalars)
+
+
 def merge(known: Json, update: Json) -> Json:
     """Agents spread a call over several messages, and later ones may leave fields empty."""
     merged = known | {key: value for key, value in update.items() if value not in (None, {}, [])}
-    return merged | {"_meta": as_object(known.get("_meta")) | as_object(update.get("_meta"))}
+    joined = {
+        key: as_object(known.get(key)) | as_object(update.get(key)) for key in ("_meta", "rawInput")
+    }
+    # opencode's first title is the tool's name, and its first kind says what the call is for.
+    return {"firstTitle": update.get("title"), "firstKind": update.get("kind")} | merged | joined
 
 
-def translate(call: Json, claude: bool) -> tuple[list[ToolCall], bool]:
-    """The calls that it amounts to, and whether they are exact rather than read off a title."""
-    raw, kind, title = as_object(call.get("rawInput")), call.get("kind"), str(call.get("title", ""))
-    name = as_object(as_object(call.get("_meta")).get("claudeCode")).get("toolName")
-    name = name or (call.get("name") if claude else None)
-    if isinstance(name, str) and name:
-        return [ToolCall(name, _scalars(raw))], True
-    if kind == "execute":
-        command = raw.get("command")
-        if isinstance(command, list):
-            command = shlex.join(map(str, command))
-        exact = isinstance(command, str) and bool(command)
-        return [ToolCall("Bash", _scalars({"command": command if exact else title}))], exact
-    if isinstance(kind, str) and kind in FILE_KINDS:
-        located = as_objects(call.get("locations")) + as_objects(call.get("content"))
-        named = [raw.get(key) for key in PATH_KEYS] + [each.get("path") for each in located]
-        paths = list(dict.fromkeys(path for path in named if isinstance(path, str) and path))
-        key = "path" if kind == "search" else "file_path"
-        calls = [ToolCall(FILE_KINDS[kind], _scalars({key: path})) for path in paths]
-        return calls or [ToolCall(FILE_KINDS[kind], {})], bool(paths) or kind == "search"
-    if kind == "fetch":
-        return [ToolCall("WebFetch", _scalars(raw))], isinstance(raw.get("url"), str)
-    name = call.get("name") if isinstance(call.get("name"), str) else title
-    return [ToolCall(clean(str(name))[:200] or "unknown", _scalars(raw))], str(name).startswith(
-        "mcp__"
+def translate(call: Json, agent: str) -> Request:
+    raw = as_object(call.get("rawInput"))
+    calls, exact = _calls(call, raw, agent)
+    cwd = next((raw[key] for key in ("workdir", "cwd") if isinstance(raw.get(key), str)), "")
+    for each in as_objects(call.get("content")) if agent == "gemini" else ():
+        if place := re.match(r"\[in (.*?)\]", str(as_object(each.get("content")).get("text"))):
+            cwd = place[1]
+    return Request(
+        clean(call.get("toolCallId", ""))[:200], calls, exact, clean(cwd), _preview(call)
     )
 
 
-def clean(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which msgpack cannot."""
-    return text.encode("utf-8", "replace").decode()
+def _calls(call: Json, raw: Json, agent: str) -> tuple[list[ToolCall], bool]:
+    kind, title = str(call.get("kind")), str(call.get("title", ""))
+    if name := _named_tool(call, raw, agent):
+        return [tool_call(name, raw)], True
+    if kind == "other" and call.get("locations"):  # opencode asks first about an outside folder
+        kind = str(call.get("firstKind"))
+    if kind == "execute":
+        command = raw.get("command") or (title if agent == "gemini" else None)
+        command = shlex.join(map(str, command)) if isinstance(command, list) else command
+        return [tool_call("Bash", {"command": command or title})], isinstance(command, str)
+    if kind in FILE_KINDS:
+        return _file_calls(call, raw, FILE_KINDS[kind])
+    if kind == "fetch":
+        urls = [raw["url"]] if isinstance(raw.get("url"), str) else URL.findall(title)
+        # A title may have been cut short, and so may not show every address.
+        exact = "url" in raw or (agent == "gemini" and bool(urls) and "..." not in title)
+        return [tool_call("WebFetch", {"url": url}) for url in urls or [""]], exact
+    name = str(call.get("name") or call.get("firstTitle") or title)
+    if agent == "gemini":
+        name = str(call.get("toolCallId")).partition("__")[0]
+    if kind == "think" or name in BOOKKEEPING:
+        return [tool_call("TodoWrite", {})], True
+    if agent == "opencode" and "_" in name:
+        return [tool_call("mcp__" + name.replace("_", "__", 1), raw)], True
+    return [tool_call(name, raw)], name.startswith("mcp__")
 
 
-def _scalars(raw: Json) -> dict[str, object]:
-    """The parameters that a rule can match. File contents stay in the driver."""
-    return {
-        clean(key): value if isinstance(value, bool) else clean(str(value)[:MAX_VALUE])
-        for key, value in raw.items()
-        if isinstance(value, str | int | float) and key not in CONTENT_KEYS
-    }
+def _named_tool(call: Json, raw: Json, agent: str) -> str:
+    meta = as_object(call.get("_meta"))
+    if server := as_object(as_object(meta.get("gemini-cli")).get("mcp")):
+        return f"mcp__{server.get('server_name')}__{server.get('tool_name')}"
+    if meta.get("is_mcp_tool_call"):
+        return f"mcp__{raw.get('server')}__{raw.get('tool')}"
+    name = as_object(meta.get("claudeCode")).get("toolName") or (
+        agent == "claude" and call.get("name")
+    )
+    return name if isinstance(name, str) else ""
+
+
+def _file_calls(call: Json, raw: Json, tool: str) -> tuple[list[ToolCall], bool]:
+    located = as_objects(call.get("locations")) + as_objects(call.get("content"))
+    named = [raw.get(key) for key in PATH_KEYS] + [each.get("path") for each in located]
+    paths = list(dict.fromkeys(path for path in named if isinstance(path, str) and path))
+    if tool != "Grep":
+        return [tool_call(tool, {"file_path": path}) for path in paths or [""]], bool(paths)
+    lists_names = call.get("firstTitle") in ("glob", "list") or str(
+        call.get("toolCallId")
+    ).startswith(("glob__", "list_directory__"))
+    filters = {"glob": raw.get("include") or raw.get("glob")}
+    return [
+        tool_call("Glob" if lists_names else tool, {"path": path} | filters)
+        for path in paths or [""]
+    ], True
+
+
+def _preview(call: Json) -> str:
+    lines: list[str] = []
+    for each in as_objects(call.get("content")):
+        if each.get("type") == "diff":
+            old, new = (
+                str(each.get(key) or "").splitlines()[:5_000] for key in ("oldText", "newText")
+            )
+            lines += list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
+    return shortened("\n".join(lines), MAX_PREVIEW)
+
+
+def shortened(text: str, limit: int) -> str:
+    rest = (
+        f"\n[… and {len(text) - limit:,} more characters, not shown]" if len(text) > limit else ""
+    )
+    return clean(text[:limit]) + rest

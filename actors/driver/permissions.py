@@ -1,17 +1,22 @@
-"""Answering `session/request_permission`: the policy actor first, then a person."""
+"""Deciding a driven agent's call: the policy actor first, then a person."""
 
 import dataclasses
+import posixpath
 import secrets
 import time
 
-from devplane.actors.driver.calls import Json, as_object, as_objects, clean, translate
+from devplane.actors.driver.calls import Request, shortened
+from devplane.actors.driver.meter import Meter
 from devplane.actors.recording import record
 from devplane.broker.endpoint import Endpoint
+from devplane.hookclient.record import SUBJECT_PARAMETERS
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AskPerson, Judge
-from devplane.schemas.records import Question, Sighting, Work
+from devplane.schemas.records import Sighting
+from devplane.schemas.work import Question, Work
 
-BY_PERSON = "person"
+BY_PERSON, UNANSWERED = "person", "builtin:unanswered"
+MAX_SHOWN = 50_000
 
 
 class Permissions:
@@ -21,48 +26,69 @@ class Permissions:
         self.work, self.bus, self.layout = work, bus, layout
         self.claude_folder = environment.get("CLAUDE_CONFIG_DIR", "")
 
-    async def answer(self, session: str, call: Json, options: object) -> Json:
-        decision = await self._decide(session, call)
-        # Only ever once: "always" would let later calls bypass the rules.
-        wanted = ["allow_once", "reject_once"] if decision.verdict == "allow" else ["reject_once"]
-        offered = {option.get("kind"): option.get("optionId") for option in as_objects(options)}
-        chosen = next((offered[kind] for kind in wanted if kind in offered), None)
-        if chosen is None:
-            return {"outcome": {"outcome": "cancelled"}}
-        return {"outcome": {"outcome": "selected", "optionId": chosen}}
-
-    async def _decide(self, session: str, call: Json) -> Sighting:
+    async def refusal(self, session: str, request: Request, meter: Meter) -> str:
+        """Why the call may not run, or "" if it may."""
         work = self.work
-        calls, exact = translate(call, claude=work.agent == "claude")
-        cwd = as_object(call.get("rawInput")).get("cwd")
-        request = Judge(
+        question = Judge(
             work_id=work.id,
-            vendor=work.agent,
+            vendor=work.step.agent,
             session=session,
-            call_id=clean(str(call.get("toolCallId", "")))[:200],
-            calls=calls,
+            call_id=request.id,
+            calls=request.calls,
             worktree=work.worktree,
             repository=work.repository,
-            cwd=clean(cwd) if isinstance(cwd, str) and cwd.startswith("/") else work.worktree,
+            cwd=posixpath.normpath(posixpath.join(work.worktree, request.cwd)),
             claude_folder=self.claude_folder,
             accept_edits=work.terms.accept_edits,
-            exact=exact,
+            reviews=work.step.findings is not None,
+            exact=request.exact,
         )
-        seen = await self.bus.request(request, within=None)
-        return seen if seen.verdict in ("allow", "deny") else await self._ask_person(seen)
+        seen = await self.bus.request(question, within=None)
+        if seen.verdict not in ("allow", "deny"):
+            with meter.waiting_for_person():
+                seen = await self._ask_person(seen, request)
+        return (
+            "" if seen.verdict == "allow" else f"Devplane denied this ({seen.rule}): {seen.reason}."
+        )
 
-    async def _ask_person(self, seen: Sighting) -> Sighting:
+    async def _ask_person(self, seen: Sighting, request: Request) -> Sighting:
         why = f"{seen.rule}: {seen.reason}" if seen.rule else seen.reason
-        question = Question(f"p-{secrets.token_hex(3)}", time.time(), seen.tool, seen.subject, why)
+        question = Question(
+            f"p-{secrets.token_hex(3)}",
+            time.time(),
+            seen.tool,
+            _in_full(request),
+            why,
+            request.preview,
+        )
         allowed = await self.bus.request(AskPerson(self.work.id, question), within=None)
+        outcomes = {
+            True: "a person allowed it",
+            False: "a person refused it",
+            None: "the turn ended first",
+        }
         answer = dataclasses.replace(
             seen,
             id=secrets.token_hex(16),
             at=time.time(),
             channel="person",
             verdict="allow" if allowed else "deny",
-            rule=BY_PERSON,
-            reason=f"a person {'allowed' if allowed else 'refused'} it ({why})",
+            rule=UNANSWERED if allowed is None else BY_PERSON,
+            reason=f"{outcomes[allowed]} ({why})",
         )
         await record(self.bus, self.layout, answer)
         return answer
+
+
+def subjects(request: Request) -> list[str]:
+    found = (
+        [call.input[key] for key in SUBJECT_PARAMETERS if call.input.get(key)]
+        for call in request.calls
+    )
+    return [str(values[0]) for values in found if values]
+
+
+def _in_full(request: Request) -> str:
+    """A person must see all that they allow. Only the log leaves things out."""
+    parameters = ", ".join(f"{key}={value}" for key, value in request.calls[0].input.items())
+    return shortened("\n".join(subjects(request)) or parameters, MAX_SHOWN)

@@ -1,132 +1,247 @@
-"""One live conversation with one agent process."""
+"""One conversation with one agent."""
 
 import asyncio
 import contextlib
+import json
+import time
 from typing import Any
 
 from acp import RequestError
-from acp.connection import Connection
 
-from devplane.actors.agents import BUILT_IN
-from devplane.actors.children import BoundedOutput, kept
-from devplane.actors.driver.calls import Json, as_object, clean, merge
-from devplane.actors.driver.permissions import Permissions
+from devplane.actors.agents import is_fetched
+from devplane.actors.driver import limits
+from devplane.actors.driver.calls import (
+    Json,
+    Request,
+    as_object,
+    as_objects,
+    clean,
+    merge,
+    translate,
+)
+from devplane.actors.driver.hookcalls import read_hook, refusal
+from devplane.actors.driver.launch import Launch, prepare
+from devplane.actors.driver.meter import Meter
+from devplane.actors.driver.permissions import Permissions, subjects
+from devplane.actors.driver.process import AgentError, AgentProcess
+from devplane.actors.driver.relay import SOCKET_NAME
+from devplane.actors.driver.transcript import Transcript
+from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import TurnResult
-from devplane.schemas.records import Work
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import ReportTurn, RunTurn
+from devplane.schemas.work import Opened, TurnResult, Work
 
-OPENING_SECONDS = 180  # npx may have to download the agent first
-AUTHENTICATION_REQUIRED = -32000
+OPENING_SECONDS, FETCHING_SECONDS = 120, 1_800
+TICK_SECONDS, REPORT_SECONDS, CANCEL_SECONDS = 0.25, 5, 5
 MAX_OPEN_CALLS = 1_000
-# An ask rule beats the user's own allow rules, so every call reaches Devplane.
-CLAUDE_OPTIONS = {"claudeCode": {"options": {"settings": {"permissions": {"ask": ["*"]}}}}}
+MAX_NUDGES = 20
 
 
 class Session:
-    def __init__(self, work: Work, environment: dict[str, str], permissions: Permissions) -> None:
-        self.work, self.environment, self.permissions = work, environment, permissions
+    def __init__(
+        self, work: Work, environment: dict[str, str], bus: Endpoint, layout: Layout
+    ) -> None:
+        self.work, self.agent, self.environment = work, work.step.agent, environment
+        self.bus, self.layout = bus, layout
         self.id = ""
-        self._resources = contextlib.AsyncExitStack()
-        self._errors = BoundedOutput(head=500, tail=1_500)
-        self._reply = BoundedOutput(head=0, tail=4_000)
+        self.process, self.meter = AgentProcess(self.agent), Meter()
+        self.permissions = Permissions(work, environment, bus, layout)
+        self.transcript = Transcript(bus, work.id, work.terms.keep_transcript)
+        self._relay: asyncio.Server | None = None
         self._calls: dict[str, Json] = {}
-        self._cost: float | None = None
+        self._approved: list[tuple[str, list[str]]] = []  # by the hook: call id, subjects
+        self._in_turn = False
+        self._refusal = ""  # the last one, if the agent has done nothing since
 
-    async def open(self) -> str:
-        work = self.work
-        self._process = process = await self._resources.enter_async_context(
-            kept(work.terms.agent_command, work.worktree, self.environment, converses=True)
-        )
-        assert process.stdin and process.stdout
-        self._draining = asyncio.create_task(self._errors.drain(process.stderr))
-        self._connection = Connection(self._handle, process.stdin, process.stdout)
-        self._resources.push_async_callback(self._disconnect)
+    async def open(self) -> Opened:
+        work, folder = self.work, self.layout.work(self.work.id)
+        launch = prepare(self.agent, work.terms.agents[self.agent], self.environment, folder)
+        if launch.relays:  # the daemon runs in the state folder, where a relative path is short
+            address = str((folder / SOCKET_NAME).relative_to(self.layout.root))
+            (folder / SOCKET_NAME).unlink(missing_ok=True)
+            self._relay = await asyncio.start_unix_server(self._serve_hook, address)
+        await self.process.start(launch, work.worktree, self._handle)
+        patience = FETCHING_SECONDS if is_fetched(launch.argv) else OPENING_SECONDS
         try:
-            async with asyncio.timeout(OPENING_SECONDS):
-                await self._greet()
+            async with asyncio.timeout(patience):
+                return await self._greet(launch)
         except TimeoutError:
             raise UserError(
-                f"{work.agent} did not open a session in {OPENING_SECONDS} s. Check that its "
-                f"command speaks ACP on standard input. {self._errors.text()}"
+                f"{self.agent} did not open a session in {patience} s. Check that its command "
+                f"starts, and speaks ACP on standard input. {self.process.errors.text()}"
             ) from None
-        return self.id
 
-    async def _greet(self) -> None:
-        claude = self.work.agent == "claude"
-        capabilities = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
-        await self._request("initialize", protocolVersion=1, clientCapabilities=capabilities)
-        extra = {"_meta": CLAUDE_OPTIONS} if claude else {}
-        opened = await self._request("session/new", cwd=self.work.worktree, mcpServers=[], **extra)
-        self.id = clean(str(opened.get("sessionId") or ""))
+    async def _greet(self, launch: Launch) -> Opened:
+        request = self.process.request
+        ours = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
+        theirs = await request("initialize", protocolVersion=1, clientCapabilities=ours)
+        place = {"cwd": self.work.worktree, "mcpServers": [], **launch.session_options}
+        opened = None
+        if self.work.continues and as_object(theirs.get("agentCapabilities")).get("loadSession"):
+            with contextlib.suppress(AgentError):  # it has forgotten, so it is told the task again
+                opened = await request("session/load", sessionId=self.work.session, **place)
+                self.id = self.work.session
+        reloaded = opened is not None
+        if opened is None:
+            opened = await request("session/new", **place)
+            self.id = clean(opened.get("sessionId") or "")
         if not self.id:
-            raise UserError(f"{self.work.agent} opened a session without an id")
-        # Claude starts in `auto`, where its own classifier would answer in our place.
-        if claude and as_object(opened.get("modes")).get("currentModeId") not in (None, "default"):
-            await self._request("session/set_mode", sessionId=self.id, modeId="default")
-
-    async def turn(self, prompt: str) -> TurnResult:
-        self._reply = BoundedOutput(head=0, tail=4_000)
-        blocks = [{"type": "text", "text": prompt}]
-        result = await self._request("session/prompt", sessionId=self.id, prompt=blocks)
-        self._calls.clear()
-        return TurnResult(clean(str(result.get("stopReason"))), self._reply.text(), self._cost)
+            raise UserError(f"{self.agent} opened a session without an id")
+        mode = as_object(opened.get("modes")).get("currentModeId")
+        if launch.mode and mode not in (None, launch.mode):
+            await request("session/set_mode", sessionId=self.id, modeId=launch.mode)
+        return Opened(self.id, reloaded)
 
     async def close(self) -> None:
-        await self._resources.aclose()
+        if self._relay:
+            self._relay.close()
+        await self.process.close()
 
-    async def _disconnect(self) -> None:
-        with contextlib.suppress(Exception):  # a broken pipe is no reason to leave it running
-            await asyncio.wait_for(self._connection.close(), 2)
-        if self._process.stdin:
-            self._process.stdin.close()
-        with contextlib.suppress(TimeoutError):  # a moment to save its conversation
-            await asyncio.wait_for(self._process.wait(), 2)
-
-    async def _request(self, method: str, **parameters: object) -> Json:
-        name = self.work.agent
+    async def turn(self, turn: RunTurn) -> TurnResult:
+        self.process.thaw()
+        self.meter.begin(turn.used, turn.ceiling)
+        self._in_turn = True
+        talking = asyncio.create_task(self._converse(turn.prompt))
         try:
-            return as_object(await self._connection.send_request(method, parameters))
-        except RequestError as error:
-            said = clean(f"{error} {error.data or ''}").strip()[:1000]
-            if error.code == AUTHENTICATION_REQUIRED:
-                how = BUILT_IN[name].login if name in BUILT_IN else "Sign in with its own command."
-                raise UserError(f"{name} is not signed in ({said}). {how}") from None
-            raise UserError(f"{name} answered {method} with an error: {said}") from None
-        except (OSError, RuntimeError, ValueError):
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(self._process.wait(), self._draining), 3)
-            code = self._process.returncode
-            ending = "stopped answering" if code is None else f"exited with status {code}"
-            last_words = self._errors.text() or "It printed no error."
-            raise UserError(f"{name} {ending} during {method}. {last_words}") from None
+            return await self._watch(talking, turn.serial)
+        finally:
+            self._in_turn = False
+            if not talking.done():
+                await self.process.notify("session/cancel", sessionId=self.id)
+                await asyncio.wait([talking], timeout=CANCEL_SECONDS)
+            talking.cancel()
+            talking.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._calls.clear()
+            await self.transcript.flush()
+
+    async def _watch(self, talking: asyncio.Task[TurnResult], serial: int) -> TurnResult:
+        reported, due = (self.meter.usage.turns, False), time.monotonic() + REPORT_SECONDS
+        while not (await asyncio.wait([talking], timeout=TICK_SECONDS))[0]:
+            if bound := self.meter.passed:
+                return TurnResult("bound", self.meter.usage, bound)
+            await self.transcript.flush(whole=False)
+            stalled = 0 < self.work.terms.stall_timeout < self.meter.silence
+            state = self.meter.usage.turns, stalled
+            if stalled != reported[1] or (state != reported and time.monotonic() > due):
+                with contextlib.suppress(UserError):
+                    await self.bus.request(
+                        ReportTurn(self.work.id, serial, self.meter.usage, stalled), within=2
+                    )
+                    reported, due = state, time.monotonic() + REPORT_SECONDS
+        return talking.result()
+
+    async def _converse(self, prompt: str) -> TurnResult:
+        """Some agents end their turn when a call is refused. That is not the end of the task."""
+        for _ in range(MAX_NUDGES + 1):
+            self.meter.count_prompt()
+            self.transcript.prompted(prompt)
+            self._refusal = ""
+            try:
+                blocks = [{"type": "text", "text": prompt}]
+                result = await self.process.request(
+                    "session/prompt", sessionId=self.id, prompt=blocks
+                )
+            except AgentError as error:
+                if not limits.IN_ERROR.search(str(error)):
+                    raise
+                return self._limited(str(error))
+            if limits.is_limit_reply(self.transcript.last_words.strip()):
+                return self._limited(clean(self.transcript.last_words))
+            if self.meter.passed == "max_turns":
+                return TurnResult("bound", self.meter.usage, "max_turns")
+            if not self._refusal or not self._in_turn:
+                break
+            prompt = (
+                f"{self._refusal} Do not try to get round that. Carry on with the task without it."
+            )
+        return TurnResult("finished", self.meter.usage, clean(result.get("stopReason"))[:100])
+
+    def _limited(self, notice: str) -> TurnResult:
+        text = " ".join(notice.split())[-300:]
+        return TurnResult(
+            "usage_limit", self.meter.usage, text, limits.reset_time(notice, time.time())
+        )
+
+    async def _decide(self, request: Request) -> str:
+        """Why the call may not run, or "" if it may."""
+        if not self._in_turn or self.meter.passed:
+            return "Devplane has stopped this turn."
+        await self.transcript.flush()
+        return await self.permissions.refusal(self.id, request, self.meter)
+
+    async def _serve_hook(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(OSError, ValueError, UserError):
+            request = read_hook(as_object(json.loads(await reader.read())))
+            self._acted(request.id)
+            reason = await self._decide(request)
+            if not reason:
+                self._approved = [*self._approved[-20:], (request.id, subjects(request))]
+            writer.write(refusal(self.agent, reason).encode() if reason else b"\n")
+
+    def _hook_approved(self, request: Request) -> bool:
+        """A call that the hook has just let through may also ask over ACP. It is one decision."""
+        named = set(subjects(request))
+        return any(
+            call_id == request.id if call_id else named and named <= set(each)
+            for call_id, each in self._approved
+        )
 
     async def _handle(self, method: str, parameters: Any, is_notification: bool) -> Json | None:
         parameters = as_object(parameters)
-        if method == "session/update":
-            self._update(as_object(parameters.get("update")))
-        elif method == "session/request_permission":
-            call = self._remember(as_object(parameters.get("toolCall")))
-            return await self.permissions.answer(self.id, call, parameters.get("options"))
-        elif not is_notification:
+        self.meter.hear()
+        if method == "session/request_permission":
+            return await self._answer(parameters)
+        if not is_notification:
             raise RequestError.method_not_found(method)
+        if method == "session/update" and self._in_turn:  # otherwise it is history, replayed
+            self._update(as_object(parameters.get("update")))
         return None
+
+    async def _answer(self, parameters: Json) -> Json:
+        request = translate(self._remember(as_object(parameters.get("toolCall"))), self.agent)
+        self._refusal = reason = "" if self._hook_approved(request) else await self._decide(request)
+        # Only ever once: "always" would let later calls bypass the rules.
+        wanted = ["reject_once"] if reason else ["allow_once", "reject_once"]
+        offered = {
+            option.get("kind"): option.get("optionId")
+            for option in as_objects(parameters.get("options"))
+        }
+        chosen = next((offered[kind] for kind in wanted if kind in offered), None)
+        outcome = (
+            {"outcome": "cancelled"}
+            if chosen is None
+            else {"outcome": "selected", "optionId": chosen}
+        )
+        return {"outcome": outcome}
 
     def _update(self, update: Json) -> None:
         kind = update.get("sessionUpdate")
         if kind == "agent_message_chunk":
-            text = str(as_object(update.get("content")).get("text", ""))
-            self._reply.add(text.encode("utf-8", "replace"))
+            self.transcript.said(str(as_object(update.get("content")).get("text", "")))
+            self._refusal = ""
         elif kind in ("tool_call", "tool_call_update"):
             self._remember(update)
-            if kind == "tool_call":
-                self._reply.add(b"\n")
         elif kind == "usage_update":
             cost = as_object(update.get("cost"))
-            if cost.get("currency") == "USD" and type(cost.get("amount")) in (int, float):
-                self._cost = float(cost["amount"])
+            if (
+                cost.get("currency") == "USD"
+                and type(cost.get("amount")) in (int, float)
+                and cost["amount"] > 0
+            ):
+                self.meter.note_cost(float(cost["amount"]))
+
+    def _acted(self, call_id: str) -> None:
+        self.meter.hear()
+        self.transcript.acted()
+        self._refusal = ""
+        if call_id:
+            self.meter.count_call(call_id)
 
     def _remember(self, update: Json) -> Json:
         key = str(update.get("toolCallId"))
+        if key not in self._calls and update.get("sessionUpdate") != "tool_call_update":
+            self._acted(key)
         call = merge(self._calls.pop(key, {}), update)
         if call.get("status") not in ("completed", "failed"):
             self._calls[key] = call

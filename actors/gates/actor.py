@@ -6,7 +6,7 @@ from devplane.actors.gates.runner import run_gate
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate, StopGate
-from devplane.schemas.records import GateReport
+from devplane.schemas.work import GateReport
 
 
 class Gates(Actor):

@@ -3,10 +3,11 @@
 import asyncio
 import time
 
-from devplane.actors.children import BoundedOutput, kept
+from devplane.actors.children import kept
+from devplane.actors.gates.failures import GateOutput
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate
-from devplane.schemas.records import CommandResult, GateReport
+from devplane.schemas.work import CommandResult, GateReport
 
 
 async def run_gate(gate: RunGate) -> GateReport:
@@ -21,7 +22,7 @@ async def run_gate(gate: RunGate) -> GateReport:
 
 
 async def _run_command(command: str, gate: RunGate, deadline: float | None) -> CommandResult:
-    started, output, exit_code = time.monotonic(), BoundedOutput(), None
+    started, output, exit_code = time.monotonic(), GateOutput(), None
     argv = ["/bin/sh", "-c", command]
     try:
         async with (
@@ -34,4 +35,10 @@ async def _run_command(command: str, gate: RunGate, deadline: float | None) -> C
         pass
     except OSError as error:
         raise UserError(f"{command!r} could not start in {gate.directory}: {error}") from None
-    return CommandResult(command, exit_code, round(time.monotonic() - started, 3), output.text())
+    return CommandResult(
+        command,
+        exit_code,
+        round(time.monotonic() - started, 3),
+        output.text(),
+        output.failures() if exit_code else [],
+    )

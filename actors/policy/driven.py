@@ -1,10 +1,22 @@
 """The rules, then what a driven agent may do where no rule speaks."""
 
 from devplane.hookclient.checkouts import Checkout
+from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
-from devplane.hookclient.engine.decide import decide
-from devplane.hookclient.engine.model import ALLOW, ASK, DENY, NONE, Call, Rules, Verdict, brief
+from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, decide
+from devplane.hookclient.engine.model import (
+    ALLOW,
+    ASK,
+    DENY,
+    NONE,
+    Call,
+    Context,
+    Rules,
+    Verdict,
+    brief,
+)
 from devplane.hookclient.engine.paths import Resolver, inside, join
+from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.record import sighting
@@ -12,9 +24,10 @@ from devplane.hookclient.situation import Situation
 from devplane.schemas.codec import structure
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
+from devplane.schemas.work import FINDINGS_FILE
 
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
-MAIN_CHECKOUT = "builtin:main-checkout"
+MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
 STRICTEST_FIRST = (DENY, ASK, NONE, ALLOW)
 # They act only inside the conversation, and any call that they lead to is asked about.
 BOOKKEEPING = frozenset(
@@ -22,6 +35,9 @@ BOOKKEEPING = frozenset(
     "TaskStop".split()
 )
 EDITS_IN_WORKTREE = compile_policy({ALLOW: ["Edit(/**)"]})[0][ALLOW]
+WRITING_FINDINGS = compile_policy({ALLOW: [f"Edit(/{FINDINGS_FILE})", "Bash(mkdir -p .devplane)"]})[
+    0
+][ALLOW]
 
 
 def judge(request: Judge, state: str) -> Sighting:
@@ -36,16 +52,23 @@ def judge(request: Judge, state: str) -> Sighting:
 def _verdict(call: Call, request: Judge, state: str) -> Verdict:
     checkout = Checkout(request.worktree, request.repository)
     context = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder).context
+    parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
+    target = Resolver(context.disk).real(join(request.cwd, call.text(parameter)[:4096]))
+    if request.reviews:
+        if target == join(request.worktree, FINDINGS_FILE):
+            return Verdict(ALLOW, FINDINGS, "a reviewer may always write its findings")
+        context.allow.append(Rules(WRITING_FINDINGS, request.worktree))
     verdict = decide(call, context)
     if verdict.verdict == DENY:
         return verdict
-    parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
-    if access == WRITE:
-        target = Resolver(context.disk).real(join(request.cwd, call.text(parameter)))
-        if inside(target, request.repository) and not inside(target, request.worktree):
-            right = request.worktree + target.removeprefix(request.repository)
-            reason = f"{brief(target, 400)} is in the main checkout; edit {brief(right, 400)}"
-            return Verdict(DENY, MAIN_CHECKOUT, reason)
+    if access == WRITE and (refusal := _in_main_checkout(target, request)):
+        return refusal
+    if (
+        call.tool == "Bash"
+        and verdict.rule not in (LIMIT, INTERNAL_ERROR)
+        and (refusal := _shell_edit(call, context, request))
+    ):
+        return refusal
     if verdict.verdict == ASK:
         return verdict
     if not request.exact:
@@ -58,3 +81,18 @@ def _verdict(call: Call, request: Judge, state: str) -> Verdict:
         if decide(call, context).verdict == ALLOW:
             return Verdict(ALLOW, ACCEPT_EDITS, "the work was started with --accept-edits")
     return verdict
+
+
+def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
+    disk = Resolver(context.disk)
+    accesses = shell_accesses(Survey(call.text("command"), context, disk))
+    written = (disk.real(each.path) for each in accesses if each.access == WRITE)
+    return next(filter(None, (_in_main_checkout(path, request) for path in written)), None)
+
+
+def _in_main_checkout(target: str, request: Judge) -> Verdict | None:
+    if not inside(target, request.repository) or inside(target, request.worktree):
+        return None
+    right = request.worktree + target.removeprefix(request.repository)
+    reason = f"{brief(target, 400)} is in the main checkout; edit {brief(right, 400)}"
+    return Verdict(DENY, MAIN_CHECKOUT, reason)

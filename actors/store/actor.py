@@ -18,15 +18,17 @@ from devplane.actors.store.decisions import file_sighting
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
-from devplane.schemas.records import Note, Sighting, Work
+from devplane.schemas.records import Note, Sighting
+from devplane.schemas.work import Work
 
 PENDING_CHECK_SECONDS = 2.0
 BATCH = 200
 
 SAVE_WORK = """
-    INSERT INTO work VALUES (:id, :revision, :created_at, :phase, :active, :session, :record)
+    INSERT INTO work
+    VALUES (:id, :revision, :created_at, :phase, :active, :removed, :session, :record)
     ON CONFLICT (id) DO UPDATE SET revision = :revision, phase = :phase, active = :active,
-        session = :session, record = :record
+        removed = :removed, session = :session, record = :record
     WHERE revision < :revision
 """
 
@@ -40,6 +42,7 @@ class Store(Actor):
         await self._open()
         self.bus.serve(messages.RecordSightings, lambda m: self._record(m.sightings, late=False))
         self.bus.serve(messages.FilePending, self._catch_up)
+        self.bus.serve(messages.AddNotes, self._add_notes)
         self.bus.serve(messages.SaveWork, self._save_work)
         self.bus.serve(messages.LoadWork, lambda m: asyncio.to_thread(self._load_work, m))
         self.bus.serve(messages.ReadProgress, lambda m: asyncio.to_thread(self._progress, m))
@@ -85,6 +88,13 @@ class Store(Actor):
         )
         self._sequence = cursor.lastrowid or 0
 
+    async def _add_notes(self, message: messages.AddNotes) -> None:
+        async with self._transaction():
+            query = "INSERT OR IGNORE INTO sightings VALUES (?)"
+            if (await self._database.execute(query, (message.id,))).rowcount:
+                for note in message.notes:
+                    await self._add_note(message.work_id, note)
+
     async def _record(self, sightings: list[Sighting], late: bool) -> None:
         async with self._transaction():
             for sighting in sightings:
@@ -119,11 +129,11 @@ class Store(Actor):
             await asyncio.sleep(PENDING_CHECK_SECONDS)
 
     async def _save_work(self, message: messages.SaveWork) -> None:
-        fields = dataclasses.asdict(message.work)
+        work = message.work
+        fields = dataclasses.asdict(work)
+        columns = {"record": json.dumps(fields), "active": work.active, "session": work.session}
         async with self._transaction():
-            cursor = await self._database.execute(
-                SAVE_WORK, fields | {"record": json.dumps(fields)}
-            )
+            cursor = await self._database.execute(SAVE_WORK, fields | columns)
             if cursor.rowcount:
                 for note in message.notes:
                     await self._add_note(message.work.id, note)
@@ -132,7 +142,9 @@ class Store(Actor):
     def _load_work(self, message: messages.LoadWork) -> list[Work]:
         with reading(self.layout.database) as reader:
             return (
-                reader.work("id = ?", message.work_id) if message.work_id else reader.work("active")
+                reader.work("id = ?", message.work_id)
+                if message.work_id
+                else reader.work("NOT removed OR active")
             )
 
     def _progress(self, message: messages.ReadProgress) -> messages.Progress:

@@ -1,89 +1,136 @@
-"""The work actor: feeds events to the state machine, stores each state, runs its effect."""
+"""The work actor: feeds events to the state machine, stores each state, and runs its stage."""
 
 import asyncio
 import logging
 import os
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 
+from devplane.actors.git import Git
+from devplane.actors.projects import require_trust
+from devplane.actors.trees import has_vanished, is_verified
 from devplane.actors.work import events as on
-from devplane.actors.work.admission import admit
-from devplane.actors.work.effects import Effects
-from devplane.actors.work.machine import RUNNING, next_effect, step
+from devplane.actors.work import removal
+from devplane.actors.work.admission import admit, free_ports
+from devplane.actors.work.effects import Effects, Memory
+from devplane.actors.work.machine import INTERRUPTED, step
+from devplane.actors.work.slots import may_start
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
-from devplane.schemas.records import Note, Work
+from devplane.schemas.records import Note
+from devplane.schemas.work import Work
 
-INTERRUPTED = "interrupted: the daemon stopped while it ran. Its worktree is as the agent left it."
-SAVE_RETRY_SECONDS = 5
+SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
+# These need neither a live agent nor the environment of the shell that started the work.
+SELF_CONTAINED = ("commit", "release", "idle")
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class Run:
-    """A piece of work in memory. The environment holds secrets, so it is never stored."""
-
     work: Work
-    environment: dict[str, str]
+    memory: Memory = field(default_factory=Memory)
     changing: asyncio.Lock = field(default_factory=asyncio.Lock)
-    effect: on.Effect | None = None
+    serial: int = -1  # of the stage that `task` carries out
     task: asyncio.Task[None] | None = None
-    answers: dict[str, asyncio.Future[bool]] = field(default_factory=dict)
+    answers: dict[str, asyncio.Future[bool | None]] = field(default_factory=dict)
 
 
 class WorkActor(Actor):
     async def start(self) -> None:
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, Run] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
+        self._scheduling = asyncio.Lock()
         self.bus.serve(messages.StartWork, self._start_work)
-        self.bus.serve(messages.CancelWork, self._cancel)
+        self.bus.serve(messages.CommandWork, self._command)
+        self.bus.serve(messages.SweepWork, lambda _: self._sweep())
+        self.bus.serve(messages.ReportTurn, self._report)
         self.bus.serve(messages.AskPerson, self._ask)
         self.bus.serve(messages.AnswerQuestion, self._answer)
         await self._recover()
+        self.bus.spawn(self._keep_sweeping())
 
     async def _recover(self) -> None:
         """Carry on with work whose agent survived. The rest is not running, and must say so."""
         for work in await self.bus.request(messages.LoadWork(), within=None):
-            environment = await self.bus.request(messages.Reattach(work.id), within=None)
-            run = self._runs[work.id] = Run(work, environment or dict(os.environ))
-            only_commits = isinstance(next_effect(work), on.Commit)
-            if environment is None and work.phase in RUNNING and not only_commits:
-                await self._apply(run, on.Broke(INTERRUPTED))
-            else:
-                self._follow(run)
-
-    async def _find(self, work_id: str) -> Run | None:
-        if work_id not in self._runs:
-            for work in await self.bus.request(messages.LoadWork(work_id)):
-                return self._runs.get(work_id) or Run(work, {})
-        return self._runs.get(work_id)
+            run = Run(work)
+            if work.stage != "idle":
+                environment = await self.bus.request(messages.Reattach(work.id), within=None)
+                run.memory.environment = environment or dict(os.environ)
+                if environment is None and work.stage not in SELF_CONTAINED:
+                    await self._apply(
+                        run, on.Finished(work.serial, on.Broke(INTERRUPTED, "interrupted"))
+                    )
+            self._runs[work.id] = run
+            self._follow(run)
 
     async def _require(self, work_id: str) -> Run:
-        if run := await self._find(work_id):
-            return run
+        if work_id in self._runs:
+            return self._runs[work_id]
+        for work in await self.bus.request(messages.LoadWork(work_id)):
+            return Run(work)
         raise UserError(f"no work has the id {work_id}")
 
     async def _start_work(self, request: messages.StartWork) -> Work:
-        if run := await self._find(request.work_id):
-            return run.work  # the same request, repeated across a restart
+        if request.work_id in self._runs:  # the same request, repeated across a restart
+            return self._runs[request.work_id].work
         work = await asyncio.to_thread(admit, request, self.layout)
-        await self.bus.request(messages.SaveWork(work, []), within=None)
-        run = self._runs[work.id] = Run(work, request.environment)
-        self._follow(run)
-        return work
-
-    async def _cancel(self, request: messages.CancelWork) -> Work:
-        run = await self._require(request.work_id)
-        await self._apply(run, on.Cancelled())
+        work = replace(
+            work, port_base=free_ports({run.work.port_base for run in self._runs.values()})
+        )
+        prompts = [request.title] if work.title != request.title.strip() else []
+        run = self._runs[work.id] = Run(work, Memory(request.environment, prompts))
+        async with run.changing:
+            await self._save(work, [])
+        await self._schedule()
         return run.work
 
-    async def _ask(self, request: messages.AskPerson) -> bool:
+    async def _command(self, request: messages.CommandWork) -> Work:
+        run = await self._require(request.work_id)
+        event = on.Commanded(request.id, request.verb, request.force)
+        async with run.changing:
+            if step(run.work, event)[0] is not run.work:  # refuses what the state does not allow
+                await asyncio.to_thread(self._check_command, run.work, request)
+                if run.work.stage == "idle":
+                    run.memory.environment = request.environment
+                run.memory.messages += [request.text] if request.verb == "say" else []
+                await self._step(run, event)
+        return run.work
+
+    def _check_command(self, work: Work, request: messages.CommandWork) -> None:
+        """The conditions that only the disk can answer."""
+        if work.removed or request.verb == "cancel":
+            return
+        if request.verb != "finish" or work.terms.teardown:
+            require_trust(work.repository, self.layout)
+        if request.verb == "finish" and not request.force:
+            removal.require_nothing_to_lose(work, self.layout, request.environment)
+        ends = (
+            request.verb == "approve" and step(work, on.Commanded("", "approve"))[0].phase == "done"
+        )
+        if (
+            ends
+            and "check" in work.terms.gates
+            and not request.force
+            and not is_verified(work, self.layout)
+        ):
+            raise UserError(
+                f"{work.id} is not verified as it stands. Run `devplane work verify {work.id}`, "
+                "or add --force to approve it unverified."
+            )
+
+    async def _report(self, report: messages.ReportTurn) -> None:
+        if run := self._runs.get(report.work_id):
+            await self._apply(run, on.Reported(report.serial, report.usage, report.stalled))
+
+    async def _ask(self, request: messages.AskPerson) -> bool | None:
         run = await self._require(request.work_id)
         answer = run.answers.setdefault(request.question.id, asyncio.Future())
         if not answer.done():
             await self._apply(run, on.Asked(request.question))
-        return await answer if answer.done() or request.question in run.work.questions else False
+        return await answer if answer.done() or request.question in run.work.questions else None
 
     async def _answer(self, request: messages.AnswerQuestion) -> None:
         run = await self._require(request.work_id)
@@ -95,11 +142,14 @@ class WorkActor(Actor):
 
     async def _apply(self, run: Run, event: on.Event) -> None:
         async with run.changing:
-            work, notes = step(run.work, event)
-            if work is not run.work:
-                await self._save(work, notes)
-                run.work = work
-                self._follow(run)
+            await self._step(run, event)
+
+    async def _step(self, run: Run, event: on.Event) -> None:
+        work, notes = step(run.work, event)
+        if work is not run.work:
+            await self._save(work, notes)
+            run.work = work
+            self._follow(run)
 
     async def _save(self, work: Work, notes: list[Note]) -> None:
         while True:
@@ -111,25 +161,57 @@ class WorkActor(Actor):
 
     def _follow(self, run: Run) -> None:
         """Make what is running match the state."""
-        waiting = {question.id for question in run.work.questions}
-        for question_id, answer in run.answers.items():
-            if question_id not in waiting and not answer.done() and run.work.phase != "implement":
-                answer.set_result(False)
-        effect = next_effect(run.work)
-        if effect != run.effect:
-            if run.task and run.task is not asyncio.current_task():
-                run.task.cancel()
-            run.effect = effect
-            run.task = self.bus.spawn(self._perform(run, effect)) if effect else None
-        if effect is None:
-            self._runs.pop(run.work.id, None)
+        work = run.work
+        if work.serial == run.serial:
+            return
+        for answer in run.answers.values():
+            if not answer.done():
+                answer.set_result(None)
+        if run.task and run.task is not asyncio.current_task():
+            run.task.cancel()
+        run.serial, run.task, run.answers = work.serial, None, {}
+        if work.stage == "idle":
+            run.memory.environment = {}
+        elif work.stage != "queued":
+            run.task = self.bus.spawn(self._perform(run, work))
+        if work.stage in ("queued", "idle", "parked"):
+            self.bus.spawn(self._schedule())
+        if work.removed and work.stage == "idle":
+            self._runs.pop(work.id, None)
 
-    async def _perform(self, run: Run, effect: on.Effect) -> None:
+    async def _perform(self, run: Run, work: Work) -> None:
+        outcome: on.Outcome
         try:
-            event = await self._effects.perform(effect, run.work, run.environment)
+            outcome = await self._effects.perform(work, run.memory)
         except Exception as error:
             if not isinstance(error, UserError):
-                log.exception("%s: %s failed", run.work.id, type(effect).__name__)
-            reason = str(error).encode("utf-8", "replace").decode() or repr(error)
-            event = on.Released() if isinstance(effect, on.Release) else on.Broke(reason)
-        await self._apply(run, event)
+                log.exception("%s: %s failed", work.id, work.stage)
+            outcome = on.Broke(str(error).encode("utf-8", "replace").decode() or repr(error))
+            await self._notice_vanished(run)
+        await self._apply(run, on.Finished(work.serial, outcome, time.time()))
+
+    async def _schedule(self) -> None:
+        """Let queued work in, oldest first, as slots allow."""
+        async with self._scheduling:
+            for run in sorted(self._runs.values(), key=lambda each: each.work.created_at):
+                if run.work.stage == "queued" and may_start(
+                    run.work, [each.work for each in self._runs.values()]
+                ):
+                    await self._apply(run, on.Finished(run.work.serial, None))
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            await self._sweep()
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _sweep(self) -> None:
+        for run in list(self._runs.values()):
+            await self._notice_vanished(run)
+
+    async def _notice_vanished(self, run: Run) -> None:
+        work = run.work
+        if has_vanished(work):
+            git = Git(work.repository)
+            merged = bool(work.commit) and os.path.isdir(work.repository)  # noqa: ASYNC240
+            merged = merged and await asyncio.to_thread(removal.is_merged, git, work, work.commit)
+            await self._apply(run, on.Vanished(merged))

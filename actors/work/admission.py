@@ -1,47 +1,43 @@
 """Turning a request into a piece of work, or refusing it before anything is made."""
 
 import re
+import socket
 import time
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
-from devplane.actors.agents import launch_command
 from devplane.actors.git import Git
 from devplane.actors.projects import load_config, require_trust
+from devplane.actors.work import specs
+from devplane.actors.work.terms import terms_for
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import StartWork
-from devplane.schemas.records import Terms, Work
+from devplane.schemas.work import Terms, Work
 
 MAX_TITLE = 20_000
+PORT_BLOCK = 20
+PORTS = range(20_000, 32_000, PORT_BLOCK)  # below the range from which systems hand ports out
 
 
 def admit(request: StartWork, layout: Layout) -> Work:
     title = request.title.strip()
     if not title or len(title) > MAX_TITLE:
-        raise UserError(
-            f"give the work a title of 1 to {MAX_TITLE:,} characters that says what to do"
-        )
-    owner = require_trust(Path(request.repository), layout).owner
-    config = load_config(owner)
-    agent = config.project.default_agent if request.agent in ("", "any") else request.agent
+        raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
+    checkout = require_trust(Path(request.repository), layout)
+    owner, config = checkout.owner, load_config(checkout.owner)
+    terms = terms_for(request, config, owner, layout)
+    if request.spec:
+        terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
+    if request.dispatch and not terms.keep_transcript:
+        title = "a dispatched prompt"  # its text is a prompt, and so is not stored
     base_branch, base_commit = _base(Git(owner, request.environment), config.project.base_branch)
-    terms = Terms(
-        agent_command=launch_command(agent, layout, request.environment),
-        check=config.gates.check,
-        timeout=config.gates.timeout,
-        on_fail=config.gates.on_fail,
-        max_feedback_rounds=config.gates.max_feedback_rounds,
-        setup=config.workspace.setup,
-        include=config.workspace.include,
-        keep_transcript=config.transcripts.keep,
-        accept_edits=request.accept_edits,
-    )
     return Work(
         id=request.work_id,
         title=title,
         kind=request.kind,
-        agent=agent,
+        agent=next((step.agent for step in terms.steps if step.agent), ""),
         repository=owner,
         base_branch=base_branch,
         base_commit=base_commit,
@@ -52,6 +48,36 @@ def admit(request: StartWork, layout: Layout) -> Work:
     )
 
 
+def free_ports(taken: set[int]) -> int:
+    """The start of a block that no other worktree has, and in which nothing listens now."""
+    for base in PORTS:
+        if base not in taken and all(map(_is_free, range(base, base + PORT_BLOCK))):
+            return base
+    raise UserError(
+        f"all {len(PORTS)} blocks of ports are taken. Run `devplane work finish` on old work."
+    )
+
+
+def _is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+def _with_spec(terms: Terms, path: Path, root: str, owner: str) -> Terms:
+    if not path.resolve().is_relative_to(root):
+        raise UserError(f"--spec takes a path inside the repository, and {path} is not one")
+    name = str(path.resolve().relative_to(root))
+    if name == "." or not Path(owner, name).exists():
+        raise UserError(f"--spec: there is no file or folder {name} in {owner}")
+    fingerprint = specs.measure(owner, name, []).fingerprint
+    # Included, so that one which is not committed yet reaches the worktree too.
+    return replace(terms, spec=name, spec_fingerprint=fingerprint, include=[*terms.include, name])
+
+
 def _slug(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("-") or "work"
@@ -59,15 +85,12 @@ def _slug(text: str) -> str:
 
 def _base(git: Git, configured: str | None) -> tuple[str, str]:
     """The configured branch, else the remote's default, else the one checked out."""
-    remote_default = git.maybe("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    name = configured or remote_default.removeprefix("refs/remotes/origin/")
+    name = configured or git.maybe("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    name = name.removeprefix("refs/remotes/origin/")
     name = name or git.maybe("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD"
-    for ref in (
-        ("HEAD",)
-        if name == "HEAD"
-        else (f"refs/heads/{name}", f"refs/remotes/origin/{name}", f"refs/remotes/{name}")
-    ):
-        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}"):
+    places = ("",) if name == "HEAD" else ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
+    for place in places:
+        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{place}{name}^{{commit}}"):
             return name, commit
     if configured:
         raise UserError(f"there is no branch {name!r}. Mend project.base_branch in devplane.toml.")

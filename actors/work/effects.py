@@ -1,85 +1,215 @@
-"""Carrying out what the state machine asks for."""
+"""Carrying out a stage. Each is safe to begin again after a restart."""
 
 import asyncio
+import time
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from devplane.actors.git import scrubbed
-from devplane.actors.trees import Worktree
+from devplane.actors.trees import UncommittableError, Worktree
+from devplane.actors.work import (
+    basetests,
+    findings,
+    moves,
+    prompts,
+    removal,
+    specs,
+    weakening,
+    workspace,
+)
 from devplane.actors.work import events as on
-from devplane.actors.work import workspace
+from devplane.actors.work.admission import PORT_BLOCK
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas import messages
+from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.records import Attempt, Flag, GateReport, Work
+from devplane.schemas.work import Attempt, Flag, Gate, GateReport, Opened, TurnResult, Work
 
 SETUP_SECONDS = 1_800
+MAX_CHANGED = 2_000
+# The shell's "not executable" and "not found", and everything above them, which is a signal.
+NOT_A_FAILURE = 126
+PYTEST_RAN_NOTHING = (4, 5)
+
+
+@dataclass
+class Memory:
+    """What a piece of work has that is never stored: secrets, and what a person said."""
+
+    environment: dict[str, str] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+    saw_tree: bool = False  # whether this process took the snapshot that a gate is to check
+
+
+def is_green(gate: Gate, report: GateReport) -> bool:
+    if gate.expect == "pass" or report.outcome != "failed":
+        return gate.expect == "pass" and report.outcome == "passed"
+    last = report.results[-1]
+    ran_nothing = "pytest" in last.command and (
+        last.exit_code in PYTEST_RAN_NOTHING or "No module named pytest" in last.output
+    )
+    return 0 < (last.exit_code or 0) < NOT_A_FAILURE and not ran_nothing
 
 
 class Effects:
     def __init__(self, bus: Endpoint, layout: Layout) -> None:
         self.bus, self.layout = bus, layout
-        # Git does not expect two worktrees of one repository to be added at once.
+        # Git does not expect two worktrees of one repository to be added or removed at once.
         self._repositories: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def perform(self, effect: on.Effect, work: Work, environment: dict[str, str]) -> on.Event:
-        environment = scrubbed(environment)
-        match effect:
-            case on.Prepare():
+    async def perform(self, work: Work, memory: Memory) -> on.Outcome:
+        environment = scrubbed(memory.environment) | {
+            "DEVPLANE_WORK_ID": work.id,
+            "DEVPLANE_PORT_BASE": str(work.port_base),
+            "DEVPLANE_PORT_COUNT": str(PORT_BLOCK),
+        }
+        worktree = Worktree(work, self.layout, environment)
+        match work.stage:
+            case "prepare":
                 return await self._prepare(work, environment)
-            case on.OpenSession():
-                opening = messages.OpenSession(work, environment)
-                return on.SessionOpened(await self.bus.request(opening, within=None))
-            case on.Prompt(turn, text):
-                result = await self.bus.request(messages.RunTurn(work.id, turn, text), within=None)
-                return on.TurnEnded(turn, result)
-            case on.Check():
-                return await self._check(work, environment)
-            case on.Commit(tree):
-                worktree = Worktree(work, self.layout, environment)
-                return on.Committed(await asyncio.to_thread(workspace.commit, worktree, tree))
-            case on.Release():
+            case "open":
+                return await self._open(work, environment)
+            case "prompt":
+                return await self._prompt(work, memory)
+            case "snapshot":
+                await self.bus.request(messages.FreezeAgent(work.id), within=None)
+                memory.saw_tree = True
+                return await asyncio.to_thread(_see, worktree)
+            case "gate":
+                return await self._check(worktree, environment, memory)
+            case "commit":
+                return on.Committed(await asyncio.to_thread(workspace.commit, worktree))
+            case "base_tests":
+                return await self._base_tests(worktree, environment)
+            case "remove":
+                await self._remove(work, environment)
+            case "parked":
+                while (left := (work.wake_at or 0) - time.time()) > 0:  # noqa: ASYNC110
+                    await asyncio.sleep(min(left, 30))  # the wall clock, since a laptop may sleep
+            case "switch" | "release":
                 await self.bus.request(messages.StopGate(work.id), within=None)
                 await self.bus.request(messages.CloseSession(work.id), within=None)
-                return on.Released()
+        return None
+
+    async def _run(
+        self, work: Work, directory: str, gate: Gate, environment: dict[str, str]
+    ) -> GateReport:
+        request = messages.RunGate(work.id, directory, gate.run, gate.timeout, environment)
+        return await self.bus.request(request, within=None)
+
+    async def _check_out(self, work: Work, environment: dict[str, str]) -> None:
+        Path(work.worktree).parent.mkdir(mode=0o700, exist_ok=True)
+        command = Gate([workspace.checkout_command(work)], SETUP_SECONDS)
+        async with self._repositories[work.repository]:
+            report = await self._run(work, work.repository, command, environment)
+        if report.outcome != "passed":
+            raise UserError(f"git could not make the worktree: {report.results[0].output[-1000:]}")
+
+    async def _set_up(self, work: Work, environment: dict[str, str]) -> GateReport | None:
+        if not work.terms.setup:
+            return None
+        return await self._run(
+            work, work.worktree, Gate([work.terms.setup], SETUP_SECONDS), environment
+        )
 
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
+        if not work.git_dir:
+            await self._check_out(work, environment)
+            work = replace(
+                work,
+                git_dir=await asyncio.to_thread(workspace.adopt, work, self.layout, environment),
+            )
+        work = replace(work, included=await asyncio.to_thread(workspace.copy_included, work))
+        report, leftovers = await self._set_up(work, environment), {}
+        if report:
+            worktree = Worktree(work, self.layout, environment)
+            leftovers = await asyncio.to_thread(
+                workspace.leavings, worktree, work.base_commit, {}, "setup"
+            )
+        return on.Prepared(work.git_dir, work.included, report, leftovers)
+
+    async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
+        if not work.continues:
+            await asyncio.to_thread(findings.clear, work)
+        return await self.bus.request(messages.OpenSession(work, environment), within=None)
+
+    async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
+        # Messages that were counted since this turn was called for belong to the next.
+        mine = memory.messages[: max(len(memory.messages) - work.messages, 0)]
+        prompt, used = prompts.for_turn(work, mine), work.conversations[-1].usage
+        turn = messages.RunTurn(work.id, work.serial, prompt, used, moves.ceiling(work))
+        result = await self.bus.request(turn, within=None)
+        if result.ending != "usage_limit":
+            del memory.messages[: len(mine)]
+        return result
+
+    async def _check(
+        self, worktree: Worktree, environment: dict[str, str], memory: Memory
+    ) -> on.Checked:
+        work = worktree.work
+        gate, leftovers = work.terms.gates[work.gate], work.leftovers
+        if not memory.saw_tree:  # an earlier run of this gate was cut short
+            await self.bus.request(messages.StopGate(work.id), within=None)
+            leftovers = await asyncio.to_thread(
+                workspace.leavings, worktree, work.tree, leftovers, "gate"
+            )
+            leftovers = await asyncio.to_thread(workspace.undo_gate, worktree, leftovers)
+        spec = None
+        if work.terms.spec:
+            spec = await asyncio.to_thread(
+                specs.measure, work.worktree, work.terms.spec, work.terms.open_questions
+            )
+        report = await self._run(work, work.worktree, gate, environment)
+        leftovers = await asyncio.to_thread(
+            workspace.leavings, worktree, work.tree, leftovers, "gate"
+        )
+        altered = [path for path, each in leftovers.items() if each.by == "gate" and each.before]
+        return on.Checked(
+            Attempt(work.gate, work.tree, report, is_green(gate, report), spec), leftovers, altered
+        )
+
+    async def _base_tests(self, worktree: Worktree, environment: dict[str, str]) -> on.Checked:
+        copy, tree = await asyncio.to_thread(basetests.copy_with_base_tests, worktree)
+        try:
+            await self._check_out(copy, environment)
+            await asyncio.to_thread(workspace.copy_included, copy)
+            report = await self._set_up(copy, environment)
+            if report is None or report.outcome == "passed":
+                report = await self._run(
+                    copy, copy.worktree, copy.terms.gates["check"], environment
+                )
+        finally:
+            await asyncio.to_thread(basetests.discard, copy, environment)
+        return on.Checked(Attempt("base-tests", tree, report, report.outcome == "passed"))
+
+    async def _remove(self, work: Work, environment: dict[str, str]) -> None:
+        exists = await asyncio.to_thread(Path(work.worktree).is_dir)
+        if work.terms.teardown and exists:
+            report = await self._run(
+                work, work.worktree, Gate([work.terms.teardown], SETUP_SECONDS), environment
+            )
+            if report.outcome != "passed" and not work.forced:
+                said = "\n".join(prompts.excerpt(report))
+                raise UserError(
+                    "teardown failed, so nothing was removed; --force goes on regardless. "
+                    f"{prompts.summary(report)}\n{said}"
+                )
         async with self._repositories[work.repository]:
-            git_dir = await asyncio.to_thread(workspace.create, work, self.layout, environment)
-        leftovers = dict.fromkeys(await asyncio.to_thread(workspace.copy_included, work), "")
-        if not work.terms.setup:
-            return on.Prepared(git_dir, None, leftovers)
-        setup = messages.RunGate(
-            work.id, work.worktree, [work.terms.setup], SETUP_SECONDS, environment
-        )
-        report = await self.bus.request(setup, within=None)
-        worktree = Worktree(replace(work, git_dir=git_dir), self.layout, environment)
-        leftovers, _, _ = await asyncio.to_thread(_settle, worktree, work.base_commit, leftovers)
-        return on.Prepared(git_dir, report, leftovers)
-
-    async def _check(self, work: Work, environment: dict[str, str]) -> on.Checked:
-        worktree, terms = Worktree(work, self.layout, environment), work.terms
-        tree = await asyncio.to_thread(worktree.snapshot, work.leftovers)
-        report = GateReport("passed", [])
-        if terms.check:
-            gate = messages.RunGate(work.id, work.worktree, terms.check, terms.timeout, environment)
-            report = await self.bus.request(gate, within=None)
-        leftovers, settled, altered = await asyncio.to_thread(
-            _settle, worktree, tree, work.leftovers
-        )
-        flags = [Flag("changed_during_gate", path) for path in altered]
-        if not await asyncio.to_thread(worktree.changes, work.base_commit, tree):
-            flags.append(Flag("no_changes", "."))
-        return on.Checked(work.turn, Attempt("check", tree, report), settled, leftovers, flags)
+            await asyncio.to_thread(removal.remove, work, self.layout, environment)
 
 
-def _settle(
-    worktree: Worktree, before: str, leftovers: dict[str, str]
-) -> tuple[dict[str, str], str, list[str]]:
-    """After a command: its leftovers, the tree without them, and the files that it altered."""
-    after = worktree.snapshot(leftovers)
-    changes = worktree.changes(before, after)
-    created = {path: blob for path, (status, blob) in changes.items() if status == "A"}
-    leftovers = leftovers | created
-    settled = worktree.snapshot(leftovers) if created else after
-    return leftovers, settled, [path for path in changes if path not in created]
+def _see(worktree: Worktree) -> on.Seen:
+    work = worktree.work
+    try:
+        leftovers = workspace.undo_gate(worktree, work.leftovers)
+        tree = worktree.snapshot(leftovers, before_gate=True)
+    except UncommittableError as error:
+        return on.Seen("", uncommittable=str(error))
+    changes = worktree.changes(work.base_commit, tree)
+    flags = weakening.flags(worktree, tree, changes)
+    spec = work.terms.spec
+    if spec and specs.measure(work.worktree, spec, []).fingerprint != work.terms.spec_fingerprint:
+        flags.append(Flag("spec_differs", spec))
+    reported = "" if work.only_verifying else findings.read(work)
+    return on.Seen(tree, leftovers, list(changes)[:MAX_CHANGED], flags, reported)

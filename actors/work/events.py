@@ -1,36 +1,45 @@
-"""What can happen to a piece of work, and what it can ask for in return."""
+"""What can happen to a piece of work."""
 
 from dataclasses import dataclass, field
 
-from devplane.schemas.messages import TurnResult
-from devplane.schemas.records import Attempt, Flag, GateReport, Question
+from devplane.schemas.work import (
+    Attempt,
+    Flag,
+    GateReport,
+    Leftover,
+    Opened,
+    Question,
+    TurnResult,
+    Usage,
+    Verb,
+)
 
 
 @dataclass(frozen=True)
 class Prepared:
     git_dir: str
+    included: list[str]
     setup_report: GateReport | None
-    leftovers: dict[str, str]
+    leftovers: dict[str, Leftover]
 
 
 @dataclass(frozen=True)
-class SessionOpened:
-    session: str
+class Seen:
+    """The worktree, as the agent left it."""
 
-
-@dataclass(frozen=True)
-class TurnEnded:
-    turn: int
-    result: TurnResult
+    tree: str
+    leftovers: dict[str, Leftover] = field(default_factory=dict)
+    changed: list[str] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    findings: str = ""
+    uncommittable: str = ""
 
 
 @dataclass(frozen=True)
 class Checked:
-    turn: int
     attempt: Attempt
-    settled_tree: str
-    leftovers: dict[str, str] = field(default_factory=dict)
-    flags: list[Flag] = field(default_factory=list)
+    leftovers: dict[str, Leftover] = field(default_factory=dict)
+    altered: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -39,18 +48,40 @@ class Committed:
 
 
 @dataclass(frozen=True)
-class Released:
-    pass
-
-
-@dataclass(frozen=True)
 class Broke:
     reason: str
+    kind: str = "run_failed"
+
+
+Outcome = Prepared | Opened | TurnResult | Seen | Checked | Committed | Broke | None
 
 
 @dataclass(frozen=True)
-class Cancelled:
-    pass
+class Finished:
+    """The stage with this serial is over. None is the outcome of one that has nothing to say."""
+
+    serial: int
+    outcome: Outcome
+    at: float = 0
+
+
+@dataclass(frozen=True)
+class Reported:
+    serial: int
+    usage: Usage
+    stalled: bool
+
+
+@dataclass(frozen=True)
+class Commanded:
+    id: str
+    verb: Verb
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Vanished:
+    merged: bool
 
 
 @dataclass(frozen=True)
@@ -63,49 +94,4 @@ class Answered:
     question_id: str
 
 
-Event = (
-    Prepared
-    | SessionOpened
-    | TurnEnded
-    | Checked
-    | Committed
-    | Released
-    | Broke
-    | Cancelled
-    | Asked
-    | Answered
-)
-
-
-@dataclass(frozen=True)
-class Prepare:
-    pass
-
-
-@dataclass(frozen=True)
-class OpenSession:
-    pass
-
-
-@dataclass(frozen=True)
-class Prompt:
-    turn: int
-    text: str
-
-
-@dataclass(frozen=True)
-class Check:
-    turn: int
-
-
-@dataclass(frozen=True)
-class Commit:
-    tree: str
-
-
-@dataclass(frozen=True)
-class Release:
-    pass
-
-
-Effect = Prepare | OpenSession | Prompt | Check | Commit | Release
+Event = Finished | Reported | Commanded | Vanished | Asked | Answered

@@ -1,124 +1,308 @@
 """The work state machine. Pure: no disk, clock or network.
 
-The next effect follows from the state alone, so a restart carries on from whatever was stored.
-An event that does not answer the current effect is stale and changes nothing.
+The stage says what the daemon must do next, so a restart carries on from whatever was stored.
+An outcome that does not carry the current serial is late, and changes nothing.
 """
 
 from dataclasses import replace
 
 from devplane.actors.work import events as on
-from devplane.actors.work import prompts
-from devplane.schemas.records import Note, Phase, Work
+from devplane.actors.work import moves, prompts
+from devplane.actors.work.commands import command, is_reviewable
+from devplane.actors.work.moves import Move, after, begin_step, enter, rest
+from devplane.schemas.records import Note
+from devplane.schemas.work import (
+    Attempt,
+    CommandResult,
+    Conversation,
+    Flag,
+    GateReport,
+    Opened,
+    Phase,
+    TurnResult,
+    Usage,
+    Work,
+    passed_bound,
+)
 
-RUNNING = ("ready", "implement", "verify")
-
-Step = tuple[Work, list[Note]]
-
-
-def next_effect(work: Work) -> on.Effect | None:
-    if not work.active:
-        return None
-    if work.phase == "ready":
-        return on.Prepare()
-    if work.phase == "implement":
-        return on.Prompt(work.turn, prompts.for_turn(work)) if work.session else on.OpenSession()
-    if work.phase == "verify":
-        return on.Commit(work.result_tree) if work.result_tree else on.Check(work.turn)
-    return on.Release()
-
-
-def step(work: Work, event: on.Event) -> Step:
-    after, notes = _apply(work, event)
-    return (work, []) if after == work else (replace(after, revision=work.revision + 1), notes)
+FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
+INTERRUPTED = "interrupted by a restart; its worktree is kept, and `devplane work resume` goes on"
+MAX_ATTEMPTS_KEPT = 200
 
 
-def _apply(work: Work, event: on.Event) -> Step:
-    running = work.phase in RUNNING
-    match event, next_effect(work):
-        case on.Prepared(), on.Prepare():
-            return _prepared(work, event)
-        case on.SessionOpened(session), on.OpenSession():
-            return replace(work, session=session, turn=1), [
-                Note("agent", f"{work.agent} is working")
-            ]
-        case on.TurnEnded(turn), on.Prompt(current) if turn == current:
-            return _turn_ended(work, event)
-        case on.Checked(turn), on.Check(current) if turn == current:
-            return _checked(work, event)
-        case on.Committed(commit), on.Commit():
-            return _end(replace(work, commit=commit), "review", _review_reason(work))
-        case on.Released(), on.Release():
-            return replace(work, active=False), []
-        case on.Broke(reason), _ if running:
-            return _end(work, "failed", reason)
-        case on.Cancelled(), _ if work.phase not in ("done", "cancelled"):
-            return _end(work, "cancelled", "a person cancelled it")
-        case on.Asked(question), _ if running and question not in work.questions:
-            subject = question.subject.removeprefix(work.worktree + "/")
-            note = Note("waiting", f"{question.tool} {subject}  ({question.id})", "warn")
-            return replace(work, questions=[*work.questions, question]), [note]
-        case on.Answered(question_id), _:
+def step(work: Work, event: on.Event) -> Move:
+    """Raises UserError, and changes nothing, for a command that the state does not allow."""
+    result, notes = _apply(work, event)
+    return (work, []) if result == work else (replace(result, revision=work.revision + 1), notes)
+
+
+def _apply(work: Work, event: on.Event) -> Move:
+    match event:
+        case on.Finished(serial, outcome, at) if serial == work.serial and work.stage != "idle":
+            return (
+                _broke(work, outcome)
+                if isinstance(outcome, on.Broke)
+                else _finished(work, outcome, at)
+            )
+        case on.Reported(serial, usage, stalled) if (serial, "prompt") == (work.serial, work.stage):
+            notes = [Note("stalled", "the agent has gone silent", "warn")] * (
+                stalled > work.stalled
+            )
+            return replace(_used(work, usage), stalled=stalled), notes
+        case on.Commanded() if event.id != work.last_command:
+            return command(replace(work, last_command=event.id), event)
+        case on.Vanished(merged) if work.git_dir and not work.removed and work.stage != "remove":
+            return _vanished(work, merged)
+        case on.Asked(question) if work.stage == "prompt" and question not in work.questions:
+            return replace(work, questions=[*work.questions, question]), []
+        case on.Answered(question_id):
             return replace(work, questions=[q for q in work.questions if q.id != question_id]), []
     return work, []
 
 
-def _end(work: Work, phase: Phase, reason: str) -> Step:
-    good = phase == "review" and work.passed
-    note = Note(phase, reason, "good" if good else "bad" if phase == "failed" else "warn")
-    return replace(work, phase=phase, reason=reason, questions=[]), [note]
+def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
+    match work.stage, outcome:
+        case "queued", None:
+            if work.pending == "open":
+                return moves.prompt(work)
+            return enter(work, work.pending or "snapshot")
+        case "parked", None:
+            return moves.queue(work, "open")
+        case "prepare", on.Prepared():
+            return _prepared(work, outcome)
+        case "switch", None:
+            return moves.prompt(replace(work, agent_live=False))
+        case "open", Opened():
+            return _opened(work, outcome)
+        case "prompt", TurnResult(ending="lost"):
+            return _broke(work, on.Broke(INTERRUPTED, "interrupted"))
+        case "prompt", TurnResult():
+            return _turn_ended(_used(work, outcome.usage), outcome, now)
+        case "snapshot", on.Seen():
+            return _seen(work, outcome)
+        case "gate", on.Checked():
+            return _checked(work, outcome)
+        case "commit", on.Committed(commit):
+            return _committed(replace(work, commit=commit))
+        case "base_tests", on.Checked(attempt):
+            flags = [flag for flag in work.flags if flag.kind != "base_tests_fail"]
+            flags = [Flag("base_tests_fail", ".")] * (not attempt.green) + flags
+            work, note = _record(replace(work, flags=flags), attempt)
+            return enter(work, "release", note)
+        case "remove", None:
+            # Removing work that never reached review abandons it.
+            phase: Phase = "done" if work.phase == "done" or is_reviewable(work) else "cancelled"
+            return rest(
+                replace(work, removed=True), phase, "", "finished; its worktree was removed"
+            )
+        case "release", None:
+            return enter(replace(work, agent_live=False), "parked" if work.wake_at else "idle")
+    return work, []
 
 
-def _prepared(work: Work, event: on.Prepared) -> Step:
-    report = event.setup_report
-    work = replace(work, git_dir=event.git_dir, setup_report=report, leftovers=event.leftovers)
-    if report and report.outcome != "passed":
-        return _end(work, "failed", f"setup failed: {prompts.summary(report)}")
-    where = f"{work.branch} from {work.base_branch}, in {work.worktree}"
-    return replace(work, phase="implement"), [Note("worktree", where)]
+def _broke(work: Work, broke: on.Broke) -> Move:
+    if work.stage == "release":
+        return enter(replace(work, agent_live=False, wake_at=None), "idle")
+    if work.stage in ("remove", "base_tests"):  # the work itself is as it was
+        return enter(work, "release", Note("error", broke.reason, "bad"))
+    return rest(work, "failed", broke.kind, broke.reason, moves.resumes_at(work))
 
 
-def _turn_ended(work: Work, event: on.TurnEnded) -> Step:
-    result, notes = event.result, []
-    if result.reply and work.terms.keep_transcript:
-        notes.append(Note("says", result.reply))
-    if result.stop_reason != "end_turn":
-        notes.append(Note("agent", f"the turn stopped early: {result.stop_reason}", "warn"))
-    if work.terms.check:
-        notes.append(Note("gate", f"running {' && '.join(work.terms.check)}"))
-    return replace(work, phase="verify", cost_usd=result.cost_usd, questions=[]), notes
-
-
-def _checked(work: Work, event: on.Checked) -> Step:
-    terms, attempt = work.terms, event.attempt
-    work = replace(
-        work, leftovers=event.leftovers, settled_tree=event.settled_tree, flags=event.flags
+def _vanished(work: Work, merged: bool) -> Move:
+    if work.phase in ("done", "cancelled"):
+        return work, []
+    if merged and not work.active:
+        return rest(work, "done", "", f"merged into {work.base_branch}, and its worktree removed")
+    kept = f" What was committed is on {work.branch}." if work.commit else ""
+    reason = f"its worktree {work.worktree} has vanished.{kept}"
+    return (
+        (work, [])
+        if work.attention == "worktree_lost"
+        else rest(work, "failed", "worktree_lost", reason)
     )
-    if not terms.check:
-        return replace(work, result_tree=attempt.tree), []
-    work = replace(work, attempts=[*work.attempts, attempt])
-    if attempt.report.outcome == "passed":
-        green = Note("green", f"every check passed on tree {attempt.tree[:10]}", "good")
-        return replace(work, result_tree=attempt.tree, passed=True), [green]
-    summary = prompts.summary(attempt.report)
-    red = Note("red", f"{summary}\n{prompts.last_lines(attempt.report)}".strip(), "bad")
-    if terms.on_fail == "ignore":
-        return replace(work, result_tree=attempt.tree), [red]
-    if terms.on_fail == "feedback" and work.turn <= terms.max_feedback_rounds:
-        rounds = f"round {work.turn} of {terms.max_feedback_rounds}"
-        back = Note("feedback", f"the failure goes back to the agent ({rounds})", "warn")
-        return replace(work, phase="implement", turn=work.turn + 1), [red, back]
-    if terms.on_fail == "escalate":
-        work, notes = _end(work, "human", f"the checks failed: {summary}")
-    else:
-        work, notes = _end(
-            work, "failed", f"the checks still fail, with no feedback round left: {summary}"
+
+
+def _used(work: Work, usage: Usage) -> Work:
+    return replace(
+        work, conversations=[*work.conversations[:-1], replace(work.conversations[-1], usage=usage)]
+    )
+
+
+def _prepared(work: Work, event: on.Prepared) -> Move:
+    report = event.setup_report
+    work = replace(
+        work,
+        git_dir=event.git_dir,
+        included=event.included,
+        setup_report=report,
+        leftovers=event.leftovers,
+    )
+    if report and report.outcome != "passed":
+        return rest(
+            work, "failed", "run_failed", f"setup failed: {prompts.summary(report)}", "prepare"
         )
-    return work, [red, *notes]
+    note = Note("worktree", f"{work.branch} from {work.base_branch}, in {work.worktree}")
+    return after([note], begin_step(replace(work, prepared=True), 0))
 
 
-def _review_reason(work: Work) -> str:
-    if work.passed:
-        return "the checks passed on exactly the tree that was committed"
-    if work.terms.check:
-        return 'unverified: the checks failed, and on_fail is "ignore"'
-    return "unverified: devplane.toml has no [gates] check"
+def _opened(work: Work, opened: Opened) -> Move:
+    agent = work.step.agent
+    if not (opened.reloaded and work.continues):
+        conversations = [*work.conversations, Conversation(agent, opened.id)]
+        work = replace(work, conversations=conversations, briefed=False)
+    elif work.occasion == "task":  # it was stopped in its first turn, and may not have heard it all
+        work = replace(work, occasion="continue")
+    text = f"{agent} continues its conversation" if opened.reloaded else f"{agent} is working"
+    return enter(replace(work, agent_live=True, continues=True), "prompt", Note("agent", text))
+
+
+def _turn_ended(work: Work, result: TurnResult, now: float) -> Move:
+    if result.ending == "usage_limit":
+        delay = min(FIRST_PARK_SECONDS * 2 ** min(work.parks, 10), LONGEST_PARK_SECONDS)
+        wake_at = result.retry_at if result.retry_at and result.retry_at > now else now + delay
+        reason = (
+            f"parked by {work.step.agent}'s usage limit, and resumes by itself: {result.detail}"
+        )
+        work = replace(
+            work,
+            phase="ready",
+            reason=reason,
+            wake_at=wake_at,
+            pending="open",
+            parks=work.parks + 1,
+        )
+        return enter(work, "release", Note("parked", reason, "warn"))
+    work = replace(work, briefed=True, occasion="continue", parks=0)
+    if result.ending == "bound":
+        return moves.over_budget(work, result.detail, "open")
+    if bound := passed_bound(moves.spent(work), work.terms.bounds):
+        return moves.over_budget(work, bound, "snapshot")
+    notes = [Note("agent", f"the turn stopped early: {result.detail}", "warn")] * (
+        result.detail != "end_turn"
+    )
+    if work.messages:
+        return after(notes, moves.prompt(replace(work, occasion="message", messages=0)))
+    return enter(replace(work, gate=work.step.gate), "snapshot", *notes)
+
+
+def _seen(work: Work, seen: on.Seen) -> Move:
+    if seen.uncommittable:
+        result = CommandResult("git add --all", 1, 0, seen.uncommittable)
+        attempt = Attempt(work.gate or "commit", "", GateReport("failed", [result]), green=False)
+        return _red(*_record(replace(work, tree=""), attempt), may_ignore=False)
+    work = replace(
+        work,
+        tree=seen.tree,
+        leftovers=seen.leftovers,
+        changed=seen.changed,
+        flags=seen.flags,
+        reported=seen.findings,
+    )
+    return _run_gate(work, work.gate) if work.gate else _gates_done(work)
+
+
+def _run_gate(work: Work, name: str) -> Move:
+    note = Note("gate", f"{name}: {' && '.join(work.terms.gates[name].run)}")
+    return enter(replace(work, gate=name), "gate", note)
+
+
+def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
+    gate = work.terms.gates.get(attempt.gate)
+    must_fail = gate is not None and gate.expect == "fail" and bool(attempt.tree)
+    if attempt.green:
+        did = "failed, as it must," if must_fail else "passed"
+        note = Note("green", f"{attempt.gate} {did} on tree {attempt.tree[:10]}", "good")
+    else:
+        lines = [prompts.summary(attempt.report, must_fail), *prompts.excerpt(attempt.report)]
+        note = Note("red", "\n".join(lines), "bad")
+    return replace(work, attempts=[*work.attempts, attempt][-MAX_ATTEMPTS_KEPT:]), note
+
+
+def _checked(work: Work, checked: on.Checked) -> Move:
+    attempt, gates = checked.attempt, work.terms.gates
+    flags = list(
+        dict.fromkeys(work.flags + [Flag("changed_during_gate", path) for path in checked.altered])
+    )
+    seconds = work.gate_seconds + sum(result.seconds for result in attempt.report.results)
+    work, note = _record(
+        replace(work, leftovers=checked.leftovers, flags=flags, gate_seconds=seconds), attempt
+    )
+    if gates[work.gate].expect == "pass" and (work.gate == "check" or "check" not in gates):
+        work = replace(work, verified_tree=attempt.tree if attempt.green else "")
+    return after([note], _gates_done(work)) if attempt.green else _red(work, note, may_ignore=True)
+
+
+def _gates_done(work: Work) -> Move:
+    """Whatever the last agent step was for, `check` has the last word on the tree."""
+    gates = work.terms.gates
+    is_last = all(each.human for each in work.terms.steps[work.cursor + 1 :])
+    meant_to_fail = bool(work.gate) and gates[work.gate].expect == "fail"
+    if (
+        is_last
+        and "check" in gates
+        and not (moves.is_green(work) or meant_to_fail or work.reported)
+    ):
+        return (
+            enter(replace(work, gate="check"), "snapshot")
+            if work.gate
+            else _run_gate(work, "check")
+        )
+    return enter(work, "commit")
+
+
+def _red(work: Work, note: Note, may_ignore: bool) -> Move:
+    terms, summary = work.terms, note.text.partition("\n")[0]
+    work = replace(work, occasion="feedback")
+    if work.only_verifying:
+        return after(
+            [note], rest(work, "failed", "gate_failed", f"the checks fail: {summary}", "open")
+        )
+    if terms.on_fail == "ignore" and may_ignore:
+        return enter(work, "commit", note)
+    if terms.on_fail == "escalate":
+        return after(
+            [note], rest(work, "human", "gate_failed", f"the checks failed: {summary}", "open")
+        )
+    if work.rounds >= terms.max_feedback_rounds:
+        reason = f"the checks still fail, with no feedback round left: {summary}"
+        return after([note], rest(work, "failed", "gate_failed", reason, "open"))
+    rounds = f"round {work.rounds + 1} of {terms.max_feedback_rounds}"
+    back = Note("feedback", f"the failure goes back to the agent ({rounds})", "warn")
+    return after([note, back], moves.prompt(replace(work, rounds=work.rounds + 1)))
+
+
+def _committed(work: Work) -> Move:
+    if work.only_verifying:
+        return _after_verifying(work)
+    if work.messages:
+        return moves.prompt(replace(work, occasion="message", messages=0))
+    rule = work.step.findings
+    if not rule or not work.reported:
+        return begin_step(replace(work, findings="", reported=""), work.cursor + 1)
+    note, loops = Note("findings", work.reported, "warn"), work.loops.get(work.step.name, 0)
+    work = replace(work, findings=work.reported, reported="")
+    if loops >= rule.max:
+        reason = (
+            f"{work.step.name} still has findings after {loops} round{'s' * (loops != 1)} of "
+            "changes"
+        )
+        return after([note], rest(work, "human", "review_exhausted", reason))
+    work = replace(work, loops=work.loops | {work.step.name: loops + 1})
+    return after(
+        [note], begin_step(work, [each.name for each in work.terms.steps].index(rule.back_to))
+    )
+
+
+def _after_verifying(work: Work) -> Move:
+    """A green check moves work on only from the last agent step. It never skips a step."""
+    later = work.terms.steps[work.cursor + 1 :]
+    if work.step.human:
+        return begin_step(work, work.cursor)
+    if work.findings and work.step.findings:
+        return rest(work, "human", "review_exhausted", f"{work.step.name} still has findings")
+    if all(each.human for each in later) and not (
+        work.step.findings and work.only_verifying != "review"
+    ):
+        return begin_step(work, work.cursor + 1)
+    reason = f"the checks pass, and the pipeline stands at {work.step.name}"
+    return rest(work, "human", "interrupted", reason, "open" if work.step.findings else "snapshot")

@@ -1,41 +1,47 @@
-"""Making a worktree, and committing a tree to its branch."""
+"""Making a worktree, keeping gates' leavings out of it, and committing to its branch."""
 
+import shlex
 import shutil
 from pathlib import Path
+from typing import Literal
 
 from devplane.actors.git import Git
-from devplane.actors.trees import Worktree
+from devplane.actors.trees import Worktree, set_entries
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.records import Work
+from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
 
 FALLBACK_IDENTITY = ("-c", "user.name=Devplane", "-c", "user.email=devplane@localhost")
 
 
-def create(work: Work, layout: Layout, environment: dict[str, str]) -> str:
-    """Returns the worktree's private git folder."""
-    Path(work.worktree).parent.mkdir(mode=0o700, exist_ok=True)
-    Git(work.repository, environment)(
-        "worktree",
-        "add",
-        "--quiet",
-        "--no-track",
-        "-b",
-        work.branch,
-        work.worktree,
-        work.base_commit,
+def checkout_command(work: Work) -> str:
+    """Shell text for the gate actor, since git may run the repository's hooks and filters.
+
+    No agent has been here yet, so what an interrupted attempt left can be thrown away.
+    """
+    path = shlex.quote(work.worktree)
+    branch = f"--no-track -B {shlex.quote(work.branch)}" if work.branch else "--detach"
+    return (
+        f"[ ! -e {path} ] || git worktree remove --force --force {path}; "
+        f"exec git worktree add --quiet --force {branch} {path} {work.base_commit}"
     )
+
+
+def adopt(work: Work, layout: Layout, environment: dict[str, str]) -> str:
+    """Note the new worktree's private git folder, and keep a copy of its index."""
     git_dir = Git(work.worktree, environment)("rev-parse", "--absolute-git-dir")
-    index = layout.index(work.id)
-    index.parent.mkdir(mode=0o700, exist_ok=True)
-    shutil.copy2(Path(git_dir, "index"), index)
+    layout.work(work.id).mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.copy2(Path(git_dir, "index"), layout.work(work.id) / "index")
     return git_dir
 
 
 def copy_included(work: Work) -> list[str]:
     """Copy `[workspace] include`, never from or to anywhere outside. Returns the paths copied."""
     repository, worktree = Path(work.repository).resolve(), Path(work.worktree).resolve()
-    copied = []
+    listing = work.terms.include and Git(worktree)(
+        "ls-tree", "-r", "-z", "--name-only", work.base_commit
+    )
+    tracked, copied = set((listing or "").split("\0")), []
     pending = [Path(name) for name in work.terms.include]
     while pending:
         name = pending.pop()
@@ -53,24 +59,59 @@ def copy_included(work: Work) -> list[str]:
                 if not target.resolve().is_relative_to(worktree):
                     raise UserError(f"workspace.include: {name} would be written through a symlink")
                 target = target.resolve()  # a committed link to an ignored file
-            if not target.exists():  # a tracked file is there already, as committed
+            relative = str(target.resolve().relative_to(worktree))
+            if relative not in tracked:  # a tracked file is there already, as committed
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(source, target)
-                copied.append(str(target.resolve().relative_to(worktree)))
+                copied.append(relative)
     return copied
 
 
-def commit(worktree: Worktree, tree: str) -> str:
-    """Put exactly `tree` on the branch, after any commits of the agent's. Safe to repeat."""
+def leavings(
+    worktree: Worktree, tree: str, known: dict[str, Leftover], by: Literal["setup", "gate"]
+) -> dict[str, Leftover]:
+    """`known`, and whatever has changed since the worktree was `tree`."""
+    changes = worktree.changes(tree, worktree.snapshot(known))
+    return known | {path: Leftover(by, before, after) for path, (before, after) in changes.items()}
+
+
+def undo_gate(worktree: Worktree, leftovers: dict[str, Leftover]) -> dict[str, Leftover]:
+    """Take back what the last gate left, so that the next sees only what would be committed."""
+    kept = {path: each for path, each in leftovers.items() if each.by == "setup"}
+    if kept == leftovers:
+        return kept
+    # Whatever somebody has since edited or staged is the same in both trees, and so stays.
+    wanted = worktree.changes(worktree.snapshot(kept), worktree.snapshot(leftovers))
+    for path, (_, entry) in wanted.items():
+        if not entry and not Path(worktree.work.worktree, path).is_dir():
+            Path(worktree.work.worktree, path).unlink(missing_ok=True)
+    restored = {path: entry for path, (_, entry) in wanted.items() if entry}
+    if restored:
+        with worktree.scratch_index() as git:
+            set_entries(git, restored, worktree.work.base_commit)
+            git("checkout-index", "--force", "-z", "--stdin", stdin="\0".join(restored) + "\0")
+    return kept
+
+
+def make_commit(git: Git, tree: str, parent: str, message: str) -> str:
+    identity = () if git.maybe("var", "GIT_COMMITTER_IDENT") else FALLBACK_IDENTITY
+    return git(*identity, "commit-tree", tree, "-p", parent, stdin=message)
+
+
+def commit(worktree: Worktree) -> str:
+    """Put exactly the tree that was seen on the branch, after any commits of the agent's."""
     git, work = worktree.git, worktree.work
-    branch = f"refs/heads/{work.branch}"
-    tip = git.maybe("rev-parse", "--verify", "--quiet", branch)
+    branch, tip = f"refs/heads/{work.branch}", worktree.tip()
     result = tip or work.base_commit
-    if git("rev-parse", f"{result}^{{tree}}") != tree:
-        identity = () if git.maybe("var", "GIT_COMMITTER_IDENT") else FALLBACK_IDENTITY
+    if result not in (work.base_commit, work.commit):
+        private = [f":(literal){path}" for path in (*work.included[:500], FINDINGS_FILE)]
+        if git("rev-list", "-1", "--full-history", f"{work.base_commit}..{result}", "--", *private):
+            result = work.commit or work.base_commit  # its history holds what must stay out
+    if git("rev-parse", f"{result}^{{tree}}") != work.tree:
         subject, _, body = work.title.partition("\n")
+        subject += f" ({work.step.name})" if work.terms.steps[1:] else ""
         message = "\n\n".join(filter(None, [subject, body.strip(), f"Devplane-Work: {work.id}\n"]))
-        result = git(*identity, "commit-tree", tree, "-p", result, stdin=message)
+        result = make_commit(git, work.tree, result, message)
     git("update-ref", branch, result, tip)
     git("symbolic-ref", "HEAD", branch)
     git("reset", "--quiet")

@@ -11,14 +11,11 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from devplane.actors.projects import find_checkout, load_config, read_bytes
+from devplane.actors.projects import find_checkout, load_config, load_machine_policy
 from devplane.ops import home, output
 from devplane.ops.conformance import compare, shapes
 from devplane.ops.conformance.generate import Generator, Lists
 from devplane.ops.conformance.seal import Seal
-from devplane.schemas.config import MachinePolicy
-from devplane.schemas.errors import UserError
-from devplane.schemas.toml_reader import ConfigError, Document
 
 MEANINGS = {
     compare.WIDENED: "Devplane grants what Claude Code would not",
@@ -31,11 +28,7 @@ MEANINGS = {
 
 
 def own_rules() -> Lists:
-    checkout, machine = find_checkout(Path.cwd()), home.layout().machine_policy
-    try:
-        tables = [Document(read_bytes(machine), str(machine)).read(MachinePolicy).policy]
-    except ConfigError as error:
-        raise UserError(str(error)) from None
+    checkout, tables = find_checkout(Path.cwd()), [load_machine_policy(home.layout())]
     tables += [load_config(checkout.owner).policy] if checkout else []
     return {
         name: [rule for table in tables for rule in table.by_verdict()[name]]

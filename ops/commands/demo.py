@@ -9,7 +9,7 @@ from devplane.actors.database import reading
 from devplane.actors.views import work_view
 from devplane.ops import output
 from devplane.ops.commands.audit import show_decisions
-from devplane.ops.commands.work import begin
+from devplane.ops.commands.begin import submit
 from devplane.ops.demo import scene
 from devplane.ops.follow import follow
 
@@ -34,17 +34,19 @@ def demo(as_json: bool) -> None:
     """
     output.say(("Devplane demo", "bold"), err=as_json)
     output.say(
-        "The daemon, rules, worktree and gate are real. The agent is a script, not a model.",
+        "The daemon, rules and gate are real. The agent is a script, not a model.",
         err=as_json,
     )
     output.say(
-        "Everything happens in a scratch home and repository, which are removed afterwards.\n",
+        "It all happens in a scratch home, which is removed afterwards.\n",
         err=as_json,
     )
     output.say((scene.CONFIG, "quiet"), err=as_json)
     with scene.staged(pause=0.5 if sys.stdout.isatty() else 0) as (layout, repository):
         output.say((f'$ devplane work start "{scene.TITLE}" --wait', "bold"), err=as_json)
-        item = follow(layout, begin(layout, repository, scene.TITLE, scene.AGENT).id, err=as_json)
+        item = follow(
+            layout, submit(layout, repository, scene.TITLE, agent=scene.AGENT).id, err=as_json
+        )
         view = work_view(item, layout)
         with reading(layout.database) as reader:
             decisions = reader.decisions(100)

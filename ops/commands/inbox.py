@@ -28,21 +28,26 @@ def inbox(as_json: bool) -> None:
         output.say(
             (item.kind, LEVEL_TONES[item.level]),
             (item.id, "quiet"),
-            item.title.replace("\n", " ⏎ "),
+            item.title.replace("\n", "\n  "),
         )
-        output.say(" ", item.detail.replace("\n", " "))
+        output.say(" ", item.detail.replace("\n", "\n  "))
         output.say(" ", (item.command, "bold"))
 
 
 @click.command()
 @click.argument("item_id", metavar="ID")
-@click.argument("answer", type=click.Choice(["allow", "deny"]))
+@click.argument("answer", type=click.Choice(["allow", "deny"]), required=False)
+@click.option("--allow", "flagged", flag_value="allow", help="The same as the answer allow.")
+@click.option("--deny", "flagged", flag_value="deny", help="The same as the answer deny.")
 @output.json_option
-def decide(item_id: str, answer: str, as_json: bool) -> None:
+def decide(item_id: str, answer: str | None, flagged: str | None, as_json: bool) -> None:
     """Allow once, or deny, a call that waits in the inbox."""
     from devplane.ops import client
     from devplane.schemas.messages import AnswerQuestion
 
+    if len({answer, flagged} - {None}) != 1:
+        raise click.UsageError("answer with allow or deny")
+    answer = answer or flagged
     with reading(home.layout().database) as reader:
         waiting = [item for item in items.inbox(reader) if item.kind == "permission"]
     found = [item for item in waiting if item_id and item.id.startswith((item_id, f"p-{item_id}"))]

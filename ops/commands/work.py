@@ -1,135 +1,49 @@
-"""`devplane work`."""
+"""`devplane work`, and its commands that only look."""
 
 import os
-import secrets
-import shlex
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from devplane.actors.database import reading
-from devplane.actors.projects import load_config, require_trust
+from devplane.actors.git import Git
+from devplane.actors.trees import Worktree
 from devplane.actors.views import work_view
-from devplane.ops import client, home, output
+from devplane.ops import home, output, worktext
+from devplane.ops.certificate import certificate
+from devplane.ops.commands import begin, steer
 from devplane.ops.current import settle_interrupted
-from devplane.ops.describe import not_enforced
 from devplane.ops.follow import follow, show_note
-from devplane.schemas.config import KINDS, Config
-from devplane.schemas.layout import Layout
-from devplane.schemas.messages import CancelWork, StartWork
-from devplane.schemas.records import Work
+from devplane.schemas.errors import UserError
 
-PHASE_TONES = {
-    "review": "good",
-    "done": "good",
-    "failed": "bad",
-    "human": "warn",
-    "cancelled": "quiet",
-}
-INTERRUPTED_STATUS = 130
-
-id_argument = click.argument("work_id", metavar="ID")
+DIFF_TONES = {"+": "good", "-": "bad", "@": "accent", "d": "bold"}
+RECENT_EVENTS = 40
 
 
-@click.group()
+@click.group(
+    commands=[
+        begin.start,
+        steer.verify,
+        steer.retry,
+        steer.resume,
+        steer.approve,
+        steer.cancel,
+        steer.finish,
+    ]
+)
 def work() -> None:
     """Drive an agent in a worktree of its own until the project's checks pass."""
 
 
-def find(layout: Layout, prefix: str) -> Work:
-    settle_interrupted(layout)
-    with reading(layout.database) as reader:
-        return reader.find_work(prefix)
-
-
-def begin(
-    layout: Layout,
-    directory: Path,
-    title: str,
-    agent: str = "",
-    kind: str = "quick",
-    accept_edits: bool = False,
-) -> Work:
-    title = os.fsencode(title).decode("utf-8", "replace")
-    work_id, environment = f"w-{secrets.token_hex(4)}", client.shell_environment()
-    request = StartWork(work_id, str(directory), title, kind, agent, accept_edits, environment)
-    return client.ask(layout, request)
-
-
 @work.command()
-@click.argument("title")
-@click.option("--agent", default="", metavar="NAME", help="claude, or a name from agents.toml.")
-@click.option("--kind", type=click.Choice(KINDS), default="quick", show_default=True)
-@click.option(
-    "--accept-edits", is_flag=True, help="Allow edits inside the worktree without asking."
-)
-@click.option("--wait", is_flag=True, help="Follow it to the end. Exits 1 if it fails.")
-@output.json_option
-def start(title: str, agent: str, kind: str, accept_edits: bool, wait: bool, as_json: bool) -> None:
-    """Make a worktree and a branch, and set an agent to work there. TITLE is its task.
-
-    When the agent's turn ends, [gates] check runs. A failure goes back to the same conversation,
-    up to max_feedback_rounds times.
-    """
-    # The daemon checks again. Checking here spares starting it only to be refused.
-    config = load_config(require_trust(Path.cwd(), home.layout()).owner)
-    layout = home.prepared()
-    item = begin(layout, Path.cwd(), title, agent, kind, accept_edits)
-    output.say((item.id, "bold"), item.title.partition("\n")[0][:200], err=as_json)
-    _say_up_front(config, item)
-    if wait:
-        try:
-            item = follow(layout, item.id, err=as_json)
-        except KeyboardInterrupt:
-            output.say(
-                f"\n{item.id} carries on. To stop it: devplane work cancel {item.id}", err=True
-            )
-            sys.exit(INTERRUPTED_STATUS)
-    if as_json:
-        output.emit(work_view(item, layout))
-    elif wait:
-        output.say()
-        _show_next(item)
-    else:
-        output.say(f"Started on {item.branch}. Follow it with: devplane work show {item.id} --wait")
-    sys.exit(1 if item.phase == "failed" else 0)
-
-
-def _say_up_front(config: Config, item: Work) -> None:
-    if not config.gates.check:
-        output.warn("devplane.toml has no [gates] check, so this work will end unverified")
-    grants_edits = any(
-        rule.strip().startswith(("Edit", "Write")) for rule in config.policy.auto_allow
-    )
-    if not grants_edits and not item.terms.accept_edits:
-        output.warn(
-            "no rule in devplane.toml grants edits, so each will ask you; --accept-edits allows "
-            "them"
-        )
-    if ignored := not_enforced(config):
-        output.warn(f"this release does not act on {', '.join('.'.join(path) for path in ignored)}")
-
-
-def _show_next(item: Work) -> None:
-    if item.commit:
-        repository = shlex.quote(item.repository)
-        output.say(
-            "Review it:",
-            (f"git -C {repository} diff {item.base_commit[:10]} {item.branch}", "bold"),
-        )
-    elif item.git_dir:
-        output.say("What the agent did is kept in", item.worktree)
-
-
-@work.command()
-@id_argument
-@click.option("--wait", is_flag=True, help="Follow it to the end. Exits 1 if it fails.")
+@steer.id_argument
+@begin.wait_option
 @output.json_option
 def show(work_id: str, wait: bool, as_json: bool) -> None:
-    """Show one piece of work: its verdict, its gate runs and what happened."""
-    layout = home.layout()
-    item = find(layout, work_id)
+    """Show one piece of work: its flags, its verdict and what happened last."""
+    layout, item = home.layout(), steer.find(work_id)
     followed = wait and item.active
     if followed:
         item = follow(layout, item.id, err=as_json)
@@ -137,57 +51,19 @@ def show(work_id: str, wait: bool, as_json: bool) -> None:
     if as_json:
         output.emit(view)
     else:
-        _show(item, view["verified"], view["stale"])
+        worktext.show_summary(item, view)
         if not followed:
-            output.heading("What happened")
-            with reading(layout.database) as reader:
-                for event in reader.events(item.id, 0, 10_000):
-                    show_note(event.note)
-        report = item.attempts[-1].report if item.attempts else item.setup_report
-        if report and report.outcome != "passed":
+            output.heading(f"What happened last (all of it: devplane tail {item.id})")
+            notes = [event.note for event in steer.history(item) if event.note.label != "prompt"]
+            for note in notes[-RECENT_EVENTS:]:
+                show_note(note)
+        red = item.attempts[-1].report if item.attempts and not item.attempts[-1].green else None
+        if report := red or (None if item.prepared else item.setup_report):
             output.heading(f"Output of {report.results[-1].command}")
             output.say(report.results[-1].output)
         output.say()
-        _show_next(item)
+        worktext.show_next(item)
     sys.exit(1 if wait and item.phase == "failed" else 0)
-
-
-def _verdict(verified: bool, stale: bool) -> output.Cell:
-    return (
-        ("verified", "good")
-        if verified
-        else ("stale", "warn")
-        if stale
-        else ("unverified", "quiet")
-    )
-
-
-def _show(item: Work, verified: bool, stale: bool) -> None:
-    output.say((item.id, "bold"), item.title)
-    rows: list[list[output.Cell]] = [
-        [("flag", "warn"), f"{flag.kind}: {flag.path}"] for flag in item.flags
-    ]
-    rows += [
-        [
-            "phase",
-            (
-                item.phase + (f": {item.reason}" if item.reason else ""),
-                PHASE_TONES.get(item.phase, "plain"),
-            ),
-        ],
-        [
-            "verdict",
-            ("stale: it has changed since the checks passed", "warn")
-            if stale
-            else _verdict(verified, stale),
-        ],
-        ["agent", item.agent],
-        ["cost", "unknown" if item.cost_usd is None else f"${item.cost_usd:.2f}"],
-        ["branch", f"{item.branch}, from {item.base_branch} at {item.base_commit[:10]}"],
-        ["worktree", item.worktree],
-    ]
-    rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
-    output.table(rows, indent="  ")
 
 
 @work.command("list")
@@ -206,10 +82,8 @@ def list_work(as_json: bool) -> None:
     rows: list[list[output.Cell]] = [
         [
             item.id,
-            ("waiting", "warn")
-            if item.questions
-            else (item.phase, PHASE_TONES.get(item.phase, "plain")),
-            _verdict(view["verified"], view["stale"]),
+            worktext.phase(item),
+            worktext.verdict(view),
             Path(item.repository).name,
             item.agent,
             item.title[:200],
@@ -220,16 +94,42 @@ def list_work(as_json: bool) -> None:
 
 
 @work.command()
-@id_argument
+@steer.id_argument
 @output.json_option
-def cancel(work_id: str, as_json: bool) -> None:
-    """Stop a piece of work and take it out of the inbox. Its worktree and branch are kept."""
-    layout = home.layout()
-    item = client.ask(layout, CancelWork(find(layout, work_id).id))
-    if item.active:
-        item = follow(layout, item.id, err=True, quiet=True)
+def diff(work_id: str, as_json: bool) -> None:
+    """Show what the work changes, uncommitted and new files included. Flagged files come first."""
+    item = steer.find(work_id)
+    if item.git_dir and Path(item.worktree).is_dir():
+        tree = Worktree(item, home.layout(), dict(os.environ)).snapshot(item.leftovers)
+    elif not (tree := item.commit):
+        raise UserError(f"{item.id} has no worktree and no commit, so there is nothing to show")
+    git, flagged = (
+        Git(item.repository),
+        dict.fromkeys(flag.path for flag in item.flags if flag.path != "."),
+    )
+    compare = ("diff-tree", "-p", "-M", "--no-textconv", item.base_commit, tree, "--")
+    first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
+    rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
+    text = begin.as_text("\n".join(filter(None, [first, rest])))
     if as_json:
-        output.emit(work_view(item, layout))
+        return output.emit({"id": item.id, "flags": list(map(asdict, item.flags)), "diff": text})
+    for line in text.split("\n") if text else ():
+        # Tabs are kept, so that the output still applies as a patch.
+        pieces = [
+            output.styled(piece, DIFF_TONES.get(line[:1], "plain")) for piece in line.split("\t")
+        ]
+        click.echo("\t".join(pieces))
+
+
+@work.command()
+@steer.id_argument
+@output.json_option
+def export(work_id: str, as_json: bool) -> None:
+    """Print Markdown from which a reviewer can reproduce the verdict without Devplane."""
+    item = steer.find(work_id)
+    view = work_view(item, home.layout())
+    markdown = output.harmless(certificate(item, view))
+    if as_json:
+        output.emit(view | {"markdown": markdown})
     else:
-        output.say(f"{item.id} is {item.phase}.")
-        _show_next(item)
+        click.echo(markdown, nl=False)

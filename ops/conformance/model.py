@@ -13,8 +13,10 @@ Json = dict[str, Any]
 class ScriptedModel(ThreadingHTTPServer):
     """`answer` is given each request, and returns one text or tool_use block."""
 
-    def __init__(self, answer: Callable[[Json], Json]) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(
+        self, answer: Callable[[Json], Json], handler: "type[Handler] | None" = None
+    ) -> None:
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.answer = answer
         self.environment = {
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self.server_port}",

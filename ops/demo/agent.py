@@ -2,7 +2,8 @@
 
 It asks permission for each step and really carries out the ones that are allowed. The script
 holds one list of steps for each prompt: {"read": PATH}, {"write": PATH, "text": TEXT},
-{"run": COMMAND} or {"say": TEXT}.
+{"run": COMMAND}, {"say": TEXT} or {"cost": DOLLARS}. A conversation that is loaded again follows
+the lists under "reloaded" instead.
 """
 
 import itertools
@@ -30,6 +31,7 @@ def send(**message: object) -> None:
 class ScriptedAgent:
     def __init__(self, script: Json) -> None:
         self.turns, self.pause = iter(script["turns"]), script.get("pause", 0)
+        self.script = script
         self.session, self.ids = str(uuid.uuid4()), itertools.count(1)
 
     def serve(self) -> None:
@@ -40,9 +42,14 @@ class ScriptedAgent:
 
     def answer(self, method: str, parameters: Json) -> Json:
         if method == "initialize":
-            return {"protocolVersion": 1, "agentInfo": {"name": "script", "version": "1"}}
+            return {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
         if method == "session/new":
             return {"sessionId": self.session}
+        if method == "session/load":
+            self.session, self.turns = (
+                parameters["sessionId"],
+                iter(self.script.get("reloaded", [])),
+            )
         if method != "session/prompt":
             return {}
         # Commands in the script can read what the agent was told.
@@ -59,6 +66,12 @@ class ScriptedAgent:
                 "content": {"type": "text", "text": step["say"]},
             }
             send(method="session/update", params={"sessionId": self.session, "update": chunk})
+        elif "cost" in step:
+            usage = {
+                "sessionUpdate": "usage_update",
+                "cost": {"amount": step["cost"], "currency": "USD"},
+            }
+            send(method="session/update", params={"sessionId": self.session, "update": usage})
         elif "run" in step:
             if self.may("execute", step["run"], {"command": step["run"]}):
                 subprocess.run(step["run"], shell=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)

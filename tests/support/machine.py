@@ -106,10 +106,10 @@ class Machine:
         self.commit()
         self.cli("trust", "--yes")
 
-    def script(self, *turns, name="script"):
+    def script(self, *turns, name="script", reloaded=()):
         """Make `name` an agent that takes these steps, one list for each prompt."""
         path = self.top / f"{name}.json"
-        path.write_text(json.dumps({"turns": turns}))
+        path.write_text(json.dumps({"turns": turns, "reloaded": reloaded}))
         self.agent(name, agent_command(path))
 
     def agent(self, name, command):
@@ -119,6 +119,24 @@ class Machine:
 
     def work(self, *flags, title="do it", agent="script", **options):
         return self.json("work", "start", title, "--agent", agent, *flags, **options)
+
+    def show(self, work, *flags, **options):
+        return self.json("work", "show", work["id"], *flags, **options)
+
+    def move(self, verb, work, *flags, **options):
+        return self.json("work", verb, work["id"], *flags, **options)
+
+    def inbox_kinds(self):
+        return [item["kind"] for item in self.json("inbox")]
+
+    def held(self, name):
+        """A command that announces itself, then waits until the test calls `release`."""
+        place = self.top / name
+        os.mkfifo(f"{place}.pipe")
+        return f"echo run >> {place}.runs; echo $$ > {place}; cat {place}.pipe"
+
+    def release(self, name):
+        (self.top / f"{name}.pipe").write_text("go")
 
     def hook_command(self, event):
         return json.loads(self.settings.read_text())["hooks"][event][-1]["hooks"][0]["command"]

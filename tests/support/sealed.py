@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import certifi
 import pytest
 
 from support.machine import ROOT
@@ -20,7 +21,7 @@ def require_agents():
     missing = [] if shutil.which("bwrap") else ["bubblewrap"]
     missing += [
         name
-        for name in ("claude", "claude-agent-acp")
+        for name in ("claude", "claude-agent-acp", "codex-acp", "copilot", "gemini", "opencode")
         if not (AGENTS / "node_modules/.bin" / name).exists()
     ]
     if missing:
@@ -32,6 +33,9 @@ def run_sealed(node_id):
     with tempfile.TemporaryDirectory() as etc:
         Path(etc, "passwd").write_text("dev:x:1000:1000::/tmp:/bin/bash\n")
         Path(etc, "hosts").write_text("127.0.0.1 localhost\n")
+        # Copilot calls no model, even over plain HTTP, without some trusted certificate.
+        Path(etc, "ssl/certs").mkdir(parents=True)
+        shutil.copy(certifi.where(), Path(etc, "ssl/certs/ca-certificates.crt"))
         argv = ["bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"]
         argv += ["--clearenv", "--die-with-parent", "--new-session", "--ro-bind", etc, "/etc"]
         argv += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]

@@ -1,33 +1,18 @@
 """Any one process can be killed while work runs."""
 
-import os
-
 import pytest
 
 from support.machine import is_alive, until
 
 
-def held(machine, name):
-    """A command that announces itself, then waits until the test opens its pipe."""
-    os.mkfifo(machine.top / f"{name}.pipe")
-    return (
-        f"echo $$ > {machine.top}/{name}; echo run >> {machine.top}/{name}.runs; cat "
-        f"{machine.top}/{name}.pipe"
-    )
-
-
-def release(machine, name):
-    (machine.top / f"{name}.pipe").write_text("go")
-
-
 @pytest.mark.parametrize("victim", ["broker", "store", "policy", "gates", "work", "board"])
 def test_a_turn_survives_and_is_not_repeated(machine, victim):
     machine.project(gates={"check": ["test -f after"]}, policy={"auto_allow": ["Bash"]})
-    machine.script([{"run": held(machine, "agent")}, {"run": "touch after"}])
+    machine.script([{"run": machine.held("agent")}, {"run": "touch after"}])
     work = machine.work()
     machine.await_process("agent")
     machine.kill_actor(victim)
-    release(machine, "agent")
+    machine.release("agent")
     assert machine.json("work", "show", work["id"], "--wait")["verified"]
     assert (machine.top / "agent.runs").read_text() == "run\n"
 
@@ -35,7 +20,7 @@ def test_a_turn_survives_and_is_not_repeated(machine, victim):
 @pytest.mark.parametrize("victim", ["gates", "work"])
 def test_an_interrupted_gate_runs_again(machine, victim):
     machine.project(
-        gates={"check": [f"test -f {machine.top}/gate || {{ {held(machine, 'gate')}; }}"]}
+        gates={"check": [f"test -f {machine.top}/gate || {{ {machine.held('gate')}; }}"]}
     )
     machine.script([])
     work = machine.work()
@@ -47,7 +32,7 @@ def test_an_interrupted_gate_runs_again(machine, victim):
 
 def test_losing_the_driver_fails_the_work_and_ends_its_agent(machine):
     machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
-    machine.script([{"run": held(machine, "agent")}])
+    machine.script([{"run": machine.held("agent")}])
     work = machine.work()
     agent = machine.await_process("agent")
     machine.kill_actor("driver")

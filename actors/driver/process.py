@@ -1,0 +1,90 @@
+"""An agent's process, and the JSON-RPC connection to it."""
+
+import asyncio
+import contextlib
+
+import psutil
+from acp import RequestError
+from acp.connection import Connection, MethodHandler
+
+from devplane.actors import children
+from devplane.actors.agents import BUILT_IN
+from devplane.actors.driver.calls import Json, as_object, clean
+from devplane.actors.driver.launch import Launch
+from devplane.schemas.errors import UserError
+
+AUTHENTICATION_REQUIRED = -32000
+PARTING_SECONDS = 2
+
+
+class AgentError(UserError):
+    """The agent is alive, and answered with an error."""
+
+
+class AgentProcess:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.errors = children.BoundedOutput(head=500, tail=1_500)
+        self._resources = contextlib.AsyncExitStack()
+        self._frozen: list[psutil.Process] = []
+
+    async def start(self, launch: Launch, directory: str, handler: MethodHandler) -> None:
+        self._process = process = await self._resources.enter_async_context(
+            children.kept(launch.argv, directory, launch.environment, converses=True)
+        )
+        assert process.stdin and process.stdout
+        self._draining = asyncio.create_task(self.errors.drain(process.stderr))
+        self._connection = Connection(handler, process.stdin, process.stdout)
+        self._resources.push_async_callback(self._disconnect)
+
+    def freeze(self) -> None:
+        if not self._frozen and self._process.returncode is None:
+            self._frozen = children.freeze(self._process.pid)
+
+    def thaw(self) -> None:
+        children.thaw(self._frozen)
+
+    async def close(self) -> None:
+        await self._resources.aclose()
+
+    async def _disconnect(self) -> None:
+        self.thaw()
+        with contextlib.suppress(Exception):  # a broken pipe is no reason to leave it running
+            await asyncio.wait_for(self._connection.close(), PARTING_SECONDS)
+        if self._process.stdin:
+            self._process.stdin.close()
+        with contextlib.suppress(TimeoutError):  # a moment to save its conversation
+            await asyncio.wait_for(self._process.wait(), PARTING_SECONDS)
+
+    async def notify(self, method: str, **parameters: object) -> None:
+        with contextlib.suppress(OSError, RuntimeError, TimeoutError):
+            await asyncio.wait_for(
+                self._connection.send_notification(method, parameters), PARTING_SECONDS
+            )
+
+    async def request(self, method: str, **parameters: object) -> Json:
+        try:
+            return as_object(await self._connection.send_request(method, parameters))
+        except RequestError as error:
+            said = clean(f"{error} {error.data or ''}").strip()[:1000]
+            if error.code == AUTHENTICATION_REQUIRED and "limit" not in said.lower():
+                how = (
+                    BUILT_IN[self.name].login
+                    if self.name in BUILT_IN
+                    else "Sign in with its own command."
+                )
+                raise UserError(f"{self.name} is not signed in ({said}). {how}") from None
+            raise AgentError(f"{self.name} answered {method} with an error: {said}") from None
+        except (OSError, RuntimeError, ValueError):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(self._process.wait(), self._draining), 3)
+            raise UserError(self._obituary(method)) from None
+
+    def _obituary(self, method: str) -> str:
+        code, last_words = self._process.returncode, self.errors.text() or "It printed no error."
+        ending = "stopped answering" if code is None else f"exited with status {code}"
+        advice = "Its worktree is kept, and `devplane work retry` starts it again."
+        if method == "initialize":
+            node = ", and that Node is 22 or newer" if self.name in BUILT_IN else ""
+            advice = f"Check that its command runs in a terminal{node}; `devplane agents` shows it."
+        return f"{self.name} {ending} during {method}. {advice}\n{last_words}"

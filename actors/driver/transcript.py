@@ -1,0 +1,52 @@
+"""What was said to and by a driven agent, on its way to the store."""
+
+import secrets
+
+from devplane.actors.driver.calls import clean
+from devplane.broker.endpoint import Endpoint
+from devplane.schemas.errors import UserError
+from devplane.schemas.messages import AddNotes
+from devplane.schemas.records import Note
+
+MAX_TURN_CHARACTERS = 1_000_000
+MAX_LAST_WORDS = 2_000
+
+
+class Transcript:
+    def __init__(self, bus: Endpoint, work_id: str, keep: bool) -> None:
+        self._bus, self._work_id, self._keep = bus, work_id, keep
+        self._notes: list[Note] = []
+        self._unsent, self._room = "", MAX_TURN_CHARACTERS
+        self.last_words = ""  # since the last tool call, and in memory only
+
+    def prompted(self, text: str) -> None:
+        self._room, self.last_words = MAX_TURN_CHARACTERS, ""
+        if self._keep:
+            self._notes.append(Note("prompt", clean(text), "quiet"))
+
+    def said(self, text: str) -> None:
+        self.last_words += text[: MAX_LAST_WORDS - len(self.last_words)]
+        if self._keep and self._room > 0:
+            self._unsent += clean(text[: self._room])
+            self._room -= len(text)
+            if self._room <= 0:
+                self._unsent += "\n[… the rest of this turn's text is left out]"
+
+    def acted(self) -> None:
+        self.last_words = ""
+        self._take(len(self._unsent))
+
+    def _take(self, count: int) -> None:
+        if text := self._unsent[:count].strip():
+            self._notes.append(Note("says", text))
+        self._unsent = self._unsent[count:]
+
+    async def flush(self, whole: bool = True) -> None:
+        """Unless `whole`, a paragraph that is still arriving is held back."""
+        self._take(len(self._unsent) if whole else max(self._unsent.rfind("\n\n"), 0))
+        notes, self._notes = self._notes, []
+        if notes:
+            try:
+                await self._bus.request(AddNotes(secrets.token_hex(16), self._work_id, notes))
+            except UserError:
+                self._notes = (notes + self._notes)[-1_000:]  # for when the store is back

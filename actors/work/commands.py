@@ -1,0 +1,113 @@
+"""What a person's commands do to a piece of work. Pure."""
+
+from dataclasses import replace
+
+from devplane.actors.work import events as on
+from devplane.actors.work import moves
+from devplane.actors.work.moves import Move, after, enter, queue, rest
+from devplane.schemas.errors import UserError
+from devplane.schemas.records import Note
+from devplane.schemas.work import Work
+
+
+def is_reviewable(work: Work) -> bool:
+    """Whether every agent step is behind it."""
+    at_last_human_step = work.attention == "human_step" and work.cursor == len(work.terms.steps) - 1
+    return work.phase == "review" or at_last_human_step
+
+
+def command(work: Work, event: on.Commanded) -> Move:
+    if work.removed:
+        if event.verb in ("finish", "cancel"):
+            return work, []
+        raise UserError(f"{work.id} is finished, and its worktree has been removed")
+    if event.verb == "cancel":
+        if work.phase == "done" or work.stage == "remove":
+            raise UserError(
+                f"{work.id} is already done. `devplane work finish {work.id}` tidies up."
+            )
+        return _cancel(work)
+    if work.attention == "worktree_lost" and event.verb != "finish":
+        raise UserError(f"{work.id} cannot go on: {work.reason}")
+    if (
+        event.verb == "say"
+        and work.stage in ("queued", "parked", *moves.PHASE_OF)
+        and not work.only_verifying
+    ):
+        return replace(work, messages=work.messages + 1), []
+    if work.active or (work.stage == "parked" and event.verb != "resume"):
+        raise UserError(
+            f"{work.id} is still under way. Wait for it, or run `devplane work cancel {work.id}`."
+        )
+    if event.verb == "finish":
+        return enter(replace(work, forced=event.force), "remove")
+    if event.verb in ("retry", "resume"):
+        return _go_on(work, fresh_rounds=event.verb == "retry")
+    if not work.prepared:
+        raise UserError(f"{work.id} has no working tree yet. Run `devplane work retry {work.id}`.")
+    if event.verb == "approve":
+        return _approve(work)
+    if event.verb == "say":
+        return _reopen(work)
+    if "check" not in work.terms.gates:
+        raise UserError(f"{work.id} started with no [gates] check, so there is nothing to run")
+    if event.verb == "base_tests":
+        return enter(
+            work, "base_tests", Note("gate", f"check, with the tests of {work.base_branch}")
+        )
+    return enter(replace(work, gate="check", only_verifying=work.phase), "snapshot")
+
+
+def _cancel(work: Work) -> Move:
+    if work.phase == "cancelled":
+        return work, []
+    return rest(work, "cancelled", "", "a person cancelled it", moves.resumes_at(work))
+
+
+def _go_on(work: Work, fresh_rounds: bool) -> Move:
+    if work.attention == "review_exhausted" and work.step.findings:
+        names = [step.name for step in work.terms.steps]
+        work = replace(
+            work, cursor=names.index(work.step.findings.back_to), loops={}, pending="open"
+        )
+        work = replace(work, continues=False, briefed=False, occasion="task")
+    if work.pending is None:
+        hint = "approve" if work.attention == "human_step" else "show"
+        raise UserError(
+            f"{work.id} is in {work.phase}, with nothing to take up again. See `devplane work "
+            f"{hint} "
+            f'{work.id}`, or give it more to do with `devplane say {work.id} "…"`.'
+        )
+    if fresh_rounds or work.attention == "gate_failed":
+        work = replace(work, rounds=0)
+    return queue(_renewed(work), work.pending or "open")
+
+
+def _renewed(work: Work) -> Work:
+    """A person who sends work on past its budget grants it the same again."""
+    return replace(work, forgiven=work.usage) if work.attention == "cost_spike" else work
+
+
+def _approve(work: Work) -> Move:
+    if is_reviewable(work):
+        return rest(work, "done", "", f"a person approved it; {moves.verdict(work)}")
+    if work.attention not in ("human_step", "review_exhausted"):
+        raise UserError(f"{work.id} is not waiting for approval: {work.reason or work.phase}")
+    note = Note("approved", f"a person approved {work.step.name}", "good")
+    moved, notes = moves.begin_step(replace(work, findings=""), work.cursor + 1)
+    if moved.stage == "open":
+        moved, _ = queue(moved, "open")
+    return after([note], (moved, notes))
+
+
+def _reopen(work: Work) -> Move:
+    """A message to work at rest goes to its latest step that changes things."""
+    steps = work.terms.steps[: work.cursor + 1]
+    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
+    if not authors:
+        raise UserError(
+            f"{work.id} has not reached an agent yet. Run `devplane work approve {work.id}`."
+        )
+    same = all(step.human for step in steps[authors[-1] + 1 :])
+    work = replace(_renewed(work), cursor=authors[-1], continues=work.continues and same)
+    return queue(replace(work, occasion="message", messages=0, rounds=0), "open")

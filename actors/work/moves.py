@@ -1,0 +1,114 @@
+"""The moves that the state machine's transitions are made of. Pure."""
+
+from dataclasses import replace
+
+from devplane.schemas.records import Note
+from devplane.schemas.work import Bounds, Phase, Stage, Usage, Work, passed_bound
+
+Move = tuple[Work, list[Note]]
+
+PHASE_OF: dict[Stage, Phase] = {
+    "prepare": "ready",
+    "switch": "implement",
+    "open": "implement",
+    "prompt": "implement",
+    "snapshot": "verify",
+    "gate": "verify",
+    "commit": "verify",
+}
+
+
+def enter(work: Work, stage: Stage, *notes: Note) -> Move:
+    if stage in PHASE_OF:
+        work = replace(work, phase=PHASE_OF[stage], reason="", attention="", pending=None)
+    work = replace(work, stage=stage, serial=work.serial + 1, questions=[], stalled=False)
+    return work, list(notes)
+
+
+def after(notes: list[Note], move: Move) -> Move:
+    return move[0], notes + move[1]
+
+
+def rest(
+    work: Work, phase: Phase, attention: str, reason: str, pending: Stage | None = None
+) -> Move:
+    """Stop, release the agent, and leave the next move to a person."""
+    good = phase == "done" or (attention in ("ready_for_review", "human_step") and is_green(work))
+    note = Note(phase, reason, "good" if good else "bad" if phase == "failed" else "warn")
+    work = replace(work, phase=phase, attention=attention, reason=reason, pending=pending)
+    return enter(replace(work, wake_at=None, only_verifying=None), "release", note)
+
+
+def resumes_at(work: Work) -> Stage | None:
+    """Where work that is stopped now is taken up again. A finished turn is not paid for twice."""
+    if work.stage not in PHASE_OF:
+        return work.pending
+    return (
+        "prepare" if work.phase == "ready" else "open" if work.phase == "implement" else "snapshot"
+    )
+
+
+def queue(work: Work, pending: Stage) -> Move:
+    """Everything that runs an agent first waits for a slot."""
+    work = replace(work, phase="ready", reason="", attention="", pending=pending, wake_at=None)
+    return enter(work, "queued")
+
+
+def prompt(work: Work) -> Move:
+    """Give the agent a turn, if the budget allows one."""
+    used = spent(work)
+    if bound := passed_bound(replace(used, turns=used.turns + 1), work.terms.bounds):
+        return over_budget(work, bound, "open")
+    return enter(work, "prompt" if work.agent_live else "open")
+
+
+def begin_step(work: Work, cursor: int) -> Move:
+    steps = work.terms.steps
+    if cursor >= len(steps):
+        return rest(work, "review", "ready_for_review", verdict(work))
+    work = replace(work, cursor=cursor, rounds=0)
+    if work.step.human:
+        return rest(work, "human", "human_step", f"{work.step.name} waits for you; {verdict(work)}")
+    work = replace(work, continues=False, briefed=False, occasion="task", gate="")
+    notes = [Note("step", f"{work.step.name} ({cursor + 1} of {len(steps)})")] if steps[1:] else []
+    return after(notes, enter(work, "switch") if work.agent_live else prompt(work))
+
+
+def is_green(work: Work) -> bool:
+    return bool(work.tree) and work.tree == work.verified_tree
+
+
+def verdict(work: Work) -> str:
+    if is_green(work):
+        unchanged = "" if work.changed else ", but the agent changed nothing"
+        return f"the checks passed on exactly the tree that was committed{unchanged}"
+    if not work.terms.gates:
+        return "unverified: there is no gate to run"
+    return "unverified: no check has passed on this tree"
+
+
+def spent(work: Work) -> Usage:
+    """Since a person last renewed the budget."""
+    total, forgiven = work.usage, work.forgiven
+    usd = None if total.usd is None else total.usd - (forgiven.usd or 0)
+    return Usage(total.turns - forgiven.turns, total.seconds - forgiven.seconds, usd)
+
+
+def ceiling(work: Work) -> Bounds:
+    """The work's bounds, less what has been spent outside its current conversation."""
+    bounds, total, own = work.terms.bounds, spent(work), work.conversations[-1].usage
+    return Bounds(
+        None if bounds.max_turns is None else bounds.max_turns - total.turns + own.turns,
+        None if bounds.max_runtime is None else bounds.max_runtime - total.seconds + own.seconds,
+        None if bounds.usd is None else bounds.usd - (total.usd or 0) + (own.usd or 0),
+    )
+
+
+def over_budget(work: Work, bound: str, pending: Stage) -> Move:
+    bounds = work.terms.bounds
+    limits = {
+        "max_turns": f"max_turns ({bounds.max_turns})",
+        "max_runtime": f"max_runtime ({bounds.max_runtime or 0:g} s)",
+        "usd": f"{work.terms.usd_key} (${bounds.usd or 0:g})",
+    }
+    return rest(work, "human", "cost_spike", f"it reached the budget's {limits[bound]}", pending)

@@ -1,0 +1,78 @@
+"""Removing a worktree and its branch, and only when nothing would be lost."""
+
+import shutil
+from pathlib import Path
+
+from devplane.actors.git import Git
+from devplane.actors.trees import Worktree
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Work
+
+
+def is_merged(git: Git, work: Work, commit: str) -> bool:
+    """Whether some branch of the user's holds the commit, or the base holds all its changes."""
+    holders = git.maybe(
+        "for-each-ref", "--contains", commit, "--format=%(refname)", "refs/heads", "refs/remotes"
+    )
+    bases = [f"refs/heads/{work.base_branch}", f"refs/remotes/origin/{work.base_branch}"]
+    if commit == work.base_commit or any(
+        (ref.startswith("refs/heads/") and not ref.startswith("refs/heads/devplane/"))
+        or ref in bases
+        for ref in holders.split()
+    ):
+        return True
+    # After a squash or a rebase, merging it again would change nothing.
+    trees = (
+        (
+            git.maybe("merge-tree", "--write-tree", base, commit),
+            git.maybe("rev-parse", f"{base}^{{tree}}"),
+        )
+        for base in bases
+    )
+    return any(merged and merged == tree for merged, tree in trees)
+
+
+def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, str]) -> None:
+    git, force = Git(work.repository, environment), "Add --force to throw it away."
+    commits = {git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{work.branch}")}
+    if work.git_dir and Path(work.worktree).is_dir():
+        worktree = Worktree(work, layout, environment)
+        commits.add(worktree.git("rev-parse", "HEAD"))
+        # A tracked file that changed during a gate may have been a person's edit.
+        own = {
+            path: each
+            for path, each in work.leftovers.items()
+            if each.by == "setup" or not each.before
+        }
+        edited = list(worktree.changes("HEAD", worktree.snapshot(own, before_gate=True)))
+        edited += [
+            path
+            for path in work.included
+            if _differs(Path(work.worktree, path), Path(work.repository, path))
+        ]
+        if edited:
+            raise UserError(
+                f"{work.worktree} has uncommitted work ({', '.join(edited[:3])}). {force}"
+            )
+    if not all(is_merged(git, work, commit) for commit in commits if commit):
+        raise UserError(
+            f"{work.branch} has work that is not merged into {work.base_branch}. Merge it first. "
+            f"{force}"
+        )
+
+
+def _differs(copy: Path, original: Path) -> bool:
+    return copy.is_file() and not (
+        original.is_file() and copy.read_bytes() == original.read_bytes()
+    )
+
+
+def remove(work: Work, layout: Layout, environment: dict[str, str]) -> None:
+    """Safe to repeat. Git refuses a branch that is checked out elsewhere, and so do we."""
+    git = Git(work.repository, environment)
+    listed = git("worktree", "list", "--porcelain").split("\n")
+    if f"worktree {work.worktree}" in listed:
+        git("worktree", "remove", "--force", work.worktree)
+    git.maybe("branch", "--delete", "--force", work.branch)
+    shutil.rmtree(layout.work(work.id), ignore_errors=True)

@@ -1,0 +1,100 @@
+"""Copying what will judge a piece of work out of the owning checkout."""
+
+import re
+from pathlib import Path
+
+from devplane.actors.agents import launch_command
+from devplane.actors.projects import load_machine_policy, read_bytes
+from devplane.schemas import config as model
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import StartWork
+from devplane.schemas.toml_reader import decode
+from devplane.schemas.work import Bounds, Gate, Step, Terms
+
+DEFAULT_STALL_SECONDS = 600
+MAX_PROMPT_BYTES = 100_000
+PROMPT_FILES = (
+    ".devplane/prompts/{}.md",
+    ".claude/skills/{}/SKILL.md",
+    ".agents/skills/{}/SKILL.md",
+)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n---[ \t]*(\n|$)", re.DOTALL)
+
+
+def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layout) -> Terms:
+    gates, budget, machine = (
+        {} if request.dispatch else _gates(config.gates),
+        config.budget,
+        load_machine_policy(layout),
+    )
+    default_agent = config.project.default_agent if request.agent in ("", "any") else request.agent
+    pipeline = None if request.dispatch else config.pipelines.get(request.kind)
+    if pipeline:
+        steps = [_step(each, default_agent, owner) for each in pipeline.steps]
+    else:
+        steps = [Step("implement", agent=default_agent, gate="check" if "check" in gates else "")]
+    timeouts = (config.policy.stall_timeout, machine.stall_timeout, DEFAULT_STALL_SECONDS)
+    own_usd_key = f"{request.kind}_usd"
+    return Terms(
+        steps=steps,
+        agents={
+            s.agent: launch_command(s.agent, layout, request.environment) for s in steps if s.agent
+        },
+        gates=gates,
+        on_fail=config.gates.on_fail,
+        max_feedback_rounds=config.gates.max_feedback_rounds,
+        setup=config.workspace.setup,
+        teardown=config.workspace.teardown,
+        include=config.workspace.include,
+        keep_transcript=config.transcripts.keep,
+        accept_edits=request.accept_edits,
+        bounds=Bounds(
+            budget.max_turns or None,
+            budget.max_runtime or None,
+            budget.usd_for(request.kind) or None,
+        ),
+        usd_key="default_usd" if getattr(budget, own_usd_key) is None else own_usd_key,
+        stall_timeout=next(each for each in timeouts if each is not None),
+        project_slots=config.policy.max_parallel_runs or 0,
+        machine_slots=machine.max_parallel_runs or 0,
+        open_questions=config.spec.open_questions,
+    )
+
+
+def _gates(gates: model.Gates) -> dict[str, Gate]:
+    named = {
+        name: Gate(gate.run, gates.timeout if gate.timeout is None else gate.timeout, gate.expect)
+        for name, gate in gates.named.items()
+    }
+    return named | ({"check": Gate(gates.check, gates.timeout)} if gates.check else {})
+
+
+def _step(step: model.Step, default_agent: str, owner: str) -> Step:
+    if step.human:
+        return Step(step.human, human=True)
+    agent = step.agent if step.agent and step.agent != "any" else default_agent
+    prompt = resolve_prompt(step.prompt, owner) if step.prompt else "{task}"
+    return Step(
+        step.role or "", agent=agent, prompt=prompt, gate=step.gate or "", findings=step.findings
+    )
+
+
+def resolve_prompt(name: str, owner: str) -> str:
+    """A prompt file, else a skill's body, else the text itself."""
+    for template in PROMPT_FILES if re.fullmatch(r"\w[\w.-]{0,100}", name) else ():
+        path = Path(owner, template.format(name))
+        if not path.is_file():
+            continue
+        if not path.resolve().is_relative_to(owner):
+            raise UserError(f"the prompt {path} is a symlink out of the repository")
+        data = read_bytes(path)
+        if len(data) > MAX_PROMPT_BYTES:
+            raise UserError(f"the prompt {path} is larger than {MAX_PROMPT_BYTES:,} bytes")
+        try:
+            text = decode(data)
+        except ValueError:
+            raise UserError(f"the prompt {path} is not UTF-8 text; save it as UTF-8") from None
+        header = FRONT_MATTER.match(text) if path.name == "SKILL.md" else None
+        return text[header.end() if header else 0 :].strip()
+    return name

@@ -1,0 +1,98 @@
+"""A piece of work as Markdown that a reviewer can reproduce without Devplane."""
+
+import re
+from typing import Any
+
+from devplane.schemas.work import Attempt, Work
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#&@!])", r"\\\1", " ".join(text.split()))
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return (
+        f"{ticks} {' '.join(text.split())} {ticks}"
+        if "`" in text
+        else f"`{' '.join(text.split())}`"
+    )
+
+
+def _block(lines: list[str]) -> list[str]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", "\n".join(lines)))])
+    return [f"{fence}sh", *lines, fence]
+
+
+def _rows(number: int, attempt: Attempt) -> list[str]:
+    start = (
+        f"| {number} | {_text(attempt.gate)} | {'green' if attempt.green else 'red'} | "
+        f"`{attempt.tree[:12] or 'none'}`"
+    )
+    return [
+        f"{start} | {_code(each.command).replace('|', chr(92) + '|')} | "
+        f"{'timed out' if each.exit_code is None else each.exit_code} | {each.seconds:.1f} |"
+        for each in attempt.report.results
+    ]
+
+
+def certificate(work: Work, view: dict[str, Any]) -> str:
+    if view["verified"]:
+        verdict = "**Verified.** The checks passed on exactly the tree of this commit."
+    elif view["stale"]:
+        verdict = "**Stale.** The work has changed since its checks passed."
+    else:
+        verdict = "**Unverified.** No check has passed on the work as it stands."
+    lines = [f"# {_text(work.title)}", "", verdict, ""]
+    if work.flags:
+        lines += ["## Changes that may weaken the checks", ""]
+        lines += [
+            *(f"- {flag.kind.replace('_', ' ')}: {_code(flag.path)}" for flag in work.flags),
+            "",
+        ]
+    cost = "unknown" if work.usage.usd is None else f"${work.usage.usd:.2f}"
+    lines += [
+        f"- Commit: {_code(work.commit or 'none')} on {_code(work.branch)}",
+        f"- Base: `{work.base_commit}` on {_code(work.base_branch)}",
+        f"- Agents: {_text(', '.join(work.terms.agents))}; {work.usage.turns} turns; cost {cost}",
+    ]
+    if (spec := view["spec"]) and "fingerprint" in spec:
+        lines.append(
+            f"- Specification: {_code(spec['path'])} (`{spec['fingerprint'][:12]}`), "
+            f"{spec['tasks_done']} of "
+            f"{spec['tasks_total']} tasks ticked, {spec['open_questions']} open questions"
+        )
+    if work.attempts:
+        lines += [
+            "",
+            "## Attempts",
+            "",
+            "| # | Gate | Result | Tree | Command | Exit | Seconds |",
+            "|---" * 7 + "|",
+        ]
+        lines += [
+            row for number, each in enumerate(work.attempts, 1) for row in _rows(number, each)
+        ]
+    proof = next(
+        (
+            a
+            for a in reversed(work.attempts)
+            if a.tree == work.verified_tree and a.gate in work.terms.gates
+        ),
+        None,
+    )
+    gate = work.terms.gates.get(proof.gate if proof else "check")
+    if work.commit and gate:
+        commands = [
+            f"git checkout --detach {work.commit}",
+            *filter(None, [work.terms.setup]),
+            *gate.run,
+        ]
+        lines += ["", "## Reproduce", "", *_block(commands)]
+        if work.included:
+            lines += [
+                "",
+                "These uncommitted files were also present: "
+                f"{', '.join(map(_code, work.included[:20]))}.",
+            ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,145 @@
+"""The commands that move a piece of work on, and `devplane say` and `devplane tail`."""
+
+import secrets
+from dataclasses import asdict
+
+import click
+
+from devplane.actors.database import reading
+from devplane.actors.trees import is_verified
+from devplane.ops import client, home, output
+from devplane.ops.commands.begin import as_text, report, wait_option
+from devplane.ops.current import settle_interrupted
+from devplane.ops.follow import follow, show_note
+from devplane.schemas.errors import UserError
+from devplane.schemas.messages import CommandWork
+from devplane.schemas.records import Event
+from devplane.schemas.work import Verb, Work
+
+MAX_EVENTS = 100_000
+MAX_MESSAGE = 100_000
+
+id_argument = click.argument("work_id", metavar="ID")
+
+
+def find(prefix: str) -> Work:
+    settle_interrupted(home.layout())
+    with reading(home.layout().database) as reader:
+        return reader.find_work(prefix)
+
+
+def history(item: Work, after: int = 0) -> list[Event]:
+    with reading(home.layout().database) as reader:
+        return reader.events(item.id, after, MAX_EVENTS)
+
+
+def _send(
+    prefix: str, verb: Verb, wait: bool, as_json: bool, text: str = "", force: bool = False
+) -> Work:
+    layout, item = home.layout(), find(prefix)
+    if item.stage == "release":  # it has come to rest, and its agent is just leaving
+        follow(layout, item.id, err=True, after=2**62)
+    with reading(layout.database) as reader:
+        before = reader.last_sequence()
+    request = CommandWork(
+        secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force
+    )
+    item = client.ask(layout, request)
+    if wait or item.stage == "release":
+        item = follow(layout, item.id, err=as_json, after=before)
+    if errors := [each.note.text for each in history(item, before) if each.note.label == "error"]:
+        raise UserError(errors[-1].partition("\n")[0])
+    return item
+
+
+@click.command()
+@id_argument
+@output.json_option
+def cancel(work_id: str, as_json: bool) -> None:
+    """Stop a piece of work. Its worktree is kept, and `resume` takes it up again."""
+    report(home.layout(), _send(work_id, "cancel", True, as_json), as_json)
+
+
+@click.command()
+@id_argument
+@wait_option
+@output.json_option
+def retry(work_id: str, wait: bool, as_json: bool) -> None:
+    """Try failed work again, with its last failure and a fresh set of feedback rounds."""
+    report(home.layout(), _send(work_id, "retry", wait, as_json), as_json)
+
+
+@click.command()
+@id_argument
+@wait_option
+@output.json_option
+def resume(work_id: str, wait: bool, as_json: bool) -> None:
+    """Go on from where work stopped, in the agent's own conversation.
+
+    Work that reached its budget is granted the same budget again.
+    """
+    report(home.layout(), _send(work_id, "resume", wait, as_json), as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--force", is_flag=True, help="Mark it done even though it is not verified.")
+@wait_option
+@output.json_option
+def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
+    """Release a human step, or mark reviewed work as done. Merges nothing."""
+    report(home.layout(), _send(work_id, "approve", wait, as_json, force=force), as_json)
+
+
+@click.command()
+@id_argument
+@click.option(
+    "--base-tests", is_flag=True, help="Run the base branch's tests against the change instead."
+)
+@click.option("--wait", is_flag=True, hidden=True, expose_value=False)
+@output.json_option
+def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
+    """Run the checks on the worktree as it is now, and commit it if they pass. Exits 1 if not."""
+    item = _send(work_id, "base_tests" if base_tests else "verify", True, as_json)
+    passed = item.attempts[-1].green if base_tests else is_verified(item, home.layout())
+    report(home.layout(), item, as_json, failed=not passed)
+
+
+@click.command()
+@id_argument
+@click.option("--force", is_flag=True, help="Throw away uncommitted or unmerged work.")
+@output.json_option
+def finish(work_id: str, force: bool, as_json: bool) -> None:
+    """Run teardown, then remove the worktree and the branch, if nothing would be lost."""
+    report(home.layout(), _send(work_id, "finish", True, as_json, force=force), as_json)
+
+
+@click.command()
+@id_argument
+@click.argument("message")
+@wait_option
+@output.json_option
+def say(work_id: str, message: str, wait: bool, as_json: bool) -> None:
+    """Send a message to the agent: when its turn ends, or at once if the work is at rest."""
+    if not message.strip() or len(message) > MAX_MESSAGE:
+        raise click.UsageError(f"a message holds 1 to {MAX_MESSAGE:,} characters")
+    report(home.layout(), _send(work_id, "say", wait, as_json, text=as_text(message)), as_json)
+
+
+@click.command()
+@id_argument
+@output.json_option
+def tail(work_id: str, as_json: bool) -> None:
+    """Show the transcript, and follow it while the work runs. With --json, print it so far."""
+    item = find(work_id)
+    if as_json:
+        return output.emit(
+            [{"sequence": e.sequence, "at": e.at, **asdict(e.note)} for e in history(item)]
+        )
+    if not item.terms.keep_transcript:
+        output.warn("[transcripts] keep is false, so prompts and replies are not shown")
+    if item.active:
+        follow(home.layout(), item.id, err=False, prompts=True)
+    else:
+        for event in history(item):
+            show_note(event.note)

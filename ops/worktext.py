@@ -1,0 +1,94 @@
+"""A piece of work, shown in the terminal."""
+
+import shlex
+import time
+from typing import Any
+
+from devplane.actors.inbox import KINDS
+from devplane.ops import output
+from devplane.ops.describe import duration
+from devplane.schemas.work import Work
+
+PHASE_TONES = {
+    "review": "good",
+    "done": "good",
+    "failed": "bad",
+    "human": "warn",
+    "cancelled": "quiet",
+}
+
+
+def phase(item: Work) -> output.Cell:
+    state = "waiting" if item.questions else "stalled" if item.stalled else ""
+    state = state or (item.stage if item.stage in ("queued", "parked") else "")
+    return (state, "warn") if state else (item.phase, PHASE_TONES.get(item.phase, "plain"))
+
+
+def verdict(view: dict[str, Any]) -> output.Cell:
+    if view["verified"]:
+        return ("verified, flagged", "warn") if view["flags"] else ("verified", "good")
+    return ("stale", "warn") if view["stale"] else ("unverified", "quiet")
+
+
+def show_flags(item: Work) -> None:
+    for flag in item.flags:
+        output.say(("flag:", "warn"), flag.kind.replace("_", " "), flag.path)
+
+
+def _used(item: Work) -> str:
+    usage, bounds = item.usage, item.terms.bounds
+    turns = f"{usage.turns}" + (f" of {bounds.max_turns}" if bounds.max_turns else "")
+    runtime = duration(max(round(usage.seconds), 1)) + (
+        f" of {duration(bounds.max_runtime)}" if bounds.max_runtime else ""
+    )
+    cost = "cost unknown (not reported)" if usage.usd is None else f"${usage.usd:.2f}"
+    if bounds.usd:
+        cost += (
+            f", so the ${bounds.usd:g} bound cannot fire"
+            if usage.usd is None
+            else f" of ${bounds.usd:g}"
+        )
+    return f"{turns} turns, {runtime}, {cost}"
+
+
+def show_summary(item: Work, view: dict[str, Any]) -> None:
+    output.say((item.id, "bold"), item.title)
+    show_flags(item)
+    stale = f"stale: it has changed since the checks passed. Run `devplane work verify {item.id}`."
+    rows: list[list[output.Cell]] = [
+        ["phase", phase(item)],
+        *([["why", item.reason.partition("\n")[0]]] if item.reason else []),  # type: ignore[list-item]
+        ["verdict", (stale, "warn") if view["stale"] else verdict(view)],
+        ["agent", ", ".join(item.terms.agents)],
+        ["used", _used(item)],
+        ["branch", f"{item.branch}, from {item.base_branch} at {item.base_commit[:10]}"],
+        ["worktree", "removed" if item.removed else item.worktree],
+    ]
+    if item.terms.steps[1:]:
+        names = (f"[{step.name}]" if step is item.step else step.name for step in item.terms.steps)
+        rows.append(["pipeline", " → ".join(names)])
+    if (spec := view["spec"]) and "fingerprint" in spec:
+        tasks = f"{spec['tasks_done']} of {output.count(spec['tasks_total'], 'task')} ticked"
+        rows.append(
+            [
+                "spec",
+                f"{spec['path']}: {tasks}, {output.count(spec['open_questions'], 'open question')}",
+            ]
+        )
+    if item.wake_at:
+        rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
+    rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
+    output.table(rows, indent="  ")
+
+
+def show_next(item: Work) -> None:
+    if item.removed or item.active:
+        return
+    if item.attention == "ready_for_review" or item.phase == "done":
+        output.say("Read it: ", (f"devplane work diff {item.id}", "bold"))
+        merge = f"git -C {shlex.quote(item.repository)} merge {item.branch}"
+        output.say("Keep it: ", (f"{merge} && devplane work finish {item.id}", "bold"))
+    elif item.attention:
+        output.say("Next:", (f"devplane work {KINDS[item.attention][1]} {item.id}", "bold"))
+    elif item.phase == "cancelled" and item.git_dir:
+        output.say(f"Its worktree is kept until `devplane work finish {item.id}`: {item.worktree}")
