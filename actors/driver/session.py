@@ -144,7 +144,9 @@ class Session:
                 )
             except AgentError as error:
                 if not limits.IN_ERROR.search(str(error)):
-                    raise
+                    raise UserError(
+                        f"{error}\nCheck its network and its login, then run `devplane work retry`."
+                    ) from None
                 return self._limited(str(error))
             if limits.is_limit_reply(self.transcript.last_words.strip()):
                 return self._limited(clean(self.transcript.last_words))

@@ -59,7 +59,7 @@ class WorkActor(Actor):
             if work.stage != "idle":
                 environment = await self.bus.request(messages.Reattach(work.id), within=None)
                 run.memory.environment = environment or dict(os.environ)
-                if environment is None and work.stage not in SELF_CONTAINED:
+                if environment is None and (work.stage not in SELF_CONTAINED or work.wake_at):
                     await self._apply(
                         run, on.Finished(work.serial, on.Broke(INTERRUPTED, "interrupted"))
                     )
@@ -91,15 +91,16 @@ class WorkActor(Actor):
         run = await self._require(request.work_id)
         event = on.Commanded(request.id, request.verb, request.force)
         async with run.changing:
-            if step(run.work, event)[0] is not run.work:  # refuses what the state does not allow
-                await asyncio.to_thread(self._check_command, run.work, request)
+            after, _ = step(run.work, event)  # refuses what the state does not allow
+            if after is not run.work:
+                await asyncio.to_thread(self._check_command, run.work, after, request)
                 if run.work.stage == "idle":
                     run.memory.environment = request.environment
                 run.memory.messages += [request.text] if request.verb == "say" else []
                 await self._step(run, event)
         return run.work
 
-    def _check_command(self, work: Work, request: messages.CommandWork) -> None:
+    def _check_command(self, work: Work, after: Work, request: messages.CommandWork) -> None:
         """The conditions that only the disk can answer."""
         if work.removed or request.verb == "cancel":
             return
@@ -107,9 +108,7 @@ class WorkActor(Actor):
             require_trust(work.repository, self.layout)
         if request.verb == "finish" and not request.force:
             removal.require_nothing_to_lose(work, self.layout, request.environment)
-        ends = (
-            request.verb == "approve" and step(work, on.Commanded("", "approve"))[0].phase == "done"
-        )
+        ends = request.verb == "approve" and after.phase == "done"
         if (
             ends
             and "check" in work.terms.gates

@@ -101,13 +101,7 @@ def _approve(work: Work) -> Move:
 
 
 def _reopen(work: Work) -> Move:
-    """A message to work at rest goes to its latest step that changes things."""
-    steps = work.terms.steps[: work.cursor + 1]
-    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
-    if not authors:
-        raise UserError(
-            f"{work.id} has not reached an agent yet. Run `devplane work approve {work.id}`."
-        )
-    same = all(step.human for step in steps[authors[-1] + 1 :])
-    work = replace(_renewed(work), cursor=authors[-1], continues=work.continues and same)
-    return queue(replace(work, occasion="message", messages=0, rounds=0), "open")
+    rewound = moves.back_to_author(_renewed(work))
+    if rewound is None:
+        raise UserError(f"{work.id} has not reached an agent that could act on a message")
+    return queue(replace(rewound, occasion="message", messages=0, rounds=0), "open")

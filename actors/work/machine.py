@@ -101,8 +101,8 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
 
 
 def _broke(work: Work, broke: on.Broke) -> Move:
-    if work.stage == "release":
-        return enter(replace(work, agent_live=False, wake_at=None), "idle")
+    if work.stage == "release" and not work.wake_at:
+        return enter(replace(work, agent_live=False), "idle")
     if work.stage in ("remove", "base_tests"):  # the work itself is as it was
         return enter(work, "release", Note("error", broke.reason, "bad"))
     return rest(work, "failed", broke.kind, broke.reason, moves.resumes_at(work))
@@ -272,7 +272,7 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Move:
 
 
 def _committed(work: Work) -> Move:
-    if work.only_verifying:
+    if work.only_verifying or work.step.human:
         return _after_verifying(work)
     if work.messages:
         return moves.prompt(replace(work, occasion="message", messages=0))

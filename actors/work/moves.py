@@ -56,10 +56,23 @@ def queue(work: Work, pending: Stage) -> Move:
 
 def prompt(work: Work) -> Move:
     """Give the agent a turn, if the budget allows one."""
+    if work.step.human:  # a check failed, or a person wrote, while it waited here
+        rewound = back_to_author(work)
+        return prompt(rewound) if rewound else begin_step(work, work.cursor)
     used = spent(work)
     if bound := passed_bound(replace(used, turns=used.turns + 1), work.terms.bounds):
         return over_budget(work, bound, "open")
     return enter(work, "prompt" if work.agent_live else "open")
+
+
+def back_to_author(work: Work) -> Work | None:
+    """The work at its latest step that changes things, if it has reached one."""
+    steps = work.terms.steps[: work.cursor + 1]
+    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
+    if not authors:
+        return None
+    same_conversation = work.continues and all(step.human for step in steps[authors[-1] + 1 :])
+    return replace(work, cursor=authors[-1], continues=same_conversation)
 
 
 def begin_step(work: Work, cursor: int) -> Move:

@@ -131,9 +131,11 @@ class ShellGrant:
             not any(gap in command.source for gap in ("  ", "\t", "\\\n"))
             and "xargs" not in wrappers
         )
-        exact_too = exact_too and all(each.operator != "<<<" for each in command.redirects)
+        fed = "".join(
+            f" <<< {each.target.raw}" for each in command.redirects if each.operator == "<<<"
+        )
         for text in dict.fromkeys([as_written, *(map(" ".join, layers) if harmless else ())]):
-            if rule := self._pattern_rule(text, exact_too):
+            if rule := self._pattern_rule(text + fed, exact_too):
                 return rule, ""
         transparent = (
             harmless and not dynamic and all(each in ("timeout", "command") for each in wrappers)

@@ -88,7 +88,8 @@ def test_a_missing_login_says_what_to_do(machine, model, name):
     }
     machine.project(gates={"check": ["true"]})
     work = machine.work("--wait", agent=name, code=1)
-    assert "not signed in" in work["reason"], work["reason"]
+    # With no login, opencode tries a free hosted model, which it cannot reach from here.
+    assert ("its login" if name == "opencode" else "not signed in") in work["reason"]
 
 
 def test_a_usage_limit_parks_the_work(machine, model):

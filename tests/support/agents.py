@@ -9,7 +9,8 @@ def point_at(model, machine, name):
     if name == "codex":
         (machine.home / ".codex").mkdir()
         (machine.home / ".codex/config.toml").write_text(
-            'model = "gpt-5.5"\nmodel_provider = "scripted"\n[model_providers.scripted]\nname = "scripted"\n'
+            'model = "gpt-5.5"\nmodel_provider = "scripted"\n'
+            '[model_providers.scripted]\nname = "scripted"\n'
             f'base_url = "{model.url}/v1"\nwire_api = "responses"\nenv_key = "SCRIPTED_KEY"\n'
         )
         machine.env["SCRIPTED_KEY"] = "dummy"

@@ -83,7 +83,7 @@ def chat(step, number):
         function = {"name": step[0], "arguments": json.dumps(step[1])}
         call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
         message, finish = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
-    choice = {"index": 0, "delta": message, "message": message, "finish_reason": finish}
+    choice = {"index": 0, "delta": message, "finish_reason": finish}
     usage = {"prompt_tokens": 1000, "completion_tokens": 50, "total_tokens": 1050}
     return [
         {
@@ -120,7 +120,8 @@ class Dialects(Handler):
             return self.reply(step[0], "application/json", json.dumps({"error": step[1]}))
         events = dialect(step, next(self.server.ids))
         if not request.get("stream") and "streamGenerate" not in self.path:
-            return self.reply(200, "application/json", json.dumps(events[-1]))
+            whole = json.dumps(events[-1]).replace('"delta":', '"message":')
+            return self.reply(200, "application/json", whole)
         stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
         self.reply(200, "text/event-stream", stream + "data: [DONE]\n\n" * (dialect is chat))
 

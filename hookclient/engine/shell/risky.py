@@ -61,7 +61,9 @@ def runs_anything(argv: list[str], dynamic: bool) -> bool:
         parsed = Arguments(arguments, "-u", in_order=True)
         inner = next((at for at, each in enumerate(parsed.operands) if "=" not in each), None)
         unknown_option = any(name not in ("-i", "-u") for name, _ in parsed.options)
-        unknown_option = unknown_option or any(each == "-" or "\n" in each for each in arguments)
+        unknown_option = unknown_option or any(
+            each in ("", "-") or "\n" in each for each in arguments
+        )
         return unknown_option or (
             inner is not None and runs_anything(parsed.operands[inner:][:50], dynamic)
         )

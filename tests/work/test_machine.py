@@ -1,0 +1,161 @@
+"""The state machine, under arbitrary orders of events, commands and crashes."""
+
+import dataclasses
+import json
+import typing
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from devplane.actors.work import events as on
+from devplane.actors.work import moves, prompts
+from devplane.actors.work.machine import step
+from devplane.schemas.codec import structure
+from devplane.schemas.config import Findings
+from devplane.schemas.errors import UserError
+from devplane.schemas.work import (
+    Attempt,
+    Bounds,
+    CommandResult,
+    Gate,
+    GateReport,
+    Opened,
+    Question,
+    Step,
+    Terms,
+    TurnResult,
+    Usage,
+    Verb,
+    Work,
+)
+
+GATES = {"check": Gate(["true"], 1), "repro": Gate(["false"], 1, "fail")}
+FIX, REVIEW = (
+    Step("fix", agent="a", gate="check"),
+    Step("review", agent="b", findings=Findings("fix", 1)),
+)
+PIPELINES = [
+    [FIX],
+    [Step("repro", agent="a", gate="repro"), FIX, REVIEW, Step("merge", human=True)],
+    [Step("go", human=True), FIX, Step("look", human=True), Step("polish", agent="a")],
+    [FIX, REVIEW],
+]
+terms = st.builds(
+    Terms,
+    steps=st.sampled_from(PIPELINES),
+    agents=st.just({}),
+    gates=st.just(GATES),
+    on_fail=st.sampled_from(["feedback", "escalate", "ignore"]),
+    max_feedback_rounds=st.integers(0, 2),
+    bounds=st.sampled_from([Bounds(), Bounds(max_turns=3)]),
+)
+
+
+def new_work(terms):
+    return Work("w-1", "title", "quick", "a", "/r", "main", "base", "b", "/w", terms, 0)
+
+
+def outcome_for(work, choose):
+    """Anything that the current stage could really answer."""
+    if work.stage == "prepare":
+        return on.Prepared("/git", [], None, {})
+    if work.stage == "open":
+        return Opened("session", reloaded=work.continues and choose([True, False]))
+    if work.stage == "prompt":
+        assert prompts.for_turn(work, ["message"])
+        moves.ceiling(work)
+        used = Usage(work.conversations[-1].usage.turns + 1)
+        return TurnResult(choose(["finished"] * 5 + ["usage_limit", "lost"]), used, "end_turn")
+    if work.stage == "snapshot":
+        findings = choose(["", "- bug"]) if work.step.findings and not work.only_verifying else ""
+        return choose(
+            [on.Seen(tree, findings=findings) for tree in "ttu"] + [on.Seen("", uncommittable="no")]
+        )
+    if work.stage in ("gate", "base_tests"):
+        green = choose([True, True, False])
+        report = GateReport("failed", [CommandResult("c", 1, 0, "")])
+        return on.Checked(
+            Attempt(work.gate if work.stage == "gate" else "base-tests", work.tree, report, green)
+        )
+    return on.Committed(f"commit of {work.tree}") if work.stage == "commit" else None
+
+
+def any_event(work, history, choose):
+    expected = [lambda: on.Finished(work.serial, outcome_for(work, choose))] * 12
+    return choose(
+        [
+            *expected,
+            lambda: on.Finished(work.serial, on.Broke("crash", "interrupted")),
+            *[lambda: on.Commanded(f"c{len(history)}", choose(typing.get_args(Verb)))]
+            * (8 if work.stage == "idle" else 1),
+            lambda: choose(history or [on.Answered("p")]),  # anything may be delivered again, late
+            lambda: on.Asked(Question("p", 0, "Bash", "x", "why")),
+        ]
+    )()
+
+
+@given(terms, st.randoms(use_true_random=False))
+@settings(max_examples=1000)
+def test_whatever_happens(terms, random):
+    work, history = new_work(terms), []
+    for _ in range(80):
+        event = any_event(work, history, random.choice)
+        try:
+            after, _ = step(work, event)
+        except UserError:
+            assert isinstance(event, on.Commanded)
+            continue
+        history.append(event)
+        if isinstance(event, on.Finished) and event.serial != work.serial:
+            assert after is work
+        assert step(after, event)[0] is after  # delivered twice is delivered once
+        check_step(work, event, after)
+        work = after
+    assert structure(Work, json.loads(json.dumps(dataclasses.asdict(work)))) == work
+
+
+def check_step(before, event, after):
+    by_person = isinstance(event, on.Commanded)
+    if after.verified_tree:
+        last = [each for each in after.attempts if each.gate == "check" and each.tree][-1]
+        assert last.green and last.tree == after.verified_tree
+    if after.phase == "done" != before.phase:
+        assert by_person or before.stage == "remove"
+    if after.cursor > before.cursor and before.step.human:
+        assert by_person and event.verb == "approve"
+    if after.stage == "idle":
+        assert not after.agent_live and not after.questions
+        assert after.phase in ("review", "human", "done", "failed", "cancelled")
+        assert after.attention or after.phase in ("done", "cancelled")  # nothing is stuck unseen
+    if after.phase == "review" != before.phase and after.terms.on_fail != "ignore":
+        assert moves.is_green(after) or by_person
+    if after.stage == "prompt" != before.stage and after.terms.bounds.max_turns:
+        assert moves.spent(after).turns < after.terms.bounds.max_turns
+    assert after.rounds <= after.terms.max_feedback_rounds
+    assert after.revision == before.revision + (after is not before)
+
+
+@given(terms, st.randoms(use_true_random=False))
+def test_left_alone_it_always_comes_to_rest(terms, random):
+    work = new_work(terms)
+    for _ in range(300):
+        outcome = outcome_for(work, random.choice)
+        if isinstance(outcome, TurnResult):
+            outcome = dataclasses.replace(outcome, ending="finished")
+        work, _ = step(work, on.Finished(work.serial, outcome))
+    assert work.stage == "idle"
+
+
+@given(st.sets(st.integers(0, 60)))
+def test_no_crash_makes_a_finished_turn_run_again(crashes):
+    work, turns = new_work(Terms(PIPELINES[1], {}, GATES)), []
+    for number in range(200):
+        if number in crashes and work.stage != "idle":
+            event = on.Finished(work.serial, on.Broke("crash", "interrupted"))
+        elif work.attention == "interrupted" and work.stage == "idle":
+            event = on.Commanded(str(number), "resume")
+        else:
+            event = on.Finished(work.serial, outcome_for(work, lambda options: options[0]))
+            turns += [work.step.name] * (work.stage == "prompt")
+        work, _ = step(work, event)
+    assert (turns, work.attention) == (["repro", "fix", "review"], "human_step")

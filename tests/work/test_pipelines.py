@@ -1,0 +1,152 @@
+"""Pipelines, named gates, reviewers and human steps."""
+
+from pathlib import Path
+
+import pytest
+
+from devplane.actors.work.findings import select
+from devplane.actors.work.terms import resolve_prompt
+
+BASE = """
+[gates]
+check = ["test -f fixed"]
+max_feedback_rounds = 0
+[policy]
+auto_allow = ["Bash"]
+"""
+
+
+def pipeline(machine, steps, more=""):
+    machine.write("devplane.toml", f"{BASE}{more}\n[pipelines.quick]\nsteps = [\n{steps}\n]")
+    machine.commit()
+    machine.cli("trust", "--yes")
+
+
+def logs(machine, name):
+    return {"run": f'printf "%s\\n---\\n" "$PROMPT" >> {machine.top}/{name}'}
+
+
+def prompts(machine, name):
+    return (machine.top / name).read_text().split("\n---\n")[:-1]
+
+
+REVIEWED = """
+{ role = "fix", prompt = "fix", gate = "check" },
+{ role = "review", agent = "critic", prompt = "Look at {title} as {role}",
+  findings = { back_to = "fix", max = 1 } },
+{ human = "merge" },
+"""
+
+
+def test_findings_go_back_and_a_person_has_the_last_word(machine):
+    machine.write(".devplane/prompts/fix.md", "\ufeffFIX {task}\r\nPROBLEMS: {findings}")
+    pipeline(machine, REVIEWED)
+    machine.script([logs(machine, "author"), {"run": "touch fixed"}])
+    once = (
+        f"test -f {machine.top}/once || "
+        f"{{ touch {machine.top}/once; echo '- BAD {{title}}' > .devplane/findings.md; }}"
+    )
+    machine.script([logs(machine, "critic"), {"run": once}], name="critic")
+
+    work = machine.work("--wait", title="the {role} bug")
+
+    assert (work["phase"], work["step"], work["verified"]) == ("human", "merge", True)
+    first, second = prompts(machine, "author")
+    assert (
+        first.startswith("FIX the {role} bug\nPROBLEMS:\n") and "PROBLEMS: - BAD {title}" in second
+    )
+    assert prompts(machine, "critic")[0].startswith("Look at the {role} bug as review")
+    assert len(machine.processes()) == len(machine.daemon()["actors"]) + 1  # the agent is released
+    assert machine.inbox_kinds() == ["human_step"]
+    machine.cli("stop")
+    assert machine.move("approve", work)["phase"] == "done"
+    assert len(prompts(machine, "author")) == 2 and machine.inbox_kinds() == []
+
+
+def test_a_reviewer_may_always_report_and_the_report_is_never_committed(machine):
+    pipeline(machine, REVIEWED, 'never_auto = ["Edit(*.md)"]')
+    machine.script([{"run": "touch fixed"}])
+    machine.script([{"write": ".devplane/findings.md", "text": "- BAD"}], name="critic")
+    work = machine.work("--wait")
+    assert (work["findings"], machine.inbox_kinds()) == ("- BAD", ["review_exhausted"])
+    assert ".devplane" not in machine.git("ls-tree", "-r", "--name-only", work["branch"])
+    assert (
+        machine.move("verify", work)["step"] == "review"
+    )  # a green check does not answer findings
+    assert machine.move("approve", work)["step"] == "merge"
+
+
+def test_a_reviewers_edit_is_checked_again(machine):
+    pipeline(machine, REVIEWED)
+    machine.script([{"run": "touch fixed"}])
+    machine.script([{"run": "rm fixed"}], name="critic")
+    assert not machine.work("--wait", code=1)["verified"]
+
+
+@pytest.mark.parametrize(
+    ("command", "green"),
+    [
+        ("exit 1", True),
+        ("true", False),
+        ("no-such-program", False),
+        ("kill -9 $$", False),
+        ("tail -f /dev/null", False),
+    ],
+)
+def test_expecting_failure_needs_a_real_one(machine, command, green):
+    timeout = "1s" if command.startswith("tail") else "1m"
+    named = f'[gates.named.repro]\nrun = ["{command}"]\nexpect = "fail"\ntimeout = "{timeout}"'
+    pipeline(machine, '{ role = "reproduce", gate = "repro" }, { human = "look" }', named)
+    machine.script([])
+    work = machine.work("--wait", code=int(not green))
+    assert ([each["green"] for each in work["attempts"]], work["verified"]) == ([green], False)
+
+
+def test_a_restart_does_not_pay_for_a_finished_step_again(machine):
+    pipeline(machine, '{ role = "fix", gate = "check" }, { role = "polish", agent = "second" }')
+    machine.script([logs(machine, "first"), {"run": "touch fixed"}])
+    machine.script(
+        [{"run": machine.held("second")}], name="second", reloaded=[[logs(machine, "again")]]
+    )
+    work = machine.work()
+    machine.await_process("second")
+    for process in machine.processes():
+        process.kill()
+
+    stopped = machine.show(work)
+    assert (stopped["active"], machine.inbox_kinds()) == (False, ["interrupted"])
+    resumed = machine.move("resume", work, "--wait")
+    assert resumed["verified"] and resumed["session"] == stopped["session"]
+    assert len(prompts(machine, "first")) == len(prompts(machine, "again")) == 1
+
+
+def test_a_prompt_is_a_file_then_a_skill_then_text(machine):
+    owner = str(machine.repo)
+    assert resolve_prompt("tidy", owner) == "tidy"
+    machine.write(".claude/skills/tidy/SKILL.md", "---\r\nname: tidy\r\n---\r\nSKILL\r\n")
+    assert resolve_prompt("tidy", owner) == "SKILL"
+    machine.write(".devplane/prompts/tidy.md", "FILE")
+    assert resolve_prompt("tidy", owner) == "FILE"
+    assert resolve_prompt("../prompts/tidy", owner) == "../prompts/tidy"
+
+
+def test_only_keeps_the_severities_that_count():
+    report = (
+        "- [HIGH] a\n  more\n- low: b, not high-level\n## High\n- c\n## Nits\n- d\n  Severity: "
+        "high\n- e"
+    )
+    assert select(report, ["high"]) == "- [HIGH] a\n  more\n- c\n- d\n  Severity: high"
+    assert select("## High\n\n## Low\n- a", ["high"]) == ""
+
+
+def test_a_spec_is_counted_at_each_gate(machine):
+    machine.project(gates={"check": ["grep -q 'x] two' spec.md"]}, spec={"open_questions": ["TBD"]})
+    text = "\ufeff# Plan\r\n- [x] one\r\n- [ ] two, tbd\r\n```\r\n- [ ] sample\r\n```\r\n"
+    machine.write("spec.md", text)
+    machine.script([], [{"write": "spec.md", "text": text.replace("[ ] two", "[x] two")}])
+    work = machine.work("--spec", "spec.md", "--wait", "--accept-edits")
+    first, second = (each["spec"] for each in work["attempts"])
+    assert [first[key] for key in ("tasks_done", "tasks_total", "open_questions")] == [1, 2, 1]
+    assert (second["tasks_done"], second["fingerprint"]) == (2, first["fingerprint"])
+    assert Path(work["worktree"], "spec.md").exists()
+    assert "inside the repository" in machine.work("--spec", "../x", code=1)["error"]
