@@ -1,5 +1,6 @@
 """The rules, then what a driven agent may do where no rule speaks."""
 
+from devplane.actors.policy.gitaim import changed_by_git
 from devplane.hookclient.checkouts import Checkout
 from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
@@ -85,7 +86,12 @@ def _verdict(call: Call, request: Judge, state: str) -> Verdict:
 
 def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
     disk = Resolver(context.disk)
-    accesses = shell_accesses(Survey(call.text("command"), context, disk))
+    survey = Survey(call.text("command"), context, disk)
+    for folder in map(disk.real, changed_by_git(survey)):
+        if _in_main_checkout(folder, request):
+            reason = f"git would change the main checkout; run it in {brief(request.worktree, 400)}"
+            return Verdict(DENY, MAIN_CHECKOUT, reason)
+    accesses = shell_accesses(survey)
     written = (disk.real(each.path) for each in accesses if each.access == WRITE)
     return next(filter(None, (_in_main_checkout(path, request) for path in written)), None)
 
