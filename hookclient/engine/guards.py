@@ -22,6 +22,14 @@ PERSON_ONLY = (
     ["plan", "approve"],
     ["plan", "end"],
 )
+# A person may well want these of an agent, but they spend money or interrupt other work.
+PERSON_AGREES = (
+    ["stop"],
+    ["work", "finish"],
+    ["work", "retry"],
+    ["work", "resume"],
+    ["work", "cancel"],
+)
 
 
 def guard_state(accesses: list[Access], context: Context, disk: Resolver) -> Verdict | None:
@@ -50,12 +58,27 @@ def guard_command(
     if program != "devplane":
         return None
     parsed = Arguments(arguments)
-    if parsed.has("--help") or (parsed.operands[:1] == ["trust"] and parsed.has("--dry-run")):
+    # Only where it cannot be another option's value, or a letter of one.
+    short_help = arguments[-1:] == ["-h"] and all(
+        each in ("--force", "--json") or each[:1] != "-" for each in arguments[:-1]
+    )
+    if (
+        short_help
+        or parsed.has("--help")
+        or (parsed.operands[:1] == ["trust"] and parsed.has("--dry-run"))
+    ):
         return None
     for words in PERSON_ONLY:
         if parsed.operands[: len(words)] == words:
             reason = f"`devplane {' '.join(words)}` is for a person to run, not an agent"
             return Verdict(DENY, COMMAND_GUARD, reason)
+    if parsed.operands[:2] == ["work", "finish"] and parsed.has("--force"):
+        reason = "`devplane work finish --force` discards work, so it is for a person to run"
+        return Verdict(DENY, COMMAND_GUARD, reason)
+    for words in PERSON_AGREES:
+        if parsed.operands[: len(words)] == words:
+            reason = f"`devplane {' '.join(words)}` needs a person's agreement"
+            return Verdict(ASK, COMMAND_GUARD, reason)
     return None
 
 

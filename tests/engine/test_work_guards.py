@@ -1,0 +1,27 @@
+"""Commands that discard, restart or interrupt work are the person's to choose."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("devplane work finish w --force", "deny"),
+        ("python -m devplane work finish --force w", "deny"),
+        ("devplane decide p allow -mhello", "deny"),
+        ("devplane decide p allow --message -h", "deny"),
+        *[(f"devplane work {verb} w", "ask") for verb in ("finish", "retry", "resume", "cancel")],
+        ("uv run devplane stop", "ask"),
+        ("devplane work finish w --force --help", "allow"),
+        ("devplane stop -h", "allow"),
+        ("devplane work approve -h", "allow"),
+        ("devplane work diff w", "allow"),
+    ],
+)
+def test_verdict(bench, command, verdict):
+    assert bench.bash(command, allow=["Bash"]).verdict == verdict
+
+
+@pytest.mark.xfail(strict=True, reason="`guarded` in shellsubject.py takes the first verdict")
+def test_a_question_does_not_hide_a_later_refusal(bench):
+    assert bench.bash("devplane stop; devplane trust --yes", allow=["Bash"]).verdict == "deny"
