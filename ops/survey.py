@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,15 @@ COMMAND_SETTINGS = (
     "apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine fileSuggestion"
 )
 MAX_SKILLS = 2_000
+OPENCODE_FILES = (
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
+)
+# Each also matches what is left open, so that a broken file is still read in one pass.
+JSON_STRING = r'("(?:[^"\\]|\\.)*"?)'
+JSON_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Item:
 def survey(root: Path) -> list[Item]:
     items: list[Item] = []
     sources = [(CONFIG_NAME, _configuration), (".mcp.json", _servers)]
+    sources += [(".gemini/settings.json", _gemini), (".codex/config.toml", _codex)]
+    sources += [(name, _opencode) for name in OPENCODE_FILES]
     sources += [(name, _settings) for name in PROJECT_SETTINGS]
     for folder in ("skills", "commands", "agents"):
         files = sorted(root.glob(f".claude/{folder}/**/*.md"))[:MAX_SKILLS]
@@ -109,11 +121,40 @@ def _settings(data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _servers(data: bytes) -> Iterator[tuple[str, str]]:
-    for name, server in (json.loads(decode(data)).get("mcpServers") or {}).items():
-        words = [
-            str(word)
-            for word in [server.get("command") or server.get("url"), *server.get("args", [])]
-        ]
+    return _listed(json.loads(decode(data)).get("mcpServers"))
+
+
+def _gemini(data: bytes) -> Iterator[tuple[str, str]]:
+    return _listed(_commented_json(data).get("mcpServers"))
+
+
+def _codex(data: bytes) -> Iterator[tuple[str, str]]:
+    return _listed(tomllib.loads(decode(data)).get("mcp_servers"))
+
+
+def _opencode(data: bytes) -> Iterator[tuple[str, str]]:
+    return _listed(_commented_json(data).get("mcp"))
+
+
+def _commented_json(data: bytes) -> Any:
+    """A comment or a trailing comma must not hide a server that the agent would start."""
+    text = decode(data)
+    for extra in (JSON_COMMENT, r",(?=\s*[}\]])"):
+        text = re.sub(
+            f"{JSON_STRING}|{extra}", lambda found: found[1] or " ", text, flags=re.DOTALL
+        )
+    return json.loads(text)
+
+
+def _listed(servers: Any) -> Iterator[tuple[str, str]]:
+    for name, server in (servers or {}).items():
+        if not isinstance(server, dict):  # one bad entry must not hide the others
+            yield "unreadable", f"the server {name} could not be read"
+            continue
+        words: list[str] = []
+        for key in ("command", "args", "url", "httpUrl"):
+            value = server.get(key) or []
+            words += map(str, value if isinstance(value, list) else [value])
         yield (
             "mcp server",
             f"{name}: {' '.join(words)}" + (" (unpinned)" if _is_unpinned(words) else ""),
