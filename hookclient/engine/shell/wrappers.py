@@ -1,5 +1,6 @@
 """Programs whose job is to run another program."""
 
+from devplane.hookclient.engine.shell.expand import UNKNOWN
 from devplane.hookclient.engine.shell.options import GIT_GLOBAL_VALUED, Arguments
 
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "mksh", "ash", "fish", "csh", "tcsh"])
@@ -78,6 +79,9 @@ XARGS_VALUED = (
     "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars"
 )
 FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+FD_ACTIONS = "-x -X --exec --exec-batch"
+FD_VALUED = f"{FD_ACTIONS} -c -d -e -E -j -o -S -t"
+FD_PLACEHOLDERS = ("{}", "{/}", "{//}", "{.}", "{/.}")
 SCRIPT_OPTIONS = {
     "flock": "-c --command",
     "npx": "-c --call",
@@ -124,7 +128,29 @@ def unwrap(program: str, arguments: list[str]) -> list[Inner]:
         return [Inner(arguments[arguments.index("--") + 1 :])]
     if program == "git":
         return _git(arguments)
+    if program in ("fd", "fdfind"):
+        return _fd(arguments)
     return []
+
+
+def _fd(arguments: list[str]) -> list[Inner]:
+    inner, rest = [], iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            break
+        attached = Arguments([argument], FD_VALUED).values(FD_ACTIONS)
+        if not attached:
+            continue
+        argv = [each for each in attached if each]
+        for word in rest:
+            if word == ";":
+                break
+            for placeholder in FD_PLACEHOLDERS:
+                word = word.replace(placeholder, UNKNOWN)
+            argv.append(word)
+        if argv:  # without a placeholder, fd puts the path last
+            inner.append(Inner(argv if UNKNOWN in "".join(argv) else [*argv, UNKNOWN]))
+    return inner
 
 
 def _is_input(path: str) -> bool:
