@@ -83,6 +83,12 @@ class FileRules:
         paths = [join(each.directory, known) if known.endswith("/") else each.path] if known else []
         if each.pattern and each.access != LOOK:
             paths += self.explorer.glob(each.directory, each.pattern)
+        if each.directory != self.context.cwd and known.strip("./"):
+            # Claude Code also reads the name as if the `cd` had failed.
+            spellings = self.disk.spellings(join(self.context.cwd, known))
+            for rules in governing:
+                if rule := rules.match(spellings, False):
+                    return rule, spellings[0]
         for path in paths:
             is_directory = self.disk.is_directory(path)
             searched = each.tree is not None and each.tree.skips_root and is_directory

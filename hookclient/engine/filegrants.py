@@ -78,6 +78,8 @@ class FileGrants:
             return "writes a file whose name is a pattern"
         if self.leaves and each not in self.moves and (writes or not each.program or ".." in names):
             return "touches a file after a cd"
+        if self.leaves and each.tree and any(rules.paths for rules in self.context.deny):
+            return "searches a folder after a cd"
         first_name = next((at for at, name in enumerate(names) if name not in ("", ".", "..")), 0)
         climbs_back = ".." in names[first_name + 1 :] and names[first_name] != ".."
         from_home = (

@@ -6,6 +6,7 @@ from devplane.hookclient.engine.commandrules import Finding
 from devplane.hookclient.engine.guards import guard_command
 from devplane.hookclient.engine.model import (
     ALLOW,
+    DENY,
     NONE,
     Call,
     Context,
@@ -21,6 +22,10 @@ from devplane.hookclient.engine.shellgrants import ShellGrant
 from devplane.hookclient.engine.subjects import Subject, whole_tool_rule
 
 
+def _strictest(verdicts: list[Verdict | None]) -> Verdict | None:
+    return max(filter(None, verdicts), key=lambda each: each.verdict == DENY, default=None)
+
+
 class BashSubject(Subject):
     def __init__(self, call: Call, context: Context, disk: Resolver) -> None:
         super().__init__(call, context, disk)
@@ -28,12 +33,12 @@ class BashSubject(Subject):
         self.accesses = shell_accesses(self.survey)
 
     def guarded(self) -> Verdict | None:
+        verdicts = []
         for run in self.survey.runs:
             interprets = run.program.startswith(INTERPRETERS)
             code = " ".join(self.survey.expander.input(run.command)) if interprets else ""
-            if verdict := guard_command(run.program.lower(), run.argv[1:], code, self.context):
-                return verdict
-        return None
+            verdicts.append(guard_command(run.program.lower(), run.argv[1:], code, self.context))
+        return _strictest(verdicts)
 
     def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
         if rule := whole_tool_rule(lists, "Bash"):
@@ -69,8 +74,7 @@ class PowerShellSubject(Subject):
         return next((text for text, p in patterns if self.matches(p, words, widely)), "")
 
     def guarded(self) -> Verdict | None:
-        verdicts = (guard_command(words[0], words[1:], "", self.context) for words in self.commands)
-        return next(filter(None, verdicts), None)
+        return _strictest([guard_command(w[0], w[1:], "", self.context) for w in self.commands])
 
     def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
         for words in self.commands:

@@ -1,5 +1,7 @@
 """The engine against Claude Code's measured verdicts and the model-labelled cases."""
 
+import json
+
 import pytest
 
 from support.engine import cases
@@ -60,3 +62,15 @@ def test_grants_are_kept(answered):
         ours.verdict for c, ours in answered if (c["baseline"], c["vendor"]) == ("prompt", "run")
     ]
     assert verdicts.count("allow") >= 0.98 * (verdicts.count("allow") + verdicts.count("none"))
+
+
+def test_edge_cases_that_the_vendor_refuses(bench):
+    wrong = []
+    for group in cases("refused.jsonl"):
+        for vendor, tool, given in group["calls"]:
+            # They were measured with the same links under other names.
+            text = json.dumps(given).replace("to-shared", "link-out").replace("to-", "link-")
+            ours = bench.call(tool, json.loads(text), **group["rules"])
+            if ours.verdict == "allow" or ours.harmless or vendor == "deny" != ours.verdict:
+                wrong.append(given)
+    assert wrong == []

@@ -22,6 +22,7 @@ def test_verdict(bench, command, verdict):
     assert bench.bash(command, allow=["Bash"]).verdict == verdict
 
 
-@pytest.mark.xfail(strict=True, reason="`guarded` in shellsubject.py takes the first verdict")
 def test_a_question_does_not_hide_a_later_refusal(bench):
     assert bench.bash("devplane stop; devplane trust --yes", allow=["Bash"]).verdict == "deny"
+    assert bench.bash("devplane stop; rm -rf x", deny=["Bash(rm -rf *)"]).verdict == "deny"
+    assert bench.bash("devplane stop; cat .env", deny=["Read(.env)"]).verdict == "deny"

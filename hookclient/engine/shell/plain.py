@@ -25,6 +25,8 @@ def obstacle_in_script(script: Script, text: str) -> str:
         return f"more than {MAX_GRANTABLE:,} characters"
     if unusual := sorted(script.constructs - GRANTABLE_CONSTRUCTS):
         return unusual[0]
+    if script.constructs and any(command.in_pipeline for command in script.commands):
+        return f"a pipeline beside {min(script.constructs)}"
     if "\\ " in text or "\\\t" in text or text.endswith("\\"):
         return "an escaped space"
     visible = text.replace("\n", "").replace("\t", "")
