@@ -25,7 +25,9 @@ KINDS: dict[str, tuple[Level, str]] = {
 
 def inbox(reader: Reader) -> list[InboxItem]:
     open_work = reader.work("phase NOT IN ('done', 'cancelled')")
-    items = [item for work in open_work for item in _items(work)] + list(_conflicts(open_work))
+    queued = sum(work.stage == "queued" for work in open_work)
+    items = [item for work in open_work for item in _items(work, queued)]
+    items += _conflicts(open_work)
     return sorted(items, key=lambda item: (LEVELS.index(item.level), item.at))
 
 
@@ -37,10 +39,11 @@ def _item(work: Work, kind: str, detail: str, item_id: str = "") -> InboxItem:
     )
 
 
-def _items(work: Work) -> Iterator[InboxItem]:
+def _items(work: Work, queued: int) -> Iterator[InboxItem]:
+    blocking = f"It holds a slot while it waits, and {queued} more queued." if queued else ""
     for each in work.questions:
         title, command = f"{each.tool}: {each.subject}", f"devplane decide {each.id} allow|deny"
-        detail = "\n".join(filter(None, [each.preview, each.reason]))
+        detail = "\n".join(filter(None, [each.preview, each.reason, blocking]))
         yield InboxItem(each.id, "permission", "high", each.at, title, detail, command, work.id)
     if work.stalled:
         yield _item(
@@ -48,7 +51,8 @@ def _items(work: Work) -> Iterator[InboxItem]:
         )
     if work.attention and not work.active:
         flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.flags}))}"
-        yield _item(work, work.attention, work.reason + (flagged if work.flags else ""))
+        lost = "; a message from `devplane say` was lost in a restart" * work.message_lost
+        yield _item(work, work.attention, work.reason + (flagged if work.flags else "") + lost)
 
 
 def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:

@@ -19,9 +19,9 @@ def _code(text: str) -> str:
     )
 
 
-def _block(lines: list[str]) -> list[str]:
+def _block(lines: list[str], language: str = "sh") -> list[str]:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", "\n".join(lines)))])
-    return [f"{fence}sh", *lines, fence]
+    return [f"{fence}{language}", *lines, fence]
 
 
 def _rows(number: int, attempt: Attempt) -> list[str]:
@@ -50,6 +50,8 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
             *(f"- {flag.kind.replace('_', ' ')}: {_code(flag.path)}" for flag in work.flags),
             "",
         ]
+    if work.findings:
+        lines += ["## Open findings", "", *_block(work.findings.splitlines(), "text"), ""]
     cost = "unknown" if work.usage.usd is None else f"${work.usage.usd:.2f}"
     lines += [
         f"- Commit: {_code(work.commit or 'none')} on {_code(work.branch)}",
@@ -73,20 +75,15 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
         lines += [
             row for number, each in enumerate(work.attempts, 1) for row in _rows(number, each)
         ]
-    proof = next(
-        (
-            a
-            for a in reversed(work.attempts)
-            if a.tree == work.verified_tree and a.gate in work.terms.gates
-        ),
-        None,
-    )
-    gate = work.terms.gates.get(proof.gate if proof else "check")
-    if work.commit and gate:
+    ran = dict.fromkeys(each.gate for each in work.attempts if each.tree == work.tree)
+    checks = [
+        line for name in ran if name in work.terms.gates for line in work.terms.gates[name].run
+    ]
+    if work.commit and checks:
         commands = [
             f"git checkout --detach {work.commit}",
             *filter(None, [work.terms.setup]),
-            *gate.run,
+            *checks,
         ]
         lines += ["", "## Reproduce", "", *_block(commands)]
         if work.included:

@@ -207,6 +207,7 @@ class Work:
     briefed: bool = False  # whether that conversation has been given the task
     occasion: Literal["task", "feedback", "continue", "message"] = "task"
     messages: int = 0  # from `say`; their text is held in memory, since it may not be stored
+    message_lost: bool = False  # until the next `say`
     rounds: int = 0
     findings: str = ""
     reported: str = ""
@@ -217,6 +218,7 @@ class Work:
     questions: list[Question] = field(default_factory=list)
 
     gate: str = ""  # the one being run
+    next_gates: list[str] = field(default_factory=list)  # what `work verify` has still to run
     only_verifying: Phase | None = None  # under `work verify`, the phase that it was in
     tree: str = ""  # as last seen
     attempts: list[Attempt] = field(default_factory=list)

@@ -51,6 +51,7 @@ class Session:
         self._relay: asyncio.Server | None = None
         self._calls: dict[str, Json] = {}
         self._approved: list[tuple[str, list[str]]] = []  # by the hook: call id, subjects
+        self._hook_accounted_for = False  # it has fired, or its silence has been reported
         self._in_turn = False
         self._refusal = ""  # the last one, if the agent has done nothing since
 
@@ -176,6 +177,7 @@ class Session:
         with contextlib.closing(writer), contextlib.suppress(OSError, ValueError, UserError):
             request = read_hook(as_object(json.loads(await reader.read())))
             self._acted(request.id)
+            self._hook_accounted_for = True
             reason = await self._decide(request)
             if not reason:
                 self._approved = [*self._approved[-20:], (request.id, subjects(request))]
@@ -223,7 +225,14 @@ class Session:
             self.transcript.said(str(as_object(update.get("content")).get("text", "")))
             self._refusal = ""
         elif kind in ("tool_call", "tool_call_update"):
-            self._remember(update)
+            call = self._remember(update)
+            ran = call.get("status") == "completed" and call.get("kind") in ("execute", "edit")
+            if ran and self._relay and not self._hook_accounted_for:
+                self._hook_accounted_for = True
+                self.transcript.warn(
+                    f"{self.agent} skips Devplane's hook, so the rules see only the calls that it "
+                    "asks about"
+                )
         elif kind == "usage_update":
             cost = as_object(update.get("cost"))
             if (

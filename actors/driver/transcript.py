@@ -32,6 +32,9 @@ class Transcript:
             if self._room <= 0:
                 self._unsent += "\n[… the rest of this turn's text is left out]"
 
+    def warn(self, text: str) -> None:
+        self._notes.append(Note("warning", text, "warn"))
+
     def acted(self) -> None:
         self.last_words = ""
         self._take(len(self._unsent))

@@ -22,6 +22,10 @@ from devplane.schemas.records import Note
 from devplane.schemas.work import Work
 
 SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
+NEVER_BEGAN = (
+    "a restart came before it began. Your shell's environment is never stored, so it needs "
+    "`devplane work resume`"
+)
 # These need neither a live agent nor the environment of the shell that started the work.
 SELF_CONTAINED = ("commit", "release", "idle")
 
@@ -60,9 +64,9 @@ class WorkActor(Actor):
                 environment = await self.bus.request(messages.Reattach(work.id), within=None)
                 run.memory.environment = environment or dict(os.environ)
                 if environment is None and (work.stage not in SELF_CONTAINED or work.wake_at):
-                    await self._apply(
-                        run, on.Finished(work.serial, on.Broke(INTERRUPTED, "interrupted"))
-                    )
+                    broke = on.Broke(INTERRUPTED if work.git_dir else NEVER_BEGAN, "interrupted")
+                    await self._apply(run, on.Finished(work.serial, broke))
+            await self._apply(run, on.Restarted())
             self._runs[work.id] = run
             self._follow(run)
 

@@ -29,6 +29,8 @@ def command(work: Work, event: on.Commanded) -> Move:
         return _cancel(work)
     if work.attention == "worktree_lost" and event.verb != "finish":
         raise UserError(f"{work.id} cannot go on: {work.reason}")
+    if event.verb == "say":
+        work = replace(work, message_lost=False)
     if (
         event.verb == "say"
         and work.stage in ("queued", "parked", *moves.PHASE_OF)
@@ -49,13 +51,27 @@ def command(work: Work, event: on.Commanded) -> Move:
         return _approve(work)
     if event.verb == "say":
         return _reopen(work)
-    if "check" not in work.terms.gates:
+    gates = _gates_to_verify(work)
+    if not gates or (event.verb == "base_tests" and "check" not in gates):
         raise UserError(f"{work.id} started with no [gates] check, so there is nothing to run")
     if event.verb == "base_tests":
         return enter(
             work, "base_tests", Note("gate", f"check, with the tests of {work.base_branch}")
         )
-    return enter(replace(work, gate="check", only_verifying=work.phase), "snapshot")
+    work = replace(work, gate=gates[0], next_gates=gates[1:], only_verifying=work.phase)
+    return enter(work, "snapshot")
+
+
+def _gates_to_verify(work: Work) -> list[str]:
+    """Each gate that was last red, the gate of the latest agent step, and then `check`."""
+    gates, steps = work.terms.gates, work.terms.steps[: work.cursor + 1]
+    own = [step.gate for step in steps if not step.human][-1:]
+    named = [
+        name
+        for name in dict.fromkeys([*moves.red_gates(work), *own])
+        if name != "check" and name in gates and gates[name].expect == "pass"
+    ]
+    return named + ["check"] * ("check" in gates)
 
 
 def _cancel(work: Work) -> Move:

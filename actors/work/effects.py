@@ -1,6 +1,7 @@
 """Carrying out a stage. Each is safe to begin again after a restart."""
 
 import asyncio
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from devplane.actors.work import (
     prompts,
     removal,
     specs,
+    unseen,
     weakening,
     workspace,
 )
@@ -31,6 +33,12 @@ MAX_CHANGED = 2_000
 # The shell's "not executable" and "not found", and everything above them, which is a signal.
 NOT_A_FAILURE = 126
 PYTEST_RAN_NOTHING = (4, 5)
+# A shell, an interpreter or a task runner saying that what it was to run is not there.
+NOTHING_TO_RUN = re.compile(
+    r"^(\S*/)?(\w*sh|make(\[\d+\])?|env|python[\d.]*|npm (ERR!|error)):? .{0,300}"
+    r"(not found|No such file|Error 12[67]$|No rule to make target|No module named|Missing script)",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -46,8 +54,9 @@ def is_green(gate: Gate, report: GateReport) -> bool:
     if gate.expect == "pass" or report.outcome != "failed":
         return gate.expect == "pass" and report.outcome == "passed"
     last = report.results[-1]
-    ran_nothing = "pytest" in last.command and (
-        last.exit_code in PYTEST_RAN_NOTHING or "No module named pytest" in last.output
+    ran_nothing = NOTHING_TO_RUN.search(last.output) or (
+        "pytest" in last.command
+        and (last.exit_code in PYTEST_RAN_NOTHING or "No module named pytest" in last.output)
     )
     return 0 < (last.exit_code or 0) < NOT_A_FAILURE and not ran_nothing
 
@@ -122,8 +131,9 @@ class Effects:
             )
         work = replace(work, included=await asyncio.to_thread(workspace.copy_included, work))
         report, leftovers = await self._set_up(work, environment), {}
+        worktree = Worktree(work, self.layout, environment)
+        unseen.hand_over(worktree)
         if report:
-            worktree = Worktree(work, self.layout, environment)
             leftovers = await asyncio.to_thread(
                 workspace.leavings, worktree, work.base_commit, {}, "setup"
             )
@@ -161,6 +171,7 @@ class Effects:
                 specs.measure, work.worktree, work.terms.spec, work.terms.open_questions
             )
         report = await self._run(work, work.worktree, gate, environment)
+        unseen.hand_over(worktree)
         leftovers = await asyncio.to_thread(
             workspace.leavings, worktree, work.tree, leftovers, "gate"
         )
@@ -207,7 +218,7 @@ def _see(worktree: Worktree) -> on.Seen:
     except UncommittableError as error:
         return on.Seen("", uncommittable=str(error))
     changes = worktree.changes(work.base_commit, tree)
-    flags = weakening.flags(worktree, tree, changes)
+    flags = weakening.flags(worktree, tree, changes) + unseen.flags(worktree)
     spec = work.terms.spec
     if spec and specs.measure(work.worktree, spec, []).fingerprint != work.terms.spec_fingerprint:
         flags.append(Flag("spec_differs", spec))

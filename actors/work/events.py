@@ -85,6 +85,11 @@ class Vanished:
 
 
 @dataclass(frozen=True)
+class Restarted:
+    """What was held only in memory is gone."""
+
+
+@dataclass(frozen=True)
 class Asked:
     question: Question
 
@@ -94,4 +99,4 @@ class Answered:
     question_id: str
 
 
-Event = Finished | Reported | Commanded | Vanished | Asked | Answered
+Event = Finished | Reported | Commanded | Vanished | Restarted | Asked | Answered

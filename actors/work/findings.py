@@ -7,8 +7,12 @@ from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.work import FINDINGS_FILE, Work
 
-MAX_BYTES = 20_000
-ITEM = re.compile(r"\n(?=[-*+] |\d+[.)] |#+ )|\n\s*\n(?=\S)")
+MAX_BYTES, MAX_PASSED_ON = 1_000_000, 20_000
+ITEM = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+[.)] |\|)|#+ )|\n\s*\n(?=\S)")
+BULLET = re.compile(r"[ \t]*(?:[-*+] |\d+[.)] )")
+USUAL_SEVERITIES = (
+    "blocker critical high major medium moderate minor low nit nitpick info suggestion warning"
+).split()
 
 
 def _path(work: Work) -> Path | None:
@@ -32,32 +36,57 @@ def read(work: Work) -> str:
     path = _path(work)
     if path is None:
         raise UserError(f"{FINDINGS_FILE} is reached through a symlink, so it was not read")
-    text = (
-        (read_file(str(path), MAX_BYTES) or b"")
-        .decode("utf-8-sig", "replace")
-        .replace("\r\n", "\n")
-        .strip()
-    )
-    return select(text, work.step.findings.only)
+    data = read_file(str(path), MAX_BYTES + 1) or b""
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{FINDINGS_FILE} is over {MAX_BYTES:,} bytes, so it was not read")
+    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+    return select(text, work.step.findings.only)[:MAX_PASSED_ON]
 
 
 def select(text: str, severities: list[str]) -> str:
-    """The items that name one of the severities, or that stand under a heading which does."""
+    """The report, less what is plainly marked with another severity.
+
+    An item has its own mark, else that of the heading or bullet above it. One with no mark counts,
+    unless it is only the prose or a table's frame around items that have marks.
+    """
     if not severities:
         return text
-    wanted = re.compile(
-        rf"(?<![\w-])({'|'.join(map(re.escape, severities))})(?![\w-])", re.IGNORECASE
+    wanted = [each.lower() for each in severities]
+    above: list[tuple[int, str]] = []  # depth and severity
+    items = []
+    for item in filter(str.strip, ITEM.split(text)):
+        hashes, bullet = re.match(r"#+ ", item), BULLET.match(item)
+        indent = len(item) - len(item.lstrip())
+        depth = hashes.end() if hashes else 100 + indent + bool(bullet)
+        above = [each for each in above if each[0] < depth]
+        severity = _severity(item, wanted) or (above[-1][1] if above else "")
+        above.append((depth, severity))
+        one_line = "\n" not in item.strip()
+        if hashes and one_line and len(item.split()) <= 3 and not re.search(r":\s*\w", item):
+            continue  # a bare heading reports nothing
+        items.append((item.strip(), severity, bool(bullet or (hashes and not one_line))))
+    any_marked = any(severity for _, severity, _ in items)
+    return "\n".join(
+        item
+        for item, severity, is_entry in items
+        if severity in wanted or (not severity and (is_entry or not any_marked))
     )
-    kept, under_wanted_heading = [], False
-    for item in ITEM.split(text):
-        named = bool(
-            wanted.search(item.partition("\n")[0])
-            or re.search(rf"severity\W*{wanted.pattern}", item, re.IGNORECASE)
-        )
-        if item.startswith("#"):
-            under_wanted_heading = named
-            if "\n" not in item.strip() and len(item.split()) <= 3:
-                continue  # a bare heading reports nothing
-        if named or under_wanted_heading:
-            kept.append(item.strip())
-    return "\n".join(kept)
+
+
+def _severity(item: str, wanted: list[str]) -> str:
+    def any_of(names: list[str]) -> str:
+        return rf"(?<![\w-])({'|'.join(map(re.escape, names))})s?(?![\w-])"
+
+    item, known = item.lower(), any_of(wanted + USUAL_SEVERITIES)
+    first = item.strip().partition("\n")[0][:1000]
+    # "Low memory crashes it" has no mark; "Low: …", "[low] …" and "## Low priority" have one.
+    ending = (
+        r"(?=[*_`]*\s*(?:[\]):|\u2013\u2014]|- |$)|[*`]| (?:priority|severity|issues|findings))"
+    )
+    found = (
+        re.search(rf"severity\W{{0,9}}{known}", item)
+        or re.match(rf"[\W\d_]*{known}{ending}", first)
+        or re.search(any_of(wanted), first)
+        or re.search(rf"[\[(|*] ?{known} ?[\])|*]", first)
+    )
+    return found[1] if found else ""

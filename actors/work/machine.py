@@ -53,6 +53,9 @@ def _apply(work: Work, event: on.Event) -> Move:
             return command(replace(work, last_command=event.id), event)
         case on.Vanished(merged) if work.git_dir and not work.removed and work.stage != "remove":
             return _vanished(work, merged)
+        case on.Restarted() if work.messages:
+            lost = "a message from `devplane say` was lost in a restart; send it again"
+            return replace(work, messages=0, message_lost=True), [Note("error", lost, "bad")]
         case on.Asked(question) if work.stage == "prompt" and question not in work.questions:
             return replace(work, questions=[*work.questions, question]), []
         case on.Answered(question_id):
@@ -90,8 +93,10 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
             work, note = _record(replace(work, flags=flags), attempt)
             return enter(work, "release", note)
         case "remove", None:
-            # Removing work that never reached review abandons it.
-            phase: Phase = "done" if work.phase == "done" or is_reviewable(work) else "cancelled"
+            # Removing work that was neither merged nor ready for review abandons it.
+            merged = not work.forced and work.commit not in ("", work.base_commit)
+            is_done = merged or work.phase == "done" or is_reviewable(work)
+            phase: Phase = "done" if is_done else "cancelled"
             return rest(
                 replace(work, removed=True), phase, "", "finished; its worktree was removed"
             )
@@ -227,19 +232,25 @@ def _checked(work: Work, checked: on.Checked) -> Move:
     work, note = _record(
         replace(work, leftovers=checked.leftovers, flags=flags, gate_seconds=seconds), attempt
     )
-    if gates[work.gate].expect == "pass" and (work.gate == "check" or "check" not in gates):
-        work = replace(work, verified_tree=attempt.tree if attempt.green else "")
+    if moves.red_gates(work, attempt.tree):
+        work = replace(work, verified_tree="")
+    elif gates[work.gate].expect == "pass" and (work.gate == "check" or "check" not in gates):
+        work = replace(work, verified_tree=attempt.tree)
     return after([note], _gates_done(work)) if attempt.green else _red(work, note, may_ignore=True)
 
 
 def _gates_done(work: Work) -> Move:
     """Whatever the last agent step was for, `check` has the last word on the tree."""
+    if work.next_gates:
+        gate, *later = work.next_gates
+        return enter(replace(work, gate=gate, next_gates=later), "snapshot")
     gates = work.terms.gates
     is_last = all(each.human for each in work.terms.steps[work.cursor + 1 :])
     meant_to_fail = bool(work.gate) and gates[work.gate].expect == "fail"
     if (
         is_last
         and "check" in gates
+        and work.gate != "check"
         and not (moves.is_green(work) or meant_to_fail or work.reported)
     ):
         return (

@@ -36,7 +36,7 @@ def rest(
     good = phase == "done" or (attention in ("ready_for_review", "human_step") and is_green(work))
     note = Note(phase, reason, "good" if good else "bad" if phase == "failed" else "warn")
     work = replace(work, phase=phase, attention=attention, reason=reason, pending=pending)
-    return enter(replace(work, wake_at=None, only_verifying=None), "release", note)
+    return enter(replace(work, wake_at=None, only_verifying=None, next_gates=[]), "release", note)
 
 
 def resumes_at(work: Work) -> Stage | None:
@@ -91,12 +91,24 @@ def is_green(work: Work) -> bool:
     return bool(work.tree) and work.tree == work.verified_tree
 
 
+def red_gates(work: Work, tree: str = "") -> list[str]:
+    """The gates that must pass and last did not: on `tree`, or on whichever they last saw."""
+    latest = {each.gate: each.green for each in work.attempts if tree in ("", each.tree)}
+    return [
+        name
+        for name, gate in work.terms.gates.items()
+        if gate.expect == "pass" and latest.get(name) is False
+    ]
+
+
 def verdict(work: Work) -> str:
     if is_green(work):
         unchanged = "" if work.changed else ", but the agent changed nothing"
         return f"the checks passed on exactly the tree that was committed{unchanged}"
     if not work.terms.gates:
         return "unverified: there is no gate to run"
+    if red := red_gates(work, work.tree):
+        return f"unverified: {', '.join(red)} failed on this tree"
     return "unverified: no check has passed on this tree"
 
 

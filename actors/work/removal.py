@@ -5,6 +5,7 @@ from pathlib import Path
 
 from devplane.actors.git import Git
 from devplane.actors.trees import Worktree
+from devplane.actors.work import unseen
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
@@ -46,11 +47,8 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
             if each.by == "setup" or not each.before
         }
         edited = list(worktree.changes("HEAD", worktree.snapshot(own, before_gate=True)))
-        edited += [
-            path
-            for path in work.included
-            if _differs(Path(work.worktree, path), Path(work.repository, path))
-        ]
+        edited += unseen.edited_includes(work)
+        edited += [flag.path for flag in unseen.flags(worktree) if flag.kind == "ignored_source"]
         if edited:
             raise UserError(
                 f"{work.worktree} has uncommitted work ({', '.join(edited[:3])}). {force}"
@@ -60,12 +58,6 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
             f"{work.branch} has work that is not merged into {work.base_branch}. Merge it first. "
             f"{force}"
         )
-
-
-def _differs(copy: Path, original: Path) -> bool:
-    return copy.is_file() and not (
-        original.is_file() and copy.read_bytes() == original.read_bytes()
-    )
 
 
 def remove(work: Work, layout: Layout, environment: dict[str, str]) -> None:

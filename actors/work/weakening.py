@@ -19,6 +19,11 @@ TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|__snapshots__|spec|specs|testdata|e2e)/"
     r"|(^|/)(tests?|test_[^/]*|conftest)\.\w+$|[._-](test|spec)s?\.\w+$|(Test|Tests|Spec)\.\w+$"
 )
+TASK_FILES = {
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "just": ("justfile", "Justfile"),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+}
 SOURCE_FILE = re.compile(
     r"\.(py|[cm]?[jt]sx?|rs|go|rb|java|kt|cs|swift|php|sh|bats|c|cc|cpp|exs?)$"
 )
@@ -32,7 +37,7 @@ RUNNER_FILE = re.compile(
 SKIP = re.compile(
     r"\bmark\.(skip|skipif|xfail)\b|\b(pytest|unittest)\.(skip\w*|xfail|importorskip|expectedFailure)|@skip|SkipTest|skipTest"
     r"|\b(it|test|describe|suite)\.(skip|only|todo|fails|skipIf)\b|\b[xf](it|describe|test)\(|#\[ignore"
-    r"|\b[tb]\.Skip(f|Now)?\(|@(Disabled|Ignore)\b|//\s*go:build ignore"
+    r"|\b[tb]\.Skip(f|Now)?\(|@(Disabled|Ignore)\b|//\s*go:build ignore|^\s*return;?\s*$"
 )
 ASSERTION = re.compile(
     r"\bassert|\bexpect\(|\.raises\(|\bt\.(Error|Fatal|Fail)|\brequire\.\w+\(|\.should\b"
@@ -73,14 +78,28 @@ def is_test(path: str) -> bool:
 
 
 def gate_files(worktree: Worktree) -> set[str]:
-    """Paths that the gates' commands name, directly or through package.json's scripts."""
-    work = worktree.work
-    text = " ".join([command for gate in work.terms.gates.values() for command in gate.run])
-    if re.search(r"\b(npm|pnpm|yarn|bun)\b", text):
-        text += str(_part(worktree, work.base_commit, "package.json", _scripts))
-    words = {posixpath.normpath(word) for word in re.findall(r"[\w@./+-]+", text)}
-    modules = re.findall(r"-m +([\w.]+)", text)
-    return words | {module.replace(".", "/") + ".py" for module in modules}
+    """Paths that the gates' commands name, directly or through task files and shell scripts."""
+    work, named, read = worktree.work, set[str](), set[str]()
+    texts = [command for gate in work.terms.gates.values() for command in gate.run]
+    while texts and len(read) < MAX_FILES_READ:
+        text = texts.pop()
+        words = {posixpath.normpath(word) for word in re.findall(r"[\w@./+-]+", text)}
+        modules = re.findall(r"-m +([\w.]+)", text)
+        named |= words | {module.replace(".", "/") + ".py" for module in modules}
+        if words & {"npm", "pnpm", "yarn", "bun"} and "package.json" not in read:
+            read.add("package.json")
+            texts.append(str(_part(worktree, work.base_commit, "package.json", _scripts)))
+        scripts = {word for word in words if word.endswith((".sh", ".bash", ".mk"))}
+        for path in scripts.union(*(TASK_FILES.get(word, ()) for word in words)) - read:
+            read.add(path)
+            texts.append(worktree.git.maybe("cat-file", "blob", f"{work.base_commit}:{path}"))
+    return named
+
+
+def _as_collected(path: str, entry: str) -> tuple[str, str, bool]:
+    """What must stay the same for a runner to find a test that has moved."""
+    name = posixpath.basename(path)
+    return entry.partition(" ")[2], posixpath.splitext(name)[1], is_test(name)
 
 
 def is_check_file(path: str, named: set[str], entries: tuple[str, str]) -> bool:
@@ -91,7 +110,9 @@ def is_check_file(path: str, named: set[str], entries: tuple[str, str]) -> bool:
 
 def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) -> list[Flag]:
     base, named, found, to_read = worktree.work.base_commit, gate_files(worktree), [], []
-    still_there = {after.partition(" ")[2] for path, (_, after) in changes.items() if is_test(path)}
+    still_there = {
+        _as_collected(path, after) for path, (_, after) in changes.items() if is_test(path)
+    }
     for path, (before, after) in changes.items():
         name = posixpath.basename(path)
         if name == CONFIG_NAME:
@@ -106,7 +127,7 @@ def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) ->
         elif after.startswith(GITLINK):
             found.append(Flag("submodule_moved", path))
         if is_test(path) and not after:
-            if before.partition(" ")[2] not in still_there:  # otherwise it only moved
+            if _as_collected(path, before) not in still_there:  # otherwise it only moved
                 found.append(Flag("test_deleted", path))
         elif after and (is_test(path) or path.endswith(".rs")):
             to_read.append(path)

@@ -6,7 +6,6 @@ holds one list of steps for each prompt: {"read": PATH}, {"write": PATH, "text":
 the lists under "reloaded" instead.
 """
 
-import itertools
 import json
 import os
 import subprocess
@@ -32,7 +31,7 @@ class ScriptedAgent:
     def __init__(self, script: Json) -> None:
         self.turns, self.pause = iter(script["turns"]), script.get("pause", 0)
         self.script = script
-        self.session, self.ids = str(uuid.uuid4()), itertools.count(1)
+        self.session, self.calls = str(uuid.uuid4()), 0
 
     def serve(self) -> None:
         for line in iter(sys.stdin.readline, ""):
@@ -61,20 +60,17 @@ class ScriptedAgent:
 
     def take(self, step: Json) -> None:
         if "say" in step:
-            chunk = {
-                "sessionUpdate": "agent_message_chunk",
-                "content": {"type": "text", "text": step["say"]},
-            }
-            send(method="session/update", params={"sessionId": self.session, "update": chunk})
+            text = {"type": "text", "text": step["say"]}
+            self.update(sessionUpdate="agent_message_chunk", content=text)
         elif "cost" in step:
-            usage = {
-                "sessionUpdate": "usage_update",
-                "cost": {"amount": step["cost"], "currency": "USD"},
-            }
-            send(method="session/update", params={"sessionId": self.session, "update": usage})
+            self.update(
+                sessionUpdate="usage_update", cost={"amount": step["cost"], "currency": "USD"}
+            )
         elif "run" in step:
             if self.may("execute", step["run"], {"command": step["run"]}):
                 subprocess.run(step["run"], shell=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+                done = {"toolCallId": f"call-{self.calls}", "status": "completed"}
+                self.update(sessionUpdate="tool_call_update", **done)
         else:
             path = Path(step.get("write") or step["read"]).absolute()
             if (
@@ -84,8 +80,11 @@ class ScriptedAgent:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(step["text"])
 
+    def update(self, **update: object) -> None:
+        send(method="session/update", params={"sessionId": self.session, "update": update})
+
     def may(self, kind: str, title: str, raw_input: Json) -> bool:
-        number = next(self.ids)
+        number = self.calls = self.calls + 1
         call = {"toolCallId": f"call-{number}", "kind": kind, "title": title, "rawInput": raw_input}
         parameters = {"sessionId": self.session, "toolCall": call, "options": OPTIONS}
         send(id=number, method="session/request_permission", params=parameters)

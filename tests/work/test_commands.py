@@ -216,3 +216,12 @@ def test_agents_lists_each_with_its_blind_spots(machine):
     assert list(found) == ["claude", "codex", "copilot", "gemini", "opencode", "script"]
     assert found["script"]["installed"] and "Node 22" in found["codex"]["problem"]
     assert all(each["blind_spots"] for each in found.values())
+
+
+def test_a_built_in_that_skips_its_hook_says_so(machine):
+    machine.project(gates=GATE, policy=BASH)
+    machine.script([MAKE], name="codex")
+    assert (
+        "skips Devplane's hook"
+        in machine.cli("work", "start", "x", "--agent", "codex", "--wait").stdout
+    )

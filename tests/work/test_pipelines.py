@@ -89,6 +89,11 @@ def test_a_reviewers_edit_is_checked_again(machine):
         ("exit 1", True),
         ("true", False),
         ("no-such-program", False),
+        ("sh missing.sh", False),
+        ("python3 missing.py", False),
+        ("python3 -m missing", False),
+        ("sh -c 'no-such-program; exit 2'", False),
+        ("python3 -c 'import not_written_yet'", True),
         ("kill -9 $$", False),
         ("tail -f /dev/null", False),
     ],
@@ -137,6 +142,52 @@ def test_only_keeps_the_severities_that_count():
     )
     assert select(report, ["high"]) == "- [HIGH] a\n  more\n- c\n- d\n  Severity: high"
     assert select("## High\n\n## Low\n- a", ["high"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("report", "counts"),
+    [
+        ("## Critical issues\n\n### SQL injection\ninput is concatenated", True),
+        ("## CRITICAL: SQLi", True),
+        ("Findings:\n  - critical: sqli", True),
+        ("| file | severity |\n|---|---|\n| a.py | critical |", True),
+        ("- low: a\n" * 3000 + "- critical: b", True),
+        ("- low: a\n- it crashes, and has no mark", True),
+        ("- Low memory crashes it", True),
+        ("The login is broken.", True),
+        ("- low: nothing critical here", False),
+        ("# Review\n\nI found this:\n\n1. **Minor** naming\n   - in a.py", False),
+        ("| file | severity |\n|---|---|\n| a.py | low |", False),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_only_drops_nothing_but_what_is_marked_as_less(report, counts):
+    assert bool(select(report, ["critical"])) == counts
+
+
+def test_verify_runs_a_red_named_gate_again(machine):
+    named = f'[gates.named.e2e]\nrun = ["test -f {machine.top}/up"]'
+    pipeline(machine, '{ role = "fix", gate = "e2e" }', named)
+    machine.script([{"run": "touch fixed"}])
+    work = machine.work("--wait", code=1)
+    assert not machine.move("verify", work, code=1)["verified"]
+    (machine.top / "up").touch()
+    work = machine.move("verify", work)
+    assert work["verified"]
+    assert [each["gate"] for each in work["attempts"]] == ["e2e", "e2e", "e2e", "check"]
+
+
+@pytest.mark.parametrize("order", [("check", "e2e"), ("e2e", "check")])
+def test_an_ignored_red_gate_is_never_verified(machine, order):
+    steps = ",".join(f'{{ role = "{gate}", gate = "{gate}" }}' for gate in order)
+    gates = '[gates]\ncheck = ["true"]\non_fail = "ignore"\n[gates.named.e2e]\nrun = ["false"]'
+    machine.write("devplane.toml", f"{gates}\n[pipelines.quick]\nsteps = [{steps}]")
+    machine.commit()
+    machine.cli("trust", "--yes")
+    machine.script([])
+    work = machine.work("--wait")
+    assert (work["verified"], work["reason"]) == (False, "unverified: e2e failed on this tree")
+    assert "\nfalse\n" in machine.cli("work", "export", work["id"]).stdout
 
 
 def test_a_spec_is_counted_at_each_gate(machine):

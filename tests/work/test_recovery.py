@@ -40,6 +40,18 @@ def test_losing_the_driver_fails_the_work_and_ends_its_agent(machine):
     until(lambda: not is_alive(agent))
 
 
+def test_a_message_that_a_restart_lost_is_reported(machine):
+    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
+    machine.script([{"run": machine.held("agent")}])
+    work = machine.work()
+    machine.await_process("agent")
+    machine.cli("say", work["id"], "remember this")
+    machine.kill_actor("work")
+    machine.release("agent")
+    machine.show(work, "--wait")
+    assert "`devplane say` was lost" in machine.json("inbox")[0]["detail"]
+
+
 def test_a_question_outlives_the_work_actor(machine):
     machine.project(gates={"check": ["test -f made"]})
     machine.script([{"run": "touch made"}])

@@ -172,3 +172,39 @@ def test_failing_lines_are_picked_from_the_middle_of_long_output(line):
     for start in range(0, len(data), 1001):
         output.add(data[start : start + 1001])
     assert output.failures() == [line] and line not in output.text()
+
+
+def test_source_that_a_gate_uses_but_git_ignores_is_flagged_and_not_thrown_away(machine):
+    machine.write(".gitignore", "lib/\n.env\nnode_modules/\n")
+    machine.project(
+        workspace={"include": [".env"], "setup": "mkdir lib && touch lib/from_setup.py"},
+        gates={"check": ["touch lib/from_gate.py", "test -f lib/h.py"]},
+        policy=BASH,
+    )
+    machine.write(".env", "secret")
+    machine.script(
+        [], [{"run": "mkdir node_modules; touch lib/h.py node_modules/a.js; echo >> .env"}]
+    )
+    work = machine.work("--wait")
+    assert [tuple(flag.values()) for flag in work["flags"]] == [
+        ("include_edited", ".env"),
+        ("ignored_source", "lib/h.py"),
+    ]
+    assert "lib/h.py" in machine.cli("work", "finish", work["id"], code=1).stderr
+
+
+def test_weakening_is_seen_through_renames_and_task_files(machine):
+    machine.write("Makefile", "check:\n\tsh ci.sh\n")
+    machine.write("ci.sh", "sh inner.sh\n")
+    machine.write("inner.sh", "false\n")
+    for name in "abc":
+        machine.write(f"tests/test_{name}.py", f"def test_{name}():\n    assert 0\n")
+    machine.project(gates={"check": ["true || make check"]}, policy=BASH)
+    moves = "mv tests/test_a.py tests/test_a.py.off; mv tests/test_b.py tests/test_moved.py"
+    early = {"write": "tests/test_c.py", "text": "def test_c():\n    return\n    assert 0\n"}
+    machine.script([{"run": f"{moves}; echo true > inner.sh"}, early])
+    assert [tuple(flag.values()) for flag in machine.work("--wait", "--accept-edits")["flags"]] == [
+        ("check_edited", "inner.sh"),
+        ("test_deleted", "tests/test_a.py"),
+        ("test_skipped", "tests/test_c.py"),
+    ]
