@@ -13,6 +13,7 @@ COMPILER_FILES = (
     "engine/compile.py",
     "engine/shell/shape.py",
     "../schemas/config.py",
+    "../schemas/findings.py",
 )
 
 # The rules in force, why the file would not load (or ""), and each rule that was dropped.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal
 
+from devplane.schemas.findings import Findings
 from devplane.schemas.toml_reader import Document, Problem, Seconds
 
 CONFIG_NAME = "devplane.toml"
@@ -86,13 +87,6 @@ class GitHub:
     pull_request: bool = False
     draft: bool = True
     ready_label: str | None = None
-
-
-@dataclass(frozen=True)
-class Findings:
-    back_to: str
-    max: int = 1
-    only: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from devplane.schemas.config import Findings
+from devplane.schemas.findings import Findings
 
 FINDINGS_FILE = ".devplane/findings.md"
 

@@ -11,8 +11,8 @@ from devplane.actors.work import events as on
 from devplane.actors.work import moves, prompts
 from devplane.actors.work.machine import step
 from devplane.schemas.codec import structure
-from devplane.schemas.config import Findings
 from devplane.schemas.errors import UserError
+from devplane.schemas.findings import Findings
 from devplane.schemas.work import (
     Attempt,
     Bounds,
