@@ -28,6 +28,11 @@ def covered(survey: Survey, lists: list[Rules]) -> Finding | None:
             for command in survey.script.commands:  # assignments and redirections run no program
                 if not command.words and command.source and match_any(alternatives, command.source):
                     return text, f"runs {brief(command.source)}", command
+        if any(run.program.startswith("-") for run in survey.runs):
+            # Claude Code does not split such text, and matches it whole.
+            for text, alternatives, _ in (r for group in rules.commands.values() for r in group):
+                if match_any(alternatives, survey.text.strip()):
+                    return text, f"runs {brief(survey.text)}", None
         for text, alternatives, _ in rules.commands.get(COMPOUND, ()):
             whole = " ".join(survey.text.split())
             if match_any(alternatives, whole) or _in_sequence("*".join(alternatives[0]), survey):

@@ -89,7 +89,7 @@ class ShellGrant:
                     "runs git where another repository's hooks could run, which no pattern grants"
                 )
             if run.program in ("cd", "pushd") and (
-                len(run.argv) != 2 or run.argv[1] in ("", "-P", "-L", "--")
+                len(run.argv) != 2 or not run.argv[1] or _is_option(run.argv[1])
             ):
                 return "changes folder in a way that no pattern grants"
             if run.program in ("rm", "mv", "cp", "rmdir") and "" in run.argv:
@@ -155,6 +155,10 @@ class ShellGrant:
     def _exact_rule(self, text: str) -> str:
         groups = (group for rules in self.context.allow for group in rules.commands.values())
         return next((rule[0] for group in groups for rule in group if rule[1] == ((text,),)), "")
+
+
+def _is_option(word: str) -> bool:
+    return word.startswith("-") and word != "-"
 
 
 def _is_plain_program(name: str) -> bool:
