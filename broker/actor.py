@@ -26,6 +26,7 @@ from devplane.schemas.messages import Ping
 HEARTBEAT_SECONDS = 2.0
 STOP_GRACE_SECONDS = 5.0
 HEARTBEAT, REFUSAL = b".", b"!"
+PR_SET_PDEATHSIG = 1
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ def run(launch: Launch) -> int:
     )
     lifeline = socket.socket(fileno=launch.lifeline)
     lifeline.set_inheritable(False)
+    _wake_when_orphaned()
     threading.Thread(target=_follow_supervisor, args=(lifeline,), daemon=True).start()
     try:
         module, _, name = launch.factory.partition(":")
@@ -71,6 +73,15 @@ def run(launch: Launch) -> int:
         lifeline.sendall(REFUSAL + str(error).encode("utf-8", "replace"))
         return 1
     return 0
+
+
+def _wake_when_orphaned() -> None:
+    """The kernel's own hang-up misses an actor that is still stopping as the supervisor dies."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGCONT), 0, 0, 0)
 
 
 def _follow_supervisor(lifeline: socket.socket) -> None:
