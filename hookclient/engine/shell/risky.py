@@ -62,7 +62,7 @@ def runs_anything(argv: list[str], dynamic: bool) -> bool:
         inner = next((at for at, each in enumerate(parsed.operands) if "=" not in each), None)
         unknown_option = any(name not in ("-i", "-u") for name, _ in parsed.options)
         unknown_option = unknown_option or any(
-            each in ("", "-") or "\n" in each for each in arguments
+            each in ("", "-", "--") or "\n" in each for each in arguments
         )
         return unknown_option or (
             inner is not None and runs_anything(parsed.operands[inner:][:50], dynamic)
