@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from devplane.actors.projects import find_checkout, load_config, load_machine_policy
 from devplane.ops import home, output
-from devplane.ops.conformance import compare, shapes
+from devplane.ops.conformance import compare, rulesets
 from devplane.ops.conformance.generate import Generator, Lists
 from devplane.ops.conformance.seal import Seal
 
@@ -56,7 +56,7 @@ def conformance(
     """
     seal, rules = Seal(claude), {} if builtin else own_rules()
     generator = Generator(rules, "")
-    rule_sets = [rules] if generator.rules else shapes.CORPUS
+    rule_sets = [rules] if generator.rules else rulesets.CORPUS
     count = calls or max(400, 3 * len(generator.rules))
     seed = secrets.randbelow(10**6) if seed is None else seed
     source = "your rules" if generator.rules else "the built-in rule sets"

@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["devplane"]):
     from devplane.hookclient.engine import decide
     from devplane.hookclient.engine.model import Call, TooComplexError
-    from devplane.ops.conformance.shapes import CORPUS
+    from devplane.ops.conformance.rulesets import CORPUS
     from support.engine import Bench
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from devplane.hookclient.engine import decide, wildcard
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.model import Call, TooComplexError
 from devplane.hookclient.engine.shell import runs
-from devplane.ops.conformance import shapes
+from devplane.ops.conformance import rulesets
 from devplane.ops.conformance.generate import Generator
 from devplane.ops.conformance.workspace import HOME, ROOT
 from support.engine import cases
@@ -29,7 +29,7 @@ SHELL_PIECES = [
 ]
 shell_text = st.lists(st.sampled_from(SHELL_PIECES), max_size=25).map("".join) | st.text()
 ALL_RULES = {
-    name: [rule for each in shapes.CORPUS for rule in each.get(name, [])]
+    name: [rule for each in rulesets.CORPUS for rule in each.get(name, [])]
     for name in ("deny", "ask", "allow")
 }
 STRICTNESS = {"allow": 0, "none": 1, "ask": 2, "deny": 3}
@@ -137,19 +137,19 @@ def test_no_rule_raises(bench, tool, inner):
 
 @functools.cache
 def generated_calls(index):
-    return Generator(shapes.CORPUS[index], "properties").calls(60)
+    return Generator(rulesets.CORPUS[index], "properties").calls(60)
 
 
 @given(st.data())
 @settings(max_examples=500)
 def test_adding_a_prohibition_never_widens(bench, data):
-    index = data.draw(st.integers(0, len(shapes.CORPUS) - 1))
+    index = data.draw(st.integers(0, len(rulesets.CORPUS) - 1))
     tool, given_input = data.draw(st.sampled_from(generated_calls(index)))
     given_input = {
         k: v.replace(ROOT, "{root}").replace(HOME, "{home}") if isinstance(v, str) else v
         for k, v in given_input.items()
     }
-    rules, name = shapes.CORPUS[index], data.draw(st.sampled_from(["deny", "ask"]))
+    rules, name = rulesets.CORPUS[index], data.draw(st.sampled_from(["deny", "ask"]))
     extra = data.draw(
         st.sampled_from([r for rules in ALL_RULES.values() for r in rules if "(!" not in r])
     )
