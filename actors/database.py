@@ -9,6 +9,7 @@ from pathlib import Path
 from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.records import Decision, Event, Note
+from devplane.schemas.sessions import Session
 from devplane.schemas.work import Work
 
 # Append only. A released migration is never edited, renamed or reordered.
@@ -59,6 +60,48 @@ MIGRATIONS = {
         );
         CREATE INDEX events_by_work ON events (work_id, sequence);
     """,
+    "watching": """
+        CREATE TABLE sessions (
+            id TEXT PRIMARY KEY,
+            state TEXT NOT NULL,
+            updated_at REAL NOT NULL,
+            record TEXT NOT NULL
+        );
+        CREATE INDEX sessions_by_state ON sessions (state, updated_at);
+        CREATE INDEX sessions_by_time ON sessions (updated_at);
+        CREATE TABLE observations (
+            id TEXT NOT NULL UNIQUE,
+            at REAL NOT NULL,
+            session TEXT NOT NULL,
+            kind TEXT NOT NULL
+        );
+        CREATE INDEX observations_by_session ON observations (session, at);
+        CREATE TABLE measures (
+            id TEXT NOT NULL UNIQUE,
+            received_at REAL NOT NULL,
+            turns INTEGER NOT NULL,
+            input INTEGER NOT NULL,
+            output INTEGER NOT NULL,
+            cached INTEGER NOT NULL,
+            usd REAL
+        );
+        CREATE TABLE hours (
+            hour INTEGER NOT NULL,
+            session TEXT NOT NULL,
+            turns INTEGER NOT NULL,
+            tokens INTEGER NOT NULL,
+            usd REAL,
+            interruptions INTEGER NOT NULL,
+            PRIMARY KEY (hour, session)
+        ) WITHOUT ROWID;
+        CREATE INDEX decisions_by_project ON decisions (project, at);
+        CREATE INDEX decisions_by_work ON decisions (work_id, at) WHERE work_id IS NOT NULL;
+        INSERT OR IGNORE INTO sessions
+        SELECT session, 'unknown', max(at), json_object(
+            'id', session, 'vendor', vendor, 'started_at', min(at), 'updated_at', max(at),
+            'project', project, 'cwd', cwd, 'work_id', coalesce(work_id, '')
+        ) FROM decisions WHERE session != '' GROUP BY session;
+    """,
 }
 
 
@@ -92,6 +135,11 @@ class Reader:
     def work(self, where: str = "1", *values: object) -> list[Work]:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
         return [structure(Work, json.loads(row[0])) for row in self.rows("work", query, *values)]
+
+    def sessions(self, where: str = "1", *values: object, limit: int = -1) -> list[Session]:
+        query = f"SELECT record FROM sessions WHERE {where} ORDER BY updated_at DESC LIMIT ?"
+        rows = self.rows("watching", query, *values, limit)
+        return [structure(Session, json.loads(row[0])) for row in rows]
 
     def find_work(self, prefix: str) -> Work:
         start = prefix if prefix.startswith("w") else f"w-{prefix}"

@@ -60,9 +60,13 @@ def load_config(owner: str) -> Config:
 
 
 def load_machine_policy(layout: Layout) -> Policy:
+    return load_machine_file(layout).policy
+
+
+def load_machine_file(layout: Layout) -> MachinePolicy:
     path = layout.machine_policy
     try:
-        return Document(read_bytes(path), str(path)).read(MachinePolicy).policy
+        return Document(read_bytes(path), str(path)).read(MachinePolicy)
     except ConfigError as error:
         raise UserError(
             f"{error}\nMend the file; `devplane check` tells you when it is right."

@@ -129,9 +129,3 @@ def is_verified(work: Work, layout: Layout) -> bool:
         return tip == work.verified_tree == worktree.snapshot(work.leftovers)
     except (UserError, OSError):
         return False
-
-
-def has_vanished(work: Work) -> bool:
-    """Whether open work has lost its worktree, and has not said so yet."""
-    settled = work.phase in ("done", "cancelled") or work.attention == "worktree_lost"
-    return bool(work.git_dir) and not settled and not os.path.isdir(work.worktree)

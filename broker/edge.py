@@ -5,7 +5,6 @@ the journal once the store has committed it.
 """
 
 import asyncio
-import json
 import logging
 import os
 from collections.abc import Callable
@@ -13,10 +12,9 @@ from collections.abc import Callable
 from devplane.broker.actor import Actor
 from devplane.broker.endpoint import BROKER, Endpoint
 from devplane.broker.router import Router
-from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RecordSightings
-from devplane.schemas.records import Sighting
+from devplane.schemas.observations import read_lines
 
 MAX_FRAME_BYTES = 256_000
 MAX_UNSTORED = 200  # past this, hooks go to the pending file
@@ -91,7 +89,7 @@ class Broker(Actor):
             self._arrived.clear()
             batch = list(self._unstored)
             try:
-                await self.bus.request(RecordSightings(_sightings(batch)), within=None)
+                await self.bus.request(RecordSightings(*read_lines(batch)), within=None)
                 del self._unstored[: len(batch)]
                 self._trim_journal()
             except (UserError, OSError) as error:
@@ -108,13 +106,3 @@ class Broker(Actor):
         shorter.replace(self.layout.journal)
         os.close(self._journal)
         self._open_journal()
-
-
-def _sightings(lines: list[bytes]) -> list[Sighting]:
-    found = []
-    for line in lines:
-        try:
-            found.append(structure(Sighting, json.loads(line)))
-        except (ValueError, RecursionError) as error:
-            log.warning("dropped a record that cannot be read: %s", error)
-    return found

@@ -60,10 +60,11 @@ class Supervisor:
         url: str,
         private: list[int],
         forks: bool,
+        otlp_url: str | None = None,
     ) -> None:
         """`private` descriptors stay out of the actors."""
         self.layout, self.listeners, self.url = layout, listeners, url
-        self.private, self.forks = private, forks
+        self.private, self.forks, self.otlp_url = private, forks, otlp_url
         self.children = [Child(factory, ActorStatus(name)) for name, factory in factories.items()]
         self.broker_port: int = listeners[BROKER].getsockname()[1]
         self._stopping = False
@@ -201,9 +202,8 @@ class Supervisor:
 
     def _publish(self) -> None:
         actors = [child.status for child in self.children]
-        text = json.dumps(
-            dataclasses.asdict(DaemonStatus(os.getpid(), self.broker_port, self.url, actors))
-        )
+        status = DaemonStatus(os.getpid(), self.broker_port, self.url, actors, self.otlp_url)
+        text = json.dumps(dataclasses.asdict(status))
         if text != self._published:
             with contextlib.suppress(OSError):  # a full disk must not take the actors down
                 temporary = self.layout.status.with_suffix(".tmp")

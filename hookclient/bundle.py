@@ -40,7 +40,7 @@ for name, source, _, code in modules:
 Module = tuple[str, str, int, CodeType | None]  # name, source file, its ctime, code
 
 
-def write(path: str, launcher: str) -> None:
+def write(path: str, launcher: str, vendor: str = "claude") -> None:
     """A cache that cannot be written only makes the hook slower."""
     with contextlib.suppress(OSError):
         make_folder(os.path.dirname(path))
@@ -51,6 +51,7 @@ def write(path: str, launcher: str) -> None:
                 if spec and spec.has_location and spec.origin:  # otherwise it is built in
                     modules[name] = name, spec.origin, os.stat(spec.origin).st_ctime_ns, None
             _add(ENTRY, modules)
+            _add(f"{PACKAGE}.{vendor}", modules)
             data = marshal.dumps((compile(LOADER, __file__, "exec"), launcher, [*modules.values()]))
             write_atomically(path, _imp.source_hash(sys.hexversion, data) + data, durable=False)
 

@@ -1,19 +1,26 @@
 """Claude Code's hook dialect."""
 
+from devplane.hookclient.dialect import BEFORE_CALL, BEFORE_PROMPT, Dialect, Json, explanation
 from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Verdict
 
-BEFORE_CALL, BEFORE_PROMPT = "PreToolUse", "PermissionRequest"
 EVENTS = (BEFORE_CALL, BEFORE_PROMPT)
+# Never WorktreeCreate: a hook on it replaces Claude Code's own way of making a worktree.
+OBSERVED = {
+    "SessionStart": "started",
+    "UserPromptSubmit": "prompted",
+    "PostToolUse": "ran",
+    "PostToolUseFailure": "ran",
+    "Notification": "notice",
+    "Stop": "stopped",
+    "StopFailure": "failed",
+    "SubagentStop": "delegated",
+    "SessionEnd": "ended",
+}
 
 
-def explanation(verdict: Verdict) -> str:
-    action = "denied this" if verdict.verdict == DENY else "asks first"
-    return f"Devplane {action} ({verdict.rule}): {verdict.reason}."
-
-
-def answer(event: str, verdict: Verdict) -> dict[str, object]:
-    """What to print. PreToolUse never grants: that would also skip the vendor's own checks."""
-    output: dict[str, object]
+def answer(event: str, verdict: Verdict) -> Json:
+    """PreToolUse never grants: that would also skip the vendor's own checks."""
+    output: Json
     if event == BEFORE_CALL and verdict.verdict in (DENY, ASK):
         output = {
             "permissionDecision": verdict.verdict,
@@ -26,3 +33,17 @@ def answer(event: str, verdict: Verdict) -> dict[str, object]:
     else:
         return {}
     return {"hookSpecificOutput": {"hookEventName": event, **output}}
+
+
+class Claude(Dialect):
+    vendor, title, project_variable = "claude", "Claude Code", "CLAUDE_PROJECT_DIR"
+    deciding, observed = {event: event for event in EVENTS}, OBSERVED
+
+    def event(self, installed_for: str) -> str:
+        return self.text("hook_event_name") if self.payload else installed_for
+
+    def answer(self, channel: str, verdict: Verdict) -> Json:
+        return answer(channel, verdict)
+
+
+DIALECT = Claude

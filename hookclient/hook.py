@@ -1,24 +1,36 @@
-"""The hook process: one call on standard input, at most one line on standard output."""
+"""The hook process: one event on standard input, at most one line on standard output."""
 
 import posix
+import sys
 
-from devplane.hookclient import claude, leanjson, record
-from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, decide
+from devplane.hookclient import leanjson, record
+from devplane.hookclient.dialect import BEFORE_CALL, Dialect
+from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, strictest
 from devplane.hookclient.engine.model import ASK, Call, Verdict
 from devplane.hookclient.engine.paths import normalise
+from devplane.hookclient.processes import agent_pid, identity
 from devplane.hookclient.situation import Situation
-from devplane.hookclient.system import getenv, read_all, write_all, write_atomically
+from devplane.hookclient.system import getenv, read_all, read_file, write_all, write_atomically
 
 MAX_INPUT = 64_000_000
 PROBE_FIELD = "devplane_probe"  # set by `doctor`; a model cannot add fields at this level
+DRIVEN_NAME = "session"  # in a piece of work's folder: the session that the driver decides for
 
 
-def run(state: str, event: str) -> None:
+def dialect_of(vendor: str) -> type[Dialect]:
+    name = f"devplane.hookclient.{vendor}"
+    if name not in sys.modules:
+        __import__(name)
+    dialect: type[Dialect] = sys.modules[name].DIALECT
+    return dialect
+
+
+def run(state: str, event: str, vendor: str = "claude") -> None:
     """`event` is the one that this command was installed for."""
-    data = read_all(0, MAX_INPUT)
+    data, dialect = read_all(0, MAX_INPUT), dialect_of(vendor)
     if len(data) > MAX_INPUT:
         reason = f"the call is larger than {MAX_INPUT:,} bytes, which is past what Devplane reads"
-        return _say(claude.answer(event, Verdict(ASK, LIMIT, reason)))
+        return _unread(dialect({}), event, Verdict(ASK, LIMIT, reason))
     try:
         payload = leanjson.loads(data)
     except ValueError:
@@ -26,38 +38,57 @@ def run(state: str, event: str) -> None:
     if not isinstance(payload, dict):
         # Empty input is nobody's call. Anything else may be one that a rule forbids.
         unreadable = Verdict(ASK, INTERNAL_ERROR, "the call did not arrive as a JSON object")
-        return _say(claude.answer(event, unreadable) if data.lstrip().startswith(b"{") else {})
-    _handle(payload, state)
+        return _unread(dialect({}), event, unreadable) if data.lstrip()[:1] == b"{" else None
+    said = dialect(payload)
+    event = said.event(event)
+    if event not in said.deciding:
+        from devplane.hookclient.observe import observe
+
+        observe(said, event, state)
+    elif vendor == "claude" or not _is_driven(said.session(), state):
+        _decide(said, said.deciding[event], state)
 
 
-def _handle(payload: dict[str, object], state: str) -> None:
-    text = Call("", payload).text
-    event, tool_input = text("hook_event_name"), payload.get("tool_input")
-    if event not in claude.EVENTS or not text("tool_name"):
-        return
-    call = Call(text("tool_name"), tool_input if isinstance(tool_input, dict) else {})
-    cwd, project, problems = text("cwd"), "", list[str]()
-    is_probe, courier = payload.get(PROBE_FIELD) is True, None
+def _unread(said: Dialect, event: str, verdict: Verdict) -> None:
+    if channel := said.deciding.get(event):
+        _say(said.answer(channel, said.honoured(channel, verdict)))
+
+
+def _is_driven(session: str, state: str) -> bool:
+    """The driver has a hook of its own in these sessions, and can put an ask to the person."""
+    work = getenv("DEVPLANE_WORK_ID")
+    if not session or not work.replace("-", "").isalnum():
+        return False
     try:
+        return read_file(f"{state}/work/{work}/{DRIVEN_NAME}") == session.encode("utf-8", "replace")
+    except OSError:
+        return False
+
+
+def _decide(said: Dialect, channel: str, state: str) -> None:
+    call, cwd, project, problems = Call(said.text("tool_name"), {}), "", "", list[str]()
+    is_probe, courier = said.payload.get(PROBE_FIELD) is True, None
+    try:
+        if not (calls := said.calls()):
+            return
+        call, cwd, started_in = calls[0], said.cwd(), said.started_in()
         cwd = normalise(cwd) if cwd.startswith("/") else posix.getcwd()
         courier = None if is_probe else record.Courier(state)
-        started_in = getenv("CLAUDE_PROJECT_DIR")
         situation = Situation(cwd, state, started_in=started_in and normalise(started_in))
-        if not isinstance(tool_input, dict):
-            situation.context.no_grants = "the call has no input"
-        elif text("permission_mode") == "plan":
-            situation.context.no_grants = "the session is only planning"
-        verdict, problems = decide(call, situation.context), situation.problems
+        situation.context.no_grants = said.no_grants or situation.context.no_grants
+        (call, verdict), problems = strictest(calls, situation.context), situation.problems
         project = situation.project.owner if situation.project else ""
     except Exception as error:
         verdict = Verdict(ASK, INTERNAL_ERROR, f"Devplane could not load its rules ({error!r})")
-    output = claude.answer(event, verdict)
-    if problems and event == claude.BEFORE_CALL and not is_probe:
-        output |= _warning(problems, text("session_id"), state)
+    verdict = said.honoured(channel, verdict)
+    output = said.answer(channel, verdict)
+    if problems and channel == BEFORE_CALL and not is_probe and said.vendor != "copilot":
+        output |= _warning(problems, said.session(), state)
     _say(output)
     if not is_probe:
-        where = {"session": text("session_id")[:200], "call_id": text("tool_use_id")[:200]}
-        where |= {"vendor": "claude", "channel": event, "cwd": cwd[:4096], "project": project}
+        where = {"session": said.session()[:200], "call_id": said.text("tool_use_id")[:200]}
+        where |= {"vendor": said.vendor, "channel": channel, "cwd": cwd[:4096], "project": project}
+        where |= {"process": identity(agent_pid(said.vendor)), "agent": said.text("agent_id")[:200]}
         (courier or record.Courier(state)).deliver(record.sighting(call, verdict, **where))
 
 

@@ -40,9 +40,12 @@ def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     """The fields of `schemas.records.Sighting`."""
     texts = {"tool": call.tool[:200], "subject": subject_of(call), **where}
     texts |= {"verdict": verdict.verdict, "rule": verdict.rule, "reason": verdict.reason}
-    # JSON can carry half of a surrogate pair, which neither msgpack nor SQLite accepts.
-    clean = {key: text.encode("utf-8", "replace").decode() for key, text in texts.items()}
-    return {"id": posix.urandom(16).hex(), "at": time.time(), **clean}
+    return {"id": posix.urandom(16).hex(), "at": time.time(), **encodable(texts)}
+
+
+def encodable(texts: dict[str, str]) -> dict[str, str]:
+    """JSON can carry half of a surrogate pair, which neither msgpack nor SQLite accepts."""
+    return {key: text.encode("utf-8", "replace").decode() for key, text in texts.items()}
 
 
 class Courier:
@@ -62,7 +65,7 @@ class Courier:
         except OSError:
             pass
 
-    def deliver(self, record: dict[str, object]) -> None:
+    def deliver(self, record: dict[str, object], is_decision: bool = True) -> None:
         line = leanjson.dumps(record).encode()
         try:
             if self.connection:
@@ -71,10 +74,10 @@ class Courier:
                     return
         except OSError:
             pass
-        append_pending(line, self.state)
+        append_pending(line, self.state, is_decision)
 
 
-def append_pending(line: bytes, state: str) -> None:
+def append_pending(line: bytes, state: str, is_decision: bool = True) -> None:
     """Takes no lock, so nothing can make the hook wait.
 
     The store renames the file before reading it. A line that raced with the rename is written
@@ -86,6 +89,8 @@ def append_pending(line: bytes, state: str) -> None:
         descriptor = posix.open(path, posix.O_RDWR | posix.O_APPEND | posix.O_CREAT, 0o600)
         try:
             before = posix.fstat(descriptor)
+            if not is_decision and before.st_size >= MAX_PENDING_BYTES // 2:
+                return None  # the rest is kept for decisions
             if before.st_size >= MAX_PENDING_BYTES:
                 return _count_overflow(state)
             torn = before.st_size and posix.pread(descriptor, 1, before.st_size - 1) != b"\n"

@@ -9,6 +9,20 @@ from devplane.hookclient.system import RealDisk, folder_from_environment, user_h
 MANAGED_SETTINGS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
+# vendor: (the variable that moves its folder, the folder, the files there that bear on hooks)
+USER_SETTINGS = {
+    "codex": ("CODEX_HOME", "~/.codex", "hooks.json config.toml"),
+    "copilot": ("COPILOT_HOME", "~/.copilot", "hooks/devplane.json settings.json"),
+    "gemini": ("GEMINI_CLI_HOME", "~", ".gemini/settings.json"),
+}
+# A repository's files that can switch each vendor's hooks off.
+SWITCHES = {
+    "claude": PROJECT_SETTINGS,
+    "codex": (".codex/config.toml",),
+    "copilot": (".github/copilot/settings.json", ".github/copilot/settings.local.json"),
+    "gemini": (".gemini/settings.json",),
+}
+
 
 def state_folder() -> str:
     return folder_from_environment("DEVPLANE_HOME", "~/.devplane")
@@ -16,6 +30,23 @@ def state_folder() -> str:
 
 def claude_folder() -> str:
     return folder_from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def user_settings(vendor: str) -> list[str]:
+    """The file that holds the vendor's hooks, then any other that can switch them off."""
+    if vendor == "claude":
+        return [join(claude_folder(), "settings.json")]
+    variable, default, names = USER_SETTINGS[vendor]
+    folder = folder_from_environment(variable, default)
+    return [join(folder, name) for name in names.split()]
+
+
+def _hook_files(claude: str, folders: list[str]) -> list[str]:
+    files = [join(claude, "settings.json"), parent(__file__)]
+    files += [path for vendor in USER_SETTINGS for path in user_settings(vendor)]
+    return files + [
+        join(folder, name) for folder in folders for names in SWITCHES.values() for name in names
+    ]
 
 
 class Situation:
@@ -86,9 +117,10 @@ class Situation:
             self.project.owner if self.project else "",
         ]
         files = [(join(claude, "settings.json"), claude)]
-        for folder in filter(None, dict.fromkeys(folders)):
+        folders = list(filter(None, dict.fromkeys(folders)))
+        for folder in folders:
             files += [(join(folder, name), folder) for name in PROJECT_SETTINGS]
-        context.hook_files = [path for path, _ in files] + [parent(__file__)]
+        context.hook_files = lambda: _hook_files(claude, folders)
         for folder in filter(disk.kind, MANAGED_SETTINGS):
             extra = disk.disk.entries(join(folder, "managed-settings.d"), 100)
             names = [f"managed-settings.d/{name}" for name, _ in extra if name.endswith(".json")]

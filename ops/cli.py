@@ -18,6 +18,13 @@ VERBS = {
         "disconnect": ("connect", "Remove Devplane's hooks from an agent"),
         "trust": ("trust", "Let a repository's grants and commands take effect"),
     },
+    "Watch": {
+        "ls": ("sessions", "List every agent's sessions; also what bare `devplane` does"),
+        "show": ("sessions", "Show one session in full"),
+        "inbox": ("inbox", "Show what needs you"),
+        "decide": ("inbox", "Allow or deny a call that waits for you"),
+        "snooze": ("inbox", "Hide an inbox item for a while"),
+    },
     "Rules": {
         "check": ("check", "Show what devplane.toml will do, and what is wrong with it"),
         "explain": ("explain", "Show how the rules answer a call"),
@@ -26,7 +33,7 @@ VERBS = {
             "conformance",
             "Compare your rules' verdicts with the installed Claude Code's",
         ),
-        "audit": ("audit", "Show the decision log"),
+        "audit": ("audit", "Search the decision log"),
     },
     "Work": {
         "work": ("work", "Drive an agent in a worktree until the checks pass"),
@@ -34,8 +41,6 @@ VERBS = {
         "say": ("steer", "Send a message to a piece of work's agent"),
         "tail": ("steer", "Follow a piece of work's transcript"),
         "agents": ("agents", "Show the agents, and what the rules cannot see of each"),
-        "inbox": ("inbox", "Show what needs you"),
-        "decide": ("inbox", "Allow or deny a call that waits for you"),
     },
     "Daemon": {
         "start": ("daemon", "Start the daemon"),
@@ -56,6 +61,12 @@ class Verbs(click.Group):
                 command: click.Command = getattr(module, cmd_name)
                 return command
         return None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = all(each in ("--all", "-a", "--watch", "-w", "--json") for each in args)
+        return super().parse_args(
+            ctx, ["ls", *args] if is_bare and not ctx.resilient_parsing else args
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in VERBS.items():

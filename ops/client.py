@@ -29,12 +29,12 @@ def running(home: Layout) -> DaemonStatus:
     return control.status(home) or control.start(home)[0]
 
 
-def ask(home: Layout, request: Request[Reply]) -> Reply:
+def ask(home: Layout, request: Request[Reply], within: float = REQUEST_SECONDS) -> Reply:
     daemon = running(home)
 
     async def exchange() -> Reply:
         async with connected(home, daemon) as peer:
-            return await peer.request(request, within=REQUEST_SECONDS)
+            return await peer.request(request, within=within)
 
     return uvloop.run(exchange())
 

@@ -1,9 +1,19 @@
-"""Making sure that the database is not read as running when nothing is."""
+"""Bringing the records up to date before a command reads them."""
+
+import time
 
 from devplane.actors.database import reading
-from devplane.actors.trees import has_vanished
+from devplane.actors.store.pending import is_waiting
+from devplane.actors.vanished import has_vanished
+from devplane.actors.watching import roster
+from devplane.actors.watching.stamps import read_cache
 from devplane.broker import locks
+from devplane.ops import output
+from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
+
+BLIND_ROSTER_SECONDS = 3
+JOURNAL_SECONDS, FILING_SECONDS = 0.15, 3
 
 
 def settle_interrupted(home: Layout) -> None:
@@ -18,3 +28,39 @@ def settle_interrupted(home: Layout) -> None:
         from devplane.schemas.messages import SweepWork
 
         client.ask(home, SweepWork())
+
+
+def file_pending(home: Layout, patience: float = 60) -> None:
+    """File what the hooks have recorded, which starts the daemon if there is any."""
+
+    def in_journal() -> bytes:
+        return home.journal.read_bytes()[-200:] if home.journal.exists() else b""
+
+    # The broker files its journal within moments, and waiting is quicker than asking.
+    latest, deadline = in_journal(), time.monotonic() + JOURNAL_SECONDS
+    while latest and latest in home.journal.read_bytes() and time.monotonic() < deadline:
+        time.sleep(0.005)
+    if not is_waiting(home.root) and time.monotonic() < deadline:
+        return
+    from devplane.ops import client
+    from devplane.schemas.messages import FilePending
+
+    try:
+        client.ask(home, FilePending(), patience)
+    except UserError as error:
+        output.warn(f"some decisions are not filed yet, because {error}")
+
+
+def catch_up(home: Layout) -> None:
+    """For the lists of what is happening now, which must also answer when an actor is down."""
+    actors = (
+        read_cache(home.status).get("actors", []) if locks.is_held(home.supervisor_lock) else []
+    )
+    if all(
+        each["state"] in ("running", "starting")
+        for each in actors
+        if each["name"] in ("broker", "store", "work")
+    ):
+        file_pending(home, FILING_SECONDS if actors else 60)
+        settle_interrupted(home)
+    roster.refresh(home, BLIND_ROSTER_SECONDS)

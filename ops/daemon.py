@@ -2,12 +2,14 @@
 
 import errno
 import gc
+import importlib
 import logging
 import os
 import socket
 import sys
 from pathlib import Path
 
+from devplane.actors import otlp
 from devplane.broker import locks
 from devplane.broker.supervisor import Supervisor
 from devplane.ops.home import ensure_secrets
@@ -21,6 +23,8 @@ ACTORS = {
     "gates": "devplane.actors.gates.actor:Gates",
     "driver": "devplane.actors.driver.actor:Driver",
     "work": "devplane.actors.work.actor:WorkActor",
+    "telemetry": "devplane.actors.telemetry.actor:Telemetry",
+    "notifier": "devplane.actors.notifier.actor:Notifier",
     "board": "devplane.actors.board.actor:Board",
 }
 BOARD_PORT = 47831
@@ -67,8 +71,11 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
     ensure_secrets(home)
     listeners = {"broker": listen(0), "board": listen_for_board()}
     url = f"http://127.0.0.1:{listeners['board'].getsockname()[1]}"
+    otlp_url = otlp.url(otlp.reserve(home))
+    if forks:  # two actors serve HTTP, and so can share the library's memory
+        importlib.import_module("aiohttp.web")
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    Supervisor(home, ACTORS, listeners, url, private=[own_lock], forks=forks).run()
+    Supervisor(home, ACTORS, listeners, url, [own_lock], forks, otlp_url).run()
 
 
 if __name__ == "__main__":

@@ -2,47 +2,39 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import re
 import shlex
 import shutil
-import subprocess
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import psutil
 import uvloop
 
+from devplane.actors import otlp
 from devplane.actors.agents import configured
 from devplane.actors.database import reading
+from devplane.actors.projects import find_checkout
+from devplane.actors.vendors import exporters, hooks, probes
+from devplane.actors.vendors.probes import Fault
 from devplane.broker.peer import Peer
 from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
-from devplane.hookclient.claude import BEFORE_CALL, EVENTS
-from devplane.hookclient.hook import PROBE_FIELD
 from devplane.hookclient.record import OVERFLOW_NAME
-from devplane.hookclient.situation import PROJECT_SETTINGS, Situation
-from devplane.ops import claude_hooks, client
+from devplane.hookclient.situation import SWITCHES, Situation
+from devplane.hookclient.system import read_file
+from devplane.ops import client
 from devplane.ops.conformance import MEASURED_VERSION
 from devplane.ops.conformance.seal import installed_version
-from devplane.ops.jsonfile import JsonFile
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Ping
 from devplane.schemas.records import ActorStatus, DaemonStatus
 
 PING_SECONDS = 2
-PROBE_SECONDS = 20
 RESTART = "devplane stop && devplane start"
-RECONNECT = "devplane connect claude"
-
-
-@dataclass(frozen=True)
-class Fault:
-    message: str
-    fix: str
 
 
 def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, Any]], list[Fault]]:
@@ -70,6 +62,9 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
             message = f"the {actor.name} actor is {row['state']}{why} (see {home.log(actor.name)})"
             faults.append(Fault(message, RESTART))
         rows.append(row)
+    if trouble := read_file(str(home.port_trouble)):
+        fix = f"rm {shlex.quote(str(home.otlp_port))} && {RESTART}"
+        faults.append(Fault(trouble.decode("utf-8", "replace"), fix))
     return rows, faults
 
 
@@ -91,50 +86,34 @@ def _memory(actor: ActorStatus) -> float | None:
 
 
 def examine_hooks(home: Layout) -> tuple[list[dict[str, Any]], list[Fault]]:
-    try:
-        file = claude_hooks.settings_file()
-    except UserError as error:
-        return [], [Fault(str(error), RECONNECT)]
-    installed = {str(path[1]): hook for path, hook in claude_hooks.ours(file.value)}
-    rows, faults = [], []
-    for event in EVENTS if installed else ():
-        started = time.perf_counter()
-        problem = _probe(installed[event], event, home) if event in installed else "is missing"
-        elapsed = round((time.perf_counter() - started) * 1000, 1)
-        rows.append({"vendor": "claude", "event": event, "ok": not problem, "ms": elapsed})
-        if problem:
-            faults.append(Fault(f"Claude Code's {event} hook {problem}", RECONNECT))
-    if installed and not faults and not claude_hooks.is_current(file.value, home):
-        faults.append(
-            Fault(f"Devplane's hooks in {file.path} were edited, and may miss calls", RECONNECT)
-        )
-    for path in [file.path, *map(Path.cwd().joinpath, PROJECT_SETTINGS)] if installed else ():
-        with contextlib.suppress(UserError, OSError):
-            if JsonFile(path).value.get("disableAllHooks"):
-                faults.append(Fault(f"disableAllHooks in {path} silences the hooks", _edit(path)))
+    rows, faults, checkout = [], [], find_checkout(Path.cwd())
+    folders = dict.fromkeys([os.getcwd(), checkout.root if checkout else os.getcwd()])
+    for each in probes.connected(home):
+        probed, found = probes.examine(home, each)
+        files = [f"{folder}/{name}" for folder in folders for name in SWITCHES[each.vendor]]
+        rows += probed
+        faults += [
+            *found,
+            *probes.silencers(each.vendor, [f for f in files if f not in each.files]),
+        ]
     return rows, faults
 
 
-def _probe(hook: dict[str, Any], event: str, home: Layout) -> str:
-    """Run the installed command on a call that a built-in guard must deny."""
-    call = {"tool_name": "Read", "tool_input": {"file_path": str(home.token)}}
-    payload = {"hook_event_name": event, "cwd": "/", PROBE_FIELD: True, **call}
-    try:
-        done = subprocess.run(
-            ["/bin/sh", "-c", hook["command"]],
-            input=json.dumps(payload).encode(),
-            capture_output=True,
-            timeout=PROBE_SECONDS,
-        )
-        answer = json.loads(done.stdout)["hookSpecificOutput"]
-        verdict = (
-            answer["permissionDecision"] if event == BEFORE_CALL else answer["decision"]["behavior"]
-        )
-    except subprocess.TimeoutExpired:
-        return f"did not answer in {PROBE_SECONDS} s"
-    except (ValueError, KeyError, TypeError):
-        verdict = None
-    return "" if verdict == "deny" and not done.returncode else "did not deny a call that it must"
+def hook_notes(home: Layout) -> list[str]:
+    """What keeps a session from being seen whole, though its calls are governed."""
+    notes, port = [], None
+    with contextlib.suppress(UserError):
+        port = otlp.kept(home)
+    for each in probes.connected(home):
+        again = f"Run `devplane connect {each.vendor}`."
+        with contextlib.suppress(UserError):
+            if hooks.outdated(hooks.hooks_file(each.vendor, each.files[0]), home, each.vendor):
+                notes.append(
+                    f"{each.vendor}'s hooks are not all in place, so `ls` may lag. {again}"
+                )
+            elif each.written and each.written != exporters.block(each.vendor, otlp.url(port or 0)):
+                notes.append(f"{each.vendor} sends its telemetry to another port. {again}")
+    return notes
 
 
 def claude_notes() -> list[str]:
@@ -175,7 +154,7 @@ def examine_files(home: Layout) -> list[Fault]:
     try:
         configured(home)
     except UserError as error:
-        faults.append(Fault(str(error), _edit(home.agents)))
+        faults.append(Fault(str(error), probes.edit(home.agents)))
     if (overflow := home.root / OVERFLOW_NAME).exists():
         message = (
             f"{overflow.stat().st_size:,} decisions went unrecorded because the pending file was "
@@ -200,7 +179,3 @@ def examine_rules(home: Layout) -> list[Fault]:
     return [
         Fault(each, f"devplane check {shlex.quote(folder)}") for each, folder in problems.items()
     ]
-
-
-def _edit(path: Path) -> str:
-    return f"${{EDITOR:-vi}} {shlex.quote(str(path))}"

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from devplane.actors.projects import find_checkout
+from devplane.actors.vendors.jsonfile import JsonFile
 from devplane.hookclient.engine.compile import UnworkableRuleError, add_rule, split_rule
 from devplane.hookclient.engine.model import ALLOW
 from devplane.hookclient.situation import claude_folder
 from devplane.hookclient.system import user_home
-from devplane.ops.jsonfile import JsonFile
 from devplane.ops.starter import toml_list
 from devplane.schemas.config import RULE_KEYS
 from devplane.schemas.errors import UserError

@@ -1,4 +1,4 @@
-"""The installed hook command, and the small script behind it that names this installation.
+"""The small script behind the installed hook command, which names this installation.
 
 The command in a vendor's settings never changes. Only the script does, when Devplane moves.
 """
@@ -13,13 +13,20 @@ from devplane.hookclient.system import write_atomically
 from devplane.ops.home import layout
 from devplane.schemas.layout import Layout
 
-MARKER = "# devplane-hook"
 ENTRY = Path(hookclient.__file__).with_name("launch.py")
 
 SCRIPT = """\
 # Written by Devplane, and read by the hook command in your agents' settings.
 devplane_python={python}
 devplane_entry={entry}
+export devplane_agent=$PPID
+if [ "$3" = detached ]; then  # the agent waits only until its input has been taken
+    export devplane_at="${{EPOCHREALTIME:-$(date +%s.%N)}}"
+    devplane_input=$(cat)
+    set -- "$1" "$2"
+    (printf %s "$devplane_input" | . {script}) </dev/null >/dev/null 2>&1 &
+    exit 0
+fi
 if [ -x "$devplane_python" ] && [ -r "$devplane_entry" ]; then
     export LC_ALL=C  # loading a locale takes time, and -X utf8 makes it needless
     exec "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@"
@@ -32,12 +39,6 @@ then
     . {script}
 fi
 """
-
-
-def hook_command(home: Layout, vendor: str, event: str) -> str:
-    """Shell text that says nothing and exits 0 once the script, or Devplane, is gone."""
-    script = shlex.quote(str(home.launcher))
-    return f"set -- {vendor} {event}; [ -r {script} ] && . {script}; exit 0 {MARKER}"
 
 
 def install(home: Layout) -> None:

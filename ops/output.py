@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -66,6 +66,13 @@ def emit(value: object) -> None:
 def table(
     rows: Sequence[Sequence[Cell]], header: Sequence[str] = (), indent: str = "", clip: bool = False
 ) -> None:
+    for line in table_lines(rows, header, indent, clip):
+        click.echo(line)
+
+
+def table_lines(
+    rows: Sequence[Sequence[Cell]], header: Sequence[str] = (), indent: str = "", clip: bool = False
+) -> Iterator[str]:
     """Aligned columns. With `clip`, a terminal's width cuts the last column short."""
     lines = [[(title, "quiet") for title in header]] if header else []
     lines += [
@@ -81,7 +88,7 @@ def table(
             styled(text.ljust(width), tone)
             for (text, tone), width in zip(leading, widths, strict=False)
         ]
-        click.echo((indent + "  ".join([*cells, styled(last, last_tone) if last else ""])).rstrip())
+        yield (indent + "  ".join([*cells, styled(last, last_tone) if last else ""])).rstrip()
 
 
 def count(number: int, noun: str) -> str:

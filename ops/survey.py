@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from devplane.actors.advice import lint
 from devplane.actors.projects import read_bytes
+from devplane.actors.vendors.hooks import all_hooks
 from devplane.hookclient.engine.model import ALLOW
 from devplane.hookclient.situation import PROJECT_SETTINGS
-from devplane.ops import lint
-from devplane.ops.claude_hooks import all_hooks
 from devplane.schemas.config import CONFIG_NAME, Config
 from devplane.schemas.errors import UserError
 from devplane.schemas.toml_reader import ConfigError, Document, decode

@@ -4,7 +4,7 @@ import shlex
 import time
 from typing import Any
 
-from devplane.actors.inbox import KINDS
+from devplane.actors.inbox.work import KINDS
 from devplane.ops import output
 from devplane.ops.describe import duration
 from devplane.schemas.work import Work

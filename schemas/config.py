@@ -118,8 +118,14 @@ class Config:
 
 
 @dataclass(frozen=True)
+class Retention:
+    days: int = 30  # 0 keeps everything
+
+
+@dataclass(frozen=True)
 class MachinePolicy:
     policy: Policy = field(default_factory=Policy)
+    retention: Retention = field(default_factory=Retention)
 
 
 @dataclass(frozen=True)

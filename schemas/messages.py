@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from devplane.schemas.config import Kind
+from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Request
 from devplane.schemas.work import (
@@ -24,14 +25,20 @@ class Ping(Request[int]):
 
 @dataclass(frozen=True)
 class Committed(Announcement):
-    """The store has events up to this number."""
+    """Something has changed. The store has events up to this number, if one is given."""
 
-    sequence: int
+    sequence: int = 0
 
 
 @dataclass(frozen=True)
 class RecordSightings(Request[None], actor="store"):
     sightings: list[Sighting]
+    observations: list[Observation] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RecordMeasures(Request[None], actor="store"):
+    measures: list[Measure]
 
 
 @dataclass(frozen=True)

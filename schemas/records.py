@@ -1,12 +1,22 @@
 """What is stored. New fields need defaults, since older rows lack them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
 Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person"]
 Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What would end a prompt."""
+
+    unruled: list[str]  # the parts of the call that no rule covers
+    rules: list[str]  # the narrowest grants that cover them
+    wider_rules: list[str]  # ones that also cover calls like it
+    note: str = ""  # why no grant would do, or what else it takes
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,9 @@ class Sighting:
     cwd: str = ""
     project: str = ""
     work_id: str = ""
+    process: str = ""  # the agent's; see hookclient.processes
+    agent: str = ""  # a subagent's id
+    advice: Advice | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,18 @@ class InboxItem:
     detail: str
     command: str
     work_id: str | None = None
+    session: str | None = None
+    project: str = ""
+    vendor: str = ""
+    occurrence: str = ""  # differs when the same trouble comes again, which ends a snooze
+    snoozed_until: float | None = None
+    # Of a permission. `answerable` is whether `devplane decide` can answer it.
+    answerable: bool = False
+    tool: str = ""
+    subject: str = ""
+    unruled: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+    wider_rules: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -91,3 +116,4 @@ class DaemonStatus:
     broker_port: int
     url: str
     actors: list[ActorStatus]
+    otlp_url: str | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from devplane.schemas.findings import Findings
+from devplane.schemas.records import Advice
 
 FINDINGS_FILE = ".devplane/findings.md"
 
@@ -86,6 +87,7 @@ class Question:
     subject: str
     reason: str
     preview: str = ""  # of an edit
+    advice: Advice | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 from devplane.actors.database import Reader, reading
 from devplane.actors.inbox import inbox
 from devplane.actors.views import work_view
+from devplane.actors.watching.sessions import current, session_view
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 
@@ -31,6 +32,7 @@ class Board(Actor):
             [
                 web.get("/healthz", self._health),
                 web.get("/api/inbox", self._inbox),
+                web.get("/api/sessions", self._sessions),
                 web.get("/api/decisions", self._decisions),
                 web.get("/api/work", self._work_list),
                 web.get("/api/work/{id}", self._work),
@@ -69,7 +71,17 @@ class Board(Actor):
         return web.json_response({"ok": True, "service": "devplane"})
 
     async def _inbox(self, _: web.Request) -> web.Response:
-        return await self._read(lambda reader: [asdict(item) for item in inbox(reader)])
+        return await self._read(
+            lambda reader: [asdict(item) for item in inbox(reader, self.layout)]
+        )
+
+    async def _sessions(self, _: web.Request) -> web.Response:
+        def views(reader: Reader) -> object:
+            return list(
+                map(session_view, current(reader, self.layout, reader.work("active"), True))
+            )
+
+        return await self._read(views)
 
     async def _decisions(self, request: web.Request) -> web.Response:
         limit = request.query.get("limit", "100")

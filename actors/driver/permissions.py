@@ -60,6 +60,7 @@ class Permissions:
             _in_full(request),
             why,
             request.preview,
+            seen.advice,
         )
         allowed = await self.bus.request(AskPerson(self.work.id, question), within=None)
         outcomes = {
@@ -85,7 +86,7 @@ def subjects(request: Request) -> list[str]:
         [call.input[key] for key in SUBJECT_PARAMETERS if call.input.get(key)]
         for call in request.calls
     )
-    return [str(values[0]) for values in found if values]
+    return list(dict.fromkeys(str(values[0]) for values in found if values))
 
 
 def _in_full(request: Request) -> str:

@@ -27,6 +27,7 @@ from devplane.actors.driver.process import AgentError, AgentProcess
 from devplane.actors.driver.relay import SOCKET_NAME
 from devplane.actors.driver.transcript import Transcript
 from devplane.broker.endpoint import Endpoint
+from devplane.hookclient.hook import DRIVEN_NAME
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import ReportTurn, RunTurn
@@ -89,6 +90,7 @@ class Session:
             self.id = clean(opened.get("sessionId") or "")
         if not self.id:
             raise UserError(f"{self.agent} opened a session without an id")
+        (self.layout.work(self.work.id) / DRIVEN_NAME).write_text(self.id)
         mode = as_object(opened.get("modes")).get("currentModeId")
         if launch.mode and mode not in (None, launch.mode):
             await request("session/set_mode", sessionId=self.id, modeId=launch.mode)
@@ -175,7 +177,7 @@ class Session:
 
     async def _serve_hook(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, ValueError, UserError):
-            request = read_hook(as_object(json.loads(await reader.read())))
+            request = read_hook(self.agent, as_object(json.loads(await reader.read())))
             self._acted(request.id)
             self._hook_accounted_for = True
             reason = await self._decide(request)

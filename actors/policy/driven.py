@@ -1,10 +1,13 @@
 """The rules, then what a driven agent may do where no rule speaks."""
 
+from dataclasses import replace
+
+from devplane.actors.advice.prompts import advise
 from devplane.actors.policy.gitaim import changed_by_git
 from devplane.hookclient.checkouts import Checkout
 from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
-from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, decide
+from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, STRICTEST_FIRST, decide
 from devplane.hookclient.engine.model import (
     ALLOW,
     ASK,
@@ -29,7 +32,6 @@ from devplane.schemas.work import FINDINGS_FILE
 
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
-STRICTEST_FIRST = (DENY, ASK, NONE, ALLOW)
 # They act only inside the conversation, and any call that they lead to is asked about.
 BOOKKEEPING = frozenset(
     "Agent Task Skill ToolSearch TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput "
@@ -43,16 +45,23 @@ WRITING_FINDINGS = compile_policy({ALLOW: [f"Edit(/{FINDINGS_FILE})", "Bash(mkdi
 
 def judge(request: Judge, state: str) -> Sighting:
     calls = [Call(each.tool, each.input) for each in request.calls]
-    verdicts = [(_verdict(call, request, state), call) for call in calls]
+    checkout = Checkout(request.worktree, request.repository)
+
+    def situation() -> Situation:
+        return Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
+
+    verdicts = [(_verdict(call, request, situation().context), call) for call in calls]
     verdict, call = min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
-    return structure(Sighting, sighting(call, verdict, channel="driver", **where))
+    seen = structure(Sighting, sighting(call, verdict, channel="driver", **where))
+    if verdict.verdict in (ALLOW, DENY) or not request.exact:
+        return seen
+    held = [each for answer, each in verdicts if answer.verdict != ALLOW]
+    return replace(seen, advice=advise(held, situation()))
 
 
-def _verdict(call: Call, request: Judge, state: str) -> Verdict:
-    checkout = Checkout(request.worktree, request.repository)
-    context = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder).context
+def _verdict(call: Call, request: Judge, context: Context) -> Verdict:
     parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
     target = Resolver(context.disk).real(join(request.cwd, call.text(parameter)[:4096]))
     if request.reviews:

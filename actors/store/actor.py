@@ -12,16 +12,22 @@ from collections.abc import AsyncIterator
 
 import aiosqlite
 
+from devplane.actors.advice.prompts import advise_on
 from devplane.actors.database import MIGRATIONS, reading
-from devplane.actors.store import pending
-from devplane.actors.store.decisions import file_sighting
+from devplane.actors.inbox import snoozes
+from devplane.actors.projects import load_machine_file
+from devplane.actors.store import pending, retention
+from devplane.actors.store.decisions import file_sighting, is_new
+from devplane.actors.store.sessions import Sessions
+from devplane.actors.watching.liveness import LIVE
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
+from devplane.schemas.observations import Observation, read_lines
 from devplane.schemas.records import Note, Sighting
 from devplane.schemas.work import Work
 
-PENDING_CHECK_SECONDS = 2.0
+PENDING_CHECK_SECONDS, PRUNE_SECONDS = 2.0, 3_600
 BATCH = 200
 
 SAVE_WORK = """
@@ -40,13 +46,17 @@ class Store(Actor):
         self._writing, self._filing = asyncio.Lock(), asyncio.Lock()
         self._sequence = 0
         await self._open()
-        self.bus.serve(messages.RecordSightings, lambda m: self._record(m.sightings, late=False))
+        self.bus.serve(
+            messages.RecordSightings, lambda m: self._record(m.sightings, m.observations, False)
+        )
+        self.bus.serve(messages.RecordMeasures, self._count)
         self.bus.serve(messages.FilePending, self._catch_up)
         self.bus.serve(messages.AddNotes, self._add_notes)
         self.bus.serve(messages.SaveWork, self._save_work)
         self.bus.serve(messages.LoadWork, lambda m: asyncio.to_thread(self._load_work, m))
         self.bus.serve(messages.ReadProgress, lambda m: asyncio.to_thread(self._progress, m))
         self.bus.spawn(self._keep_filing())
+        self.bus.spawn(self._keep_pruning())
 
     async def stop(self) -> None:
         await self._database.close()
@@ -59,7 +69,7 @@ class Store(Actor):
             path.touch(0o600)
         self._database = await aiosqlite.connect(path, isolation_level="IMMEDIATE")
         await self._database.executescript(
-            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;
             CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)"""
         )
         for name, script in MIGRATIONS.items():
@@ -69,16 +79,17 @@ class Store(Actor):
                 )
 
     @contextlib.asynccontextmanager
-    async def _transaction(self) -> AsyncIterator[None]:
+    async def _transaction(self) -> AsyncIterator[Sessions]:
         async with self._writing:
-            before = self._sequence
+            before, sessions = self._database.total_changes, Sessions(self._database)
             try:
-                yield
+                yield sessions
+                await sessions.save()
                 await self._database.commit()
             except BaseException:
                 await self._database.rollback()
                 raise
-            if self._sequence != before:
+            if self._database.total_changes != before:
                 self.bus.publish(messages.Committed(self._sequence))
 
     async def _add_note(self, work_id: str, note: Note) -> None:
@@ -90,20 +101,34 @@ class Store(Actor):
 
     async def _add_notes(self, message: messages.AddNotes) -> None:
         async with self._transaction():
-            query = "INSERT OR IGNORE INTO sightings VALUES (?)"
-            if (await self._database.execute(query, (message.id,))).rowcount:
+            if await is_new(self._database, message.id):
                 for note in message.notes:
                     await self._add_note(message.work_id, note)
 
-    async def _record(self, sightings: list[Sighting], late: bool) -> None:
-        async with self._transaction():
+    async def _record(
+        self, sightings: list[Sighting], observations: list[Observation], late: bool
+    ) -> None:
+        async with self._transaction() as sessions:
+            fresh: list[Sighting | Observation] = []
             for sighting in sightings:
-                if news := await file_sighting(self._database, sighting, late):
-                    await self._add_note(*news)
+                if await is_new(self._database, sighting.id):
+                    fresh.append(sighting)
+                    if news := await file_sighting(self._database, sighting, late):
+                        await self._add_note(*news)
+            fresh += [each for each in observations if await sessions.is_new(each)]
+            await sessions.follow(fresh)
+            for session in sessions.touched.values():
+                for wait in session.waits:
+                    if wait.tool and not (wait.advice or wait.is_question or session.work_id):
+                        wait.advice = await asyncio.to_thread(advise_on, wait, session, self.layout)
+
+    async def _count(self, message: messages.RecordMeasures) -> None:
+        async with self._transaction() as sessions:
+            await sessions.count(message.measures)
 
     async def _catch_up(self, _: messages.FilePending) -> None:
         if self.layout.journal.exists():
-            await self._record(list(pending.sightings(self.layout.journal)), late=False)
+            await self._record(*read_lines(self.layout.journal.read_bytes().split(b"\n")), False)
         await self._file_pending()
 
     async def _file_pending(self) -> None:
@@ -113,9 +138,9 @@ class Store(Actor):
                 if not pending.is_waiting(self.layout.root):
                     return
                 claimed = pending.claim(self.layout.root)
-                sightings = pending.sightings(claimed)
-                while batch := list(itertools.islice(sightings, BATCH)):
-                    await self._record(batch, late=True)
+                with claimed.open("rb") as lines:
+                    while batch := list(itertools.islice(lines, BATCH)):
+                        await self._record(*read_lines(batch), late=True)
                 await self._database.execute_fetchall("PRAGMA wal_checkpoint")  # onto the disk
                 claimed.unlink()
 
@@ -123,21 +148,41 @@ class Store(Actor):
         while True:
             try:
                 await self._file_pending()
+                async with self._transaction() as sessions:
+                    await sessions.load(LIVE)
+                    sessions.bury()
             except (OSError, sqlite3.Error):
                 log.exception("the pending decisions could not be filed; they are kept")
                 await asyncio.sleep(30)
             await asyncio.sleep(PENDING_CHECK_SECONDS)
 
+    async def _keep_pruning(self) -> None:
+        while True:
+            try:
+                await self._prune()
+            except (OSError, sqlite3.Error, UserError) as error:
+                log.error("nothing was pruned: %s", error)
+            await asyncio.sleep(PRUNE_SECONDS)
+
+    async def _prune(self) -> None:
+        snoozes.forget_expired(self.layout)
+        days = load_machine_file(self.layout).retention.days
+        for statement in retention.STATEMENTS if days else ():
+            pruned, cutoff = retention.STEP, {"cutoff": time.time() - days * 86_400}
+            while pruned == retention.STEP:
+                async with self._transaction():
+                    pruned = (await self._database.execute(statement, cutoff)).rowcount
+
     async def _save_work(self, message: messages.SaveWork) -> None:
         work = message.work
         fields = dataclasses.asdict(work)
         columns = {"record": json.dumps(fields), "active": work.active, "session": work.session}
-        async with self._transaction():
+        async with self._transaction() as sessions:
             cursor = await self._database.execute(SAVE_WORK, fields | columns)
             if cursor.rowcount:
+                await sessions.adopt(work)
                 for note in message.notes:
                     await self._add_note(message.work.id, note)
-        self.bus.publish(messages.Committed(self._sequence))
 
     def _load_work(self, message: messages.LoadWork) -> list[Work]:
         with reading(self.layout.database) as reader:

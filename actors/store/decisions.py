@@ -39,13 +39,15 @@ MERGE = """
 """
 
 
+async def is_new(database: aiosqlite.Connection, message_id: str) -> bool:
+    cursor = await database.execute("INSERT OR IGNORE INTO sightings VALUES (?)", (message_id,))
+    return bool(cursor.rowcount)
+
+
 async def file_sighting(
     database: aiosqlite.Connection, seen: Sighting, late: bool
 ) -> tuple[str, Note] | None:
     """Returns the work and a line for its progress, if the sighting has news for one."""
-    cursor = await database.execute("INSERT OR IGNORE INTO sightings VALUES (?)", (seen.id,))
-    if not cursor.rowcount:
-        return None
     channel = CHANNELS[seen.channel]
     values = {**vars(seen), "channel": channel, "late": late, "rule": seen.rule or None}
     values |= {"call_id": seen.call_id or None, "work_id": seen.work_id or None}

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from devplane.actors.git import Git
 from devplane.actors.projects import require_trust
-from devplane.actors.trees import has_vanished, is_verified
+from devplane.actors.trees import is_verified
+from devplane.actors.vanished import has_vanished
 from devplane.actors.work import events as on
 from devplane.actors.work import removal
 from devplane.actors.work.admission import admit, free_ports

@@ -21,6 +21,8 @@ from devplane.hookclient.engine.shellsubject import BashSubject, PowerShellSubje
 from devplane.hookclient.engine.subjects import FILE_TOOLS, FileSubject, NamedSubject, Subject
 
 LIMIT, UNLOADABLE, INTERNAL_ERROR = "builtin:limit", "builtin:unloadable", "builtin:error"
+STRICTEST_FIRST = (DENY, ASK, NONE, ALLOW)
+MAX_CALLS = 2_000
 # These put a question to the person, so a grant would answer in their place.
 QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 SUBJECTS: dict[str, type[Subject]] = {
@@ -46,6 +48,16 @@ def decide(call: Call, context: Context) -> Verdict:
         return Verdict(
             ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})"
         )
+
+
+def strictest(calls: list[Call], context: Context) -> tuple[Call, Verdict]:
+    """For one action that amounts to several calls, such as a patch: the call that decides it."""
+    if len(calls) > MAX_CALLS:
+        reason = f"it touches over {MAX_CALLS:,} files, which is past what Devplane reads"
+        first = strictest(calls[:MAX_CALLS], context)
+        return first if first[1].verdict == DENY else (calls[0], Verdict(ASK, LIMIT, reason))
+    verdicts = [(call, decide(call, context)) for call in calls]
+    return min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[1].verdict))
 
 
 def judge(call: Call, context: Context) -> Verdict:

@@ -22,9 +22,10 @@ PERSON_ONLY = (
     ["plan", "approve"],
     ["plan", "end"],
 )
-# A person may well want these of an agent, but they spend money or interrupt other work.
+# A person may well want these of an agent, but they spend money, interrupt work or hide it.
 PERSON_AGREES = (
     ["stop"],
+    ["snooze"],
     ["work", "finish"],
     ["work", "retry"],
     ["work", "resume"],
@@ -86,7 +87,7 @@ def guard_edits(accesses: list[Access], context: Context, disk: Resolver) -> Ver
     written = [each for each in accesses if each.access == WRITE]
     if not written:
         return None
-    hooks = {name.lower() for path in context.hook_files for name in (path, disk.real(path))}
+    hooks = {name.lower() for path in context.hook_files() for name in (path, disk.real(path))}
     rules_file = disk.real(join(context.root, "devplane.toml")).lower()
     for each in written:
         for path in map(str.lower, disk.spellings(each.path)):

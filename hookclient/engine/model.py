@@ -1,5 +1,9 @@
 """What the engine is given and what it answers."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 DENY, ASK, ALLOW, NONE = "deny", "ask", "allow", "none"
 FILE, DIRECTORY, LINK = "file", "directory", "link"
 
@@ -68,7 +72,8 @@ class Context:
         self.allow: list[Rules] = []
         # The vendor's own prohibitions. A grant would override them, so they withhold it.
         self.vendor: list[Rules] = []
-        self.hook_files: list[str] = []
+        # Lists the files that can silence the hooks. Only a call that writes needs them.
+        self.hook_files: Callable[[], list[str]] = list
         # Why some rules are missing. When set, whatever is not denied asks.
         self.unloadable = ""
         # Why no grant may be given, whatever the rules say.

@@ -1,15 +1,16 @@
 """`devplane audit`."""
 
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import click
 
+from devplane.actors import audit as log
 from devplane.actors.database import reading
-from devplane.actors.store.pending import is_waiting
 from devplane.hookclient.record import OVERFLOW_NAME
-from devplane.ops import home, output
-from devplane.schemas.errors import UserError
-from devplane.schemas.layout import Layout
+from devplane.ops import home, output, times
+from devplane.ops.current import file_pending
 from devplane.schemas.records import Decision
 
 
@@ -22,16 +23,26 @@ from devplane.schemas.records import Decision
     show_default=True,
     help="How many to show.",
 )
+@click.argument("words", nargs=-1)
+@click.option("--search", "--grep", "-s", multiple=True, metavar="TEXT", help="The same as a word.")
+@click.option("--project", default="", metavar="PATH", help="A repository, by path or by name.")
+@click.option("--session", default="", metavar="ID")
+@click.option("--work", default="", metavar="ID")
+@click.option("--vendor", default="", metavar="NAME")
+@click.option("--verdict", "verdicts", multiple=True, type=click.Choice(list(output.VERDICT_TONES)))
+@click.option("--since", callback=times.moment, metavar="TIME", help="Such as 2h or 2026-03-01.")
+@click.option("--until", callback=times.moment, metavar="TIME")
 @output.json_option
-def audit(limit: int, as_json: bool) -> None:
-    """Show the decision log, newest first.
+def audit(limit: int, as_json: bool, search: tuple[str, ...], **filters: Any) -> None:
+    """Show the decision log, newest first. WORDS must each be in the call, its rule or the reason.
 
     Decisions made while the daemon was down are filed first, which starts it. They show as late.
     """
     layout = home.layout()
+    filters |= {"words": filters["words"] + search, "project": _project(filters["project"])}
     file_pending(layout)
     with reading(layout.database) as reader:
-        decisions = reader.decisions(limit)
+        decisions = log.search(reader, log.Search(**filters), limit)
     if (overflow := layout.root / OVERFLOW_NAME).exists():
         output.warn(
             f"{overflow.stat().st_size:,} decisions are missing: the pending file was full. See "
@@ -41,23 +52,23 @@ def audit(limit: int, as_json: bool) -> None:
         output.emit([asdict(decision) for decision in decisions])
     elif decisions:
         show_decisions(decisions)
+    elif log.Search(**filters) != log.Search():
+        output.say("No decision matches.")
     else:
         output.say(
             "No decisions yet. They appear once an agent is connected: devplane connect claude"
         )
 
 
-def file_pending(layout: Layout) -> None:
-    in_journal = layout.journal.exists() and layout.journal.stat().st_size
-    if not in_journal and not is_waiting(layout.root):
-        return
-    from devplane.ops import client
-    from devplane.schemas.messages import FilePending
+def _project(given: str) -> str:
+    """A folder stands for the repository that owns it. Anything else is a name."""
+    path = Path(given).expanduser()
+    if not given or ("/" not in given and given not in (".", "..")):
+        return given
+    from devplane.actors.projects import find_checkout
 
-    try:
-        client.ask(layout, FilePending())
-    except UserError as error:
-        output.warn(f"some decisions are not filed yet, because {error}")
+    checkout = find_checkout(path) if path.exists() else None
+    return checkout.owner if checkout else str(path.resolve())
 
 
 def show_decisions(decisions: list[Decision]) -> None:
@@ -65,10 +76,14 @@ def show_decisions(decisions: list[Decision]) -> None:
         [
             (output.clock(each.at) + (" late" if each.late else ""), "quiet"),
             (each.verdict, output.VERDICT_TONES[each.verdict]),
+            each.vendor[:16],
+            Path(each.project).name[:24] or "-",
             each.rule or "-",
             each.tool[:40],
             each.subject.removeprefix(each.cwd + "/"),
         ]
         for each in decisions
     ]
-    output.table(rows, header=["time", "verdict", "rule", "tool", "subject"], clip=True)
+    output.table(
+        rows, header=["time", "verdict", "agent", "project", "rule", "tool", "subject"], clip=True
+    )

@@ -12,10 +12,19 @@ from devplane.ops import control, home, output
 def start(as_json: bool) -> None:
     """Start the daemon, and return once every actor is ready. Does nothing if it is running."""
     daemon, started = control.start(home.prepared())
+    if (trouble := home.layout().port_trouble).exists():
+        output.warn(trouble.read_text())
     if as_json:
         actors = [asdict(actor) for actor in daemon.actors]
         output.emit(
-            {"ok": True, "started": started, "pid": daemon.pid, "url": daemon.url, "actors": actors}
+            {
+                "ok": True,
+                "started": started,
+                "pid": daemon.pid,
+                "url": daemon.url,
+                "otlp_url": daemon.otlp_url,
+                "actors": actors,
+            }
         )
     else:
         state = "started" if started else "is already running"

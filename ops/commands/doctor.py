@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from devplane.actors.vendors.probes import Fault
 from devplane.ops import control, health, home, output
 
 
@@ -22,16 +23,16 @@ def doctor(as_json: bool) -> None:
         actors, faults = health.examine_actors(layout, daemon)
     else:
         message = "the daemon is not running; the hooks still decide, and their records wait for it"
-        actors, faults = [], [health.Fault(message, "devplane start")]
+        actors, faults = [], [Fault(message, "devplane start")]
     hooks, hook_faults = health.examine_hooks(layout)
     faults += hook_faults + health.examine_files(layout) + health.examine_rules(layout)
-    notes = health.claude_notes()
+    notes = health.claude_notes() + health.hook_notes(layout)
     if as_json:
         output.emit(
             {
                 "ok": not faults,
                 "url": daemon and daemon.url,
-                "otlp_url": None,
+                "otlp_url": daemon and daemon.otlp_url,
                 "pid": daemon and daemon.pid,
                 "home": str(layout.root),
                 "actors": actors,
@@ -44,15 +45,15 @@ def doctor(as_json: bool) -> None:
         output.say(
             ("Daemon", "bold"), f"process {daemon.pid}, {daemon.url}" if daemon else "not running"
         )
+        if daemon and daemon.otlp_url:
+            output.say(("Telemetry", "bold"), daemon.otlp_url)
         _show(actors, hooks, faults)
         for note in notes:
             output.say(("note:", "warn"), note)
     sys.exit(1 if faults else 0)
 
 
-def _show(
-    actors: list[dict[str, Any]], hooks: list[dict[str, Any]], faults: list[health.Fault]
-) -> None:
+def _show(actors: list[dict[str, Any]], hooks: list[dict[str, Any]], faults: list[Fault]) -> None:
     def amount(value: float | None, unit: str) -> str:
         return "-" if value is None else f"{value:.1f} {unit}"
 
@@ -76,7 +77,7 @@ def _show(
             if hook["ok"]
             else ("failed", "bad")
         )
-        output.say(f"  {hook['vendor']} {hook['event']:<18}", result)
+        output.say(f"  {hook['vendor']:<8}{hook['event']:<18}", result)
     if not hooks:
         output.say(
             "  None, so sessions that you start by hand are not governed: devplane connect claude"

@@ -1,37 +1,92 @@
-"""`devplane inbox` and `devplane decide`."""
+"""`devplane inbox`, `devplane snooze` and `devplane decide`."""
 
+import os
 from dataclasses import asdict
 
 import click
 
 from devplane.actors import inbox as items
 from devplane.actors.database import reading
-from devplane.ops import home, output
-from devplane.ops.current import settle_interrupted
+from devplane.actors.inbox import snoozes
+from devplane.ops import home, output, times
+from devplane.ops.current import catch_up
 from devplane.schemas.errors import UserError
+from devplane.schemas.records import InboxItem
 
 LEVEL_TONES = {"critical": "bad", "high": "warn", "normal": "accent"}
 
 
+def _current(snoozed: bool) -> list[InboxItem]:
+    layout = home.layout()
+    catch_up(layout)
+    with reading(layout.database) as reader:
+        return items.inbox(reader, layout, examine=True, snoozed=snoozed)
+
+
+def show_item(item: InboxItem, with_command: bool = True) -> None:
+    about = [item.id, os.path.basename(item.project), times.age(item.at)]
+    if item.snoozed_until:
+        about.append(f"snoozed until {output.clock(item.snoozed_until)}")
+    output.say(
+        (item.kind, LEVEL_TONES[item.level]),
+        (" · ".join(filter(None, about)).replace("\n", " "), "quiet"),
+    )
+    # Every further line is marked, so that an agent's text cannot pass for an item or a command.
+    output.say(" ", item.title.replace("\n", "\n  │ "))
+    if item.detail:
+        output.say(" ", ("│ " + item.detail.replace("\n", "\n  │ "), "quiet"))
+    if with_command:
+        output.say("  →", (item.command.replace("\n", "\\n"), "bold"))
+
+
 @click.command()
+@click.option("--all", "-a", "everything", is_flag=True, help="Show snoozed items too.")
 @output.json_option
-def inbox(as_json: bool) -> None:
+def inbox(everything: bool, as_json: bool) -> None:
     """Show what needs you, most urgent first, each with the command that deals with it."""
-    settle_interrupted(home.layout())
-    with reading(home.layout().database) as reader:
-        found = items.inbox(reader)
+    found = _current(snoozed=True)
+    shown = [item for item in found if everything or not item.snoozed_until]
     if as_json:
-        return output.emit([asdict(item) for item in found])
-    if not found:
+        return output.emit([asdict(item) for item in shown])
+    if not shown:
         output.say("Nothing needs you.")
-    for item in found:
+    for item in shown:
+        show_item(item)
+    if hidden := len(found) - len(shown):
+        output.say((f"{hidden} snoozed: devplane inbox --all", "quiet"))
+
+
+@click.command()
+@click.argument("item_id", metavar="ID")
+@click.argument("duration", required=False)
+@click.option("--for", "flagged", metavar="DURATION", help="The same as DURATION.")
+@output.json_option
+def snooze(item_id: str, duration: str | None, flagged: str | None, as_json: bool) -> None:
+    """Hide an inbox item for a while, such as 30m or 2d. The default is 1h, and 0 wakes it.
+
+    It comes back sooner if the same trouble happens again. Snoozing answers nothing.
+    """
+    seconds = times.span(duration or flagged or "1h")
+    if seconds is None:
+        raise click.UsageError("give a length of time such as 30m, 2h or 1d")
+    found = _matching(_current(snoozed=True), item_id, "is not in the inbox")
+    until = [snoozes.snooze(item, seconds, home.prepared()) for item in found][-1]
+    if as_json:
+        output.emit({"ok": True, "id": found[0].id, "until": until})
+    else:
         output.say(
-            (item.kind, LEVEL_TONES[item.level]),
-            (item.id, "quiet"),
-            item.title.replace("\n", "\n  "),
+            f"Snoozed until {output.clock(until)}:" if until else "Awake:", found[0].title[:200]
         )
-        output.say(" ", item.detail.replace("\n", "\n  "))
-        output.say(" ", (item.command, "bold"))
+
+
+def _matching(listed: list[InboxItem], prefix: str, otherwise: str) -> list[InboxItem]:
+    found = [
+        e for e in listed if prefix and (e.id.startswith(prefix) or e.id[2:].startswith(prefix))
+    ]
+    if len({each.id for each in found}) != 1:
+        problem = "starts several ids" if found else otherwise
+        raise UserError(f"{prefix!r} {problem}. `devplane inbox` shows what is.")
+    return found
 
 
 @click.command()
@@ -49,11 +104,14 @@ def decide(item_id: str, answer: str | None, flagged: str | None, as_json: bool)
         raise click.UsageError("answer with allow or deny")
     answer = answer or flagged
     with reading(home.layout().database) as reader:
-        waiting = [item for item in items.inbox(reader) if item.kind == "permission"]
-    found = [item for item in waiting if item_id and item.id.startswith((item_id, f"p-{item_id}"))]
-    if len(found) != 1:
-        problem = "starts several ids" if found else "is not waiting for an answer"
-        raise UserError(f"{item_id!r} {problem}. `devplane inbox` shows what is.")
+        listed = items.inbox(reader, home.layout(), snoozed=True)
+    waiting = [item for item in listed if item.kind in ("permission", "question")]
+    found = _matching(waiting, item_id, "is not waiting for an answer")
+    if not found[0].answerable:
+        raise UserError(
+            f"you started this {found[0].vendor} session yourself, so answer it where it runs: "
+            f"{found[0].project}"
+        )
     client.ask(
         home.layout(), AnswerQuestion(found[0].work_id or "", found[0].id, answer == "allow")
     )

@@ -4,25 +4,20 @@ import json
 import os
 from collections import Counter
 
+from devplane.actors.advice import suggest
+from devplane.actors.advice.prompts import recorded_call
 from devplane.actors.database import reading
 from devplane.actors.policy.driven import BOOKKEEPING
 from devplane.hookclient.engine.decide import QUESTIONS, decide
-from devplane.hookclient.engine.model import ASK, NONE, Call
+from devplane.hookclient.engine.model import ASK, NONE
 from devplane.hookclient.engine.paths import inside
-from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.situation import Situation
-from devplane.ops import home, output, suggest
-from devplane.ops.commands.audit import file_pending
+from devplane.ops import home, output
+from devplane.ops.current import file_pending
 from devplane.schemas.records import Decision
 
 MAX_CALLS = 10_000
 MAX_RULES = 8
-PARAMETERS = {
-    **{tool: parameter for tool, (parameter, _) in FILE_TOOLS.items()},
-    "WebFetch": "url",
-    "Agent": "subagent_type",
-    "Skill": "skill",
-}
 
 
 def _as_here(row: Decision, root: str) -> tuple[str, str, str]:
@@ -43,7 +38,7 @@ def show_replay(as_json: bool) -> None:
     verdicts, needs, prompts, changed = Counter[str](), Counter[frozenset[str]](), 0, []
     for (tool, subject, cwd, before, old_rule), times in recorded.items():
         context.cwd = cwd
-        call = Call(tool, {PARAMETERS.get(tool, "command"): subject})
+        call = recorded_call(tool, subject)
         verdict = decide(call, context)
         verdicts[verdict.verdict] += times
         by_rules = old_rule != "person" and not (old_rule or "").startswith("builtin:")

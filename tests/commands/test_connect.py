@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from devplane.ops.jsonfile import JsonFile
+from devplane.actors.vendors.jsonfile import JsonFile
 
 OTHER = {"matcher": "Bash", "hooks": [{"type": "command", "command": "other-tool"}]}
 STYLES = {

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
+from devplane.actors.advice import lint
 from devplane.hookclient.engine.compile import compile_policy
-from devplane.ops import lint
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_a_damaged_or_outdated_bundle_is_not_run(connected):
         shutil.copytree(
             ENTRY.parents[1] / name, copy / name, ignore=shutil.ignore_patterns("*.pyc")
         )
-    script, bundle = connected.state / "hook.sh", connected.state / "cache/hook.bundle"
+    script, bundle = connected.state / "hook.sh", connected.state / "cache/claude.bundle"
     script.write_text(script.read_text().replace(str(ENTRY), str(copy / "hookclient/launch.py")))
 
     def reason():
@@ -148,6 +148,6 @@ def test_a_damaged_or_outdated_bundle_is_not_run(connected):
     assert "denied this" in reason()
     bundle.write_bytes(bundle.read_bytes().replace(b"denied this", b"dunied this"))
     assert "denied this" in reason()
-    dialect = copy / "hookclient/claude.py"
+    dialect = copy / "hookclient/dialect.py"
     dialect.write_text(dialect.read_text().replace("denied this", "refused this"))
     assert "refused this" in reason()

@@ -56,7 +56,8 @@ class Machine:
         self.repo.mkdir(parents=True)
         # Outside the seal, no slip in a test may fetch and run a real agent.
         (guard := self.top / "guard").mkdir()
-        (guard / "npx").symlink_to(shutil.which("false"))
+        for name in ("npx", "claude"):
+            (guard / name).symlink_to(shutil.which("false"))
         self.env = {"HOME": str(self.home), "PATH": f"{guard}:{os.defpath}:/usr/local/bin"}
         self.env |= {"LANG": "C.UTF-8", "DEVPLANE_PORT": "0", "DEVPLANE_NOTIFY": "0"}
         self.env["GIT_CONFIG_NOSYSTEM"] = "1"

@@ -1,15 +1,16 @@
-"""What needs a person, derived from the records so that an item clears by itself."""
+"""Inbox items for work."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from devplane.actors.database import Reader
+from devplane.actors.inbox.permissions import advised
 from devplane.schemas.records import InboxItem, Level
 from devplane.schemas.work import Work
 
-LEVELS = ("critical", "high", "normal")
 # kind: (level, the verb that deals with it)
 KINDS: dict[str, tuple[Level, str]] = {
+    "permission": ("high", "show"),
     "gate_failed": ("high", "retry"),
     "run_failed": ("high", "retry"),
     "review_exhausted": ("high", "approve"),
@@ -23,19 +24,26 @@ KINDS: dict[str, tuple[Level, str]] = {
 }
 
 
-def inbox(reader: Reader) -> list[InboxItem]:
-    open_work = reader.work("phase NOT IN ('done', 'cancelled')")
+def work_items(open_work: list[Work]) -> list[InboxItem]:
     queued = sum(work.stage == "queued" for work in open_work)
-    items = [item for work in open_work for item in _items(work, queued)]
-    items += _conflicts(open_work)
-    return sorted(items, key=lambda item: (LEVELS.index(item.level), item.at))
+    return [item for work in open_work for item in _items(work, queued)] + [*_conflicts(open_work)]
 
 
 def _item(work: Work, kind: str, detail: str, item_id: str = "") -> InboxItem:
     level, verb = KINDS[kind]
-    command = f"devplane work {verb} {work.id}"
     return InboxItem(
-        item_id or work.id, kind, level, work.created_at, work.title, detail, command, work.id
+        item_id or work.id,
+        kind,
+        level,
+        work.created_at,
+        work.title,
+        detail,
+        f"devplane work {verb} {work.id}",
+        work.id,
+        work.session or None,
+        work.repository,
+        work.step.agent or work.agent,
+        occurrence=detail if kind == "conflict" else str(work.serial),
     )
 
 
@@ -44,7 +52,9 @@ def _items(work: Work, queued: int) -> Iterator[InboxItem]:
     for each in work.questions:
         title, command = f"{each.tool}: {each.subject}", f"devplane decide {each.id} allow|deny"
         detail = "\n".join(filter(None, [each.preview, each.reason, blocking]))
-        yield InboxItem(each.id, "permission", "high", each.at, title, detail, command, work.id)
+        item = replace(_item(work, "permission", detail, each.id), at=each.at, answerable=True)
+        item = replace(item, title=title, command=command, tool=each.tool, subject=each.subject)
+        yield advised(item, each.advice)
     if work.stalled:
         yield _item(
             work, "stalled", f"the agent has been silent for over {work.terms.stall_timeout:g} s"

@@ -6,15 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from devplane.hookclient.system import write_atomically
-from devplane.schemas.errors import UserError
-
-KeyPath = tuple[str | int, ...]
+from devplane.actors.vendors.settingsfile import KeyPath, SettingsFile
 
 STRING = r'"(?:\\.|[^"\\])*"'
 COMMENT = r"//[^\n]*|/\*.*?\*/"
 TOKEN = re.compile(rf"{STRING}|{COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:/]+", re.DOTALL)
-MAX_BYTES = 10_000_000
 
 
 @dataclass
@@ -27,21 +23,12 @@ class Span:
     children: dict[str | int, "Span"] = field(default_factory=dict)
 
 
-class JsonFile:
+class JsonFile(SettingsFile):
+    language, empty = "JSON", "{}\n"
+
     def __init__(self, path: Path, comments: bool = False) -> None:
-        self.path, self._comments = path, comments
-        try:
-            if path.exists() and path.stat().st_size > MAX_BYTES:
-                raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
-            self.original = path.read_bytes().decode() if path.exists() else ""
-            self.text = self.original if self.original.strip("\ufeff \t\r\n") else "{}\n"
-            if not isinstance(self.value, dict):
-                raise ValueError("it does not hold an object")
-        except (ValueError, RecursionError) as error:
-            raise UserError(
-                f"{path} is not valid JSON ({error}), so it was left alone. Mend it, then try "
-                "again."
-            ) from None
+        self._comments = comments
+        super().__init__(path)
 
     @property
     def value(self) -> Any:
@@ -88,20 +75,11 @@ class JsonFile:
         )
         self.text = before + ("\n" if ends_in_comment and after[:1] not in "\r\n" else "") + after
 
-    def save(self) -> None:
-        """Through a symlink, keeping the file's mode, and only if nobody else has written."""
-        target = self.path.resolve()
-        exists = target.exists()
-        if (target.read_bytes().decode() if exists else "") != self.original:
-            raise UserError(
-                f"{self.path} changed in the meantime, so it was left alone. Try again."
-            )
-        mode = target.stat().st_mode & 0o7777 if exists else 0o600
-        try:
-            write_atomically(str(target), self.text.encode(), mode)
-        except OSError as error:
-            raise UserError(f"{target} cannot be written: {error.strerror}") from None
-        self.original = self.text
+    def put(self, path: KeyPath, value: object) -> None:
+        if not self.has(path):
+            return self.add(path[:-1], str(path[-1]), value)
+        span = self._find(path)
+        self.text = self.text[: span.opening] + json.dumps(value) + self.text[span.end :]
 
     def _tokens(self) -> list[re.Match[str]]:
         start = 1 if self.text.startswith("\ufeff") else 0

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from devplane.actors.advice.lint import RUNS_ANYTHING, too_wide
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.decide import decide
 from devplane.hookclient.engine.model import ALLOW, NONE, Call, Context, Rules, Verdict
@@ -13,7 +14,6 @@ from devplane.hookclient.engine.shell.prefixes import is_harmless_assignment, la
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.engine.web import host_of
-from devplane.ops.lint import RUNS_ANYTHING, too_wide
 
 SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 TAKE_SUBCOMMANDS = (
@@ -39,7 +39,10 @@ DESTRUCTIVE = re.compile(
 
 def grants_for(call: Call, verdict: Verdict, context: Context) -> frozenset[str]:
     """Rules that together would grant the call, as the engine confirms. Empty if none is safe."""
-    rules = _candidates(call, verdict, context)
+    return confirmed(_candidates(call, verdict, context), call, context)
+
+
+def confirmed(rules: list[str], call: Call, context: Context) -> frozenset[str]:
     if not rules or not all(rules) or any(map(too_wide, rules)):
         return frozenset()
     compiled = compile_policy({ALLOW: rules})[0][ALLOW]
@@ -62,6 +65,12 @@ def _candidates(call: Call, verdict: Verdict, context: Context) -> list[str]:
                 context,
             )
         ]
+    return named_grants(call)
+
+
+def named_grants(call: Call) -> list[str]:
+    if call.tool == "Agent":
+        return [f"Agent({call.text('subagent_type') or 'general-purpose'})"]
     if call.tool == "WebFetch":
         return [f"WebFetch(domain:{host_of(call.text('url'))[0]})"]
     if call.tool == "Skill":

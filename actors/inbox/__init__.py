@@ -1,0 +1,32 @@
+"""What needs a person, derived from the records so that an item clears by itself."""
+
+from devplane.actors.database import Reader
+from devplane.actors.inbox import snoozes
+from devplane.actors.inbox.machine import machine_items
+from devplane.actors.inbox.sessions import session_items
+from devplane.actors.inbox.work import work_items
+from devplane.actors.watching import checks, sessions
+from devplane.schemas.layout import Layout
+from devplane.schemas.records import InboxItem
+
+LEVELS = ("critical", "high", "normal")
+OPEN = "active OR phase NOT IN ('done', 'cancelled')"
+
+
+def inbox(
+    reader: Reader, home: Layout, *, examine: bool = False, snoozed: bool = False
+) -> list[InboxItem]:
+    """Most urgent first. With `examine`, a hook or rule file that has changed is tried first."""
+    open_work = reader.work(OPEN)
+    listed = sessions.current(reader, home, open_work)
+    if examine and home.root.is_dir():
+        checks.refresh(home, listed)
+    examined = checks.kept(home)
+    items = [InboxItem(**each) for each in examined["items"]] + machine_items(home)
+    items += work_items([work for work in open_work if work.phase not in ("done", "cancelled")])
+    driven = {work.id for work in open_work if work.active}
+    for session in listed:
+        limits = examined["limits"].get(session.project) or examined["limits"].get("", {})
+        items += session_items(session, limits, session.work_id in driven)
+    items = [each for each in snoozes.marked(items, home) if snoozed or not each.snoozed_until]
+    return sorted(items, key=lambda item: (LEVELS.index(item.level), item.at))

@@ -1,0 +1,141 @@
+"""Keeping each session's record, and its totals by the hour, within one transaction."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import aiosqlite
+
+from devplane.actors.store import lifecycle
+from devplane.actors.watching.liveness import settle
+from devplane.schemas.codec import structure
+from devplane.schemas.observations import Measure, Observation
+from devplane.schemas.records import Sighting
+from devplane.schemas.sessions import Session, Tally
+from devplane.schemas.work import Work
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+ADD_TO_HOUR = """
+    INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+        turns = turns + excluded.turns, tokens = tokens + excluded.tokens,
+        usd = coalesce(usd + excluded.usd, usd, excluded.usd),
+        interruptions = interruptions + excluded.interruptions
+"""
+
+
+class Sessions:
+    def __init__(self, database: aiosqlite.Connection) -> None:
+        self._database = database
+        self.touched: dict[str, Session] = {}
+        self._before: dict[str, Tally] = {}
+        self._interruptions: list[tuple[str, float]] = []
+
+    async def load(self, where: str, *values: object) -> None:
+        query = f"SELECT record FROM sessions WHERE {where}"
+        for (record,) in await self._database.execute_fetchall(query, values):
+            session = structure(Session, json.loads(record))
+            self.touched[session.id], self._before[session.id] = session, session.tally
+
+    async def _load_each(self, ids: Iterable[str]) -> None:
+        if missing := set(ids) - self.touched.keys():
+            await self.load(f"id {AMONG}", json.dumps(list(missing)))
+
+    def _get(self, session_id: str, vendor: str, at: float) -> Session:
+        if session_id not in self.touched:
+            self.touched[session_id] = Session(session_id, vendor, at, at)
+        return self.touched[session_id]
+
+    async def follow(self, reports: list[Sighting | Observation]) -> None:
+        """Each report must be one that has not been filed before."""
+        reports = sorted((each for each in reports if each.session), key=lambda each: each.at)
+        await self._load_each(each.session for each in reports)
+        for seen in reports:
+            is_answer = isinstance(seen, Observation) and seen.kind == "answered"
+            if is_answer and seen.session not in self.touched:
+                continue
+            session = self._get(seen.session, seen.vendor, seen.at)
+            waits = list(session.waits)
+            if isinstance(seen, Observation):
+                lifecycle.observe(session, seen)
+            else:
+                lifecycle.sight(session, seen)
+            asked = not session.work_id and any(each not in waits for each in session.waits)
+            if asked or (isinstance(seen, Sighting) and seen.channel == "person"):
+                self._interruptions.append((session.id, seen.at))
+
+    async def is_new(self, seen: Observation) -> bool:
+        query = "INSERT OR IGNORE INTO observations VALUES (?, ?, ?, ?)"
+        cursor = await self._database.execute(query, (seen.id, seen.at, seen.session, seen.kind))
+        return bool(cursor.rowcount)
+
+    async def count(self, measures: list[Measure]) -> None:
+        query = f"SELECT id, turns, input, output, cached, usd FROM measures WHERE id {AMONG}"
+        rows = await self._database.execute_fetchall(query, (json.dumps([m.id for m in measures]),))
+        known, fresh, now = {row[0]: tuple(row[1:]) for row in rows}, [], time.time()
+        await self._load_each(each.session for each in measures)
+        for each in measures:
+            turns, inputs, outputs, cached, usd = known.get(each.id, (0, 0, 0, 0, None))
+            grown = (
+                max(turns, each.turns),
+                max(inputs, each.input),
+                max(outputs, each.output),
+                max(cached, each.cached),
+                usd if each.usd is None else max(usd or 0, each.usd),
+            )
+            if grown == known.get(each.id):
+                continue
+            known[each.id] = grown
+            fresh.append((each.id, now, *grown))
+            session = self._get(each.session, each.vendor, each.at)
+            session.updated_at = max(session.updated_at, each.at)
+            session.model = each.model or session.model
+            tally = session.tallies.get(each.source) or session.tallies.setdefault(
+                each.source, Tally()
+            )
+            tally.turns += grown[0] - turns
+            tally.input += grown[1] - inputs
+            tally.output += grown[2] - outputs
+            tally.cached += grown[3] - cached
+            if grown[4] is not None:
+                tally.usd = (tally.usd or 0) + grown[4] - (usd or 0)
+        await self._database.executemany(
+            "INSERT OR REPLACE INTO measures VALUES (?, ?, ?, ?, ?, ?, ?)", fresh
+        )
+
+    async def adopt(self, work: Work) -> None:
+        """A driven conversation is a session too, and its cost one more view of the same."""
+        if not work.conversations:
+            return
+        conversation, now = work.conversations[-1], time.time()
+        await self._load_each([conversation.id])
+        session = self._get(conversation.id, conversation.agent, now)
+        session.vendor, session.work_id = conversation.agent, work.id
+        session.project, session.cwd = work.repository, work.worktree
+        if work.active:  # the work's own record says what it is doing, for as long as it is
+            session.updated_at, session.state, session.waits = now, "ended", []
+        session.tallies["acp"] = Tally(usd=conversation.usage.usd)
+
+    def bury(self) -> None:
+        """Keep only the sessions whose process has gone."""
+        self.touched = {key: each for key, each in self.touched.items() if settle(each)}
+
+    async def save(self) -> None:
+        hours = [(int(at // 3600), key, 0, 0, None, 1) for key, at in self._interruptions]
+        for key, session in self.touched.items():
+            before, after = self._before.get(key, Tally()), session.tally
+            if after != before:
+                tokens = after.input + after.output - before.input - before.output
+                usd = None if after.usd is None else after.usd - (before.usd or 0)
+                hour = int(session.updated_at // 3600)
+                hours.append((hour, key, after.turns - before.turns, tokens, usd, 0))  # type: ignore[arg-type]
+        if hours:
+            await self._database.executemany(ADD_TO_HOUR, hours)
+        if self.touched:
+            await self._database.executemany(
+                "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)",
+                [
+                    (key, each.shown_state, each.updated_at, json.dumps(asdict(each)))
+                    for key, each in self.touched.items()
+                ],
+            )

@@ -1,0 +1,119 @@
+"""What each vendor's records, and those of the GenAI conventions, say about usage.
+
+Vendors report one request several ways. Each way is a source of its own, and sources are never
+added together.
+"""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterable
+
+from devplane.actors.telemetry.records import Attributes, Record
+from devplane.schemas.observations import Measure, Observation
+
+VENDORS = ("claude", "codex", "copilot", "gemini", "opencode")
+MAX_TOKENS, MAX_USD = 10**12, 10**6
+# An id or a name, and so neither prose nor an email address.
+NAME = re.compile(r"[\w.:/\[\]=+-]{1,200}(@\d+)?", re.ASCII)
+
+# event: the attributes for input, output and cached tokens, and for dollars
+REQUESTS: dict[str, tuple[str, ...]] = {
+    "api_request": ("input_tokens", "output_tokens", "cache_read_tokens", "cost_usd"),
+    "sse_event": ("input_token_count", "output_token_count", "cached_token_count", ""),
+    "websocket_event": ("input_token_count", "output_token_count", "cached_token_count", ""),
+    "api_response": ("input_token_count", "output_token_count", "cached_content_token_count", ""),
+}
+GEN_AI = tuple(
+    f"gen_ai.usage.{name}"
+    for name in ("input_tokens", "output_tokens", "cache_read.input_tokens", "cost")
+)
+OLDER_GEN_AI = ("gen_ai.usage.prompt_tokens", "gen_ai.usage.completion_tokens", *GEN_AI[2:])
+TOTALS = ("invoke_agent", "invoke_workflow", "create_agent", "execute_tool")  # repeat their parts
+TOKEN_METRICS = ("claude_code.token.usage", "gemini_cli.token.usage", "gen_ai.client.token.usage")
+TOKEN_TYPES = {"input": "input", "output": "output", "cacheRead": "cached", "cache": "cached"}
+
+
+def _name(value: object) -> str:
+    return value if isinstance(value, str) and NAME.fullmatch(value) else ""
+
+
+def _amount(value: object, most: float) -> float | None:
+    """Some vendors send numbers as text."""
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if 0 <= number <= most else None
+
+
+def _tokens(value: object) -> int:
+    return int(_amount(value, MAX_TOKENS) or 0)
+
+
+def _vendor(resource: Attributes, event: str) -> str:
+    service = _name(resource.get("service.name"))
+    return next(
+        (each for each in VENDORS if each in event or each in service), service or "unknown"
+    )
+
+
+def understand(signal: str, records: Iterable[Record]) -> tuple[list[Measure], list[Observation]]:
+    measures, answers, now = [], [], time.time()
+    for record in records:
+        get = record.attributes.get
+        # Gemini's resource names another session than its records do, so theirs come first.
+        session = get("session.id") or get("conversation.id") or get("gen_ai.conversation.id")
+        event = str(get("event.name") or record.name)
+        kind = event.rpartition(".")[2]
+        fields = _fields(signal, record, kind)
+        if not fields and kind != "tool_decision":
+            continue
+        if not (session := _name(session or record.resource.get("session.id"))):
+            continue
+        at = (_amount(record.nanoseconds, now * 1e9) or now * 1e9) / 1e9
+        about = [session, signal, event, record.identity, record.attributes]
+        key = hashlib.blake2b(
+            ascii(about[: 4 if signal == "metrics" else 5]).encode(), digest_size=12
+        )
+        vendor = _vendor(record.resource, event)
+        if not fields:
+            if call_id := _name(get("tool_use_id") or get("call_id")):
+                answers.append(
+                    Observation(key.hexdigest(), at, "answered", vendor, session, call_id=call_id)
+                )
+            continue
+        model = _name(get("model") or get("gen_ai.response.model") or get("gen_ai.request.model"))
+        measures.append(
+            Measure(key.hexdigest(), at, vendor, session, fields[0], model, *fields[1:])
+        )
+    return measures, answers
+
+
+def _fields(
+    signal: str, record: Record, kind: str
+) -> tuple[str, int, int, int, int, float | None] | None:
+    """The source, turns, input, output and cached tokens, and dollars."""
+    attributes, get = record.attributes, record.attributes.get
+    if signal == "metrics":
+        if record.name == "claude_code.cost.usage":
+            return record.name, 0, 0, 0, 0, _amount(record.value, MAX_USD)
+        which = TOKEN_TYPES.get(str(get("type") or get("gen_ai.token.type")))
+        if record.name not in TOKEN_METRICS or not which:
+            return None
+        count = _tokens(record.value)
+        counts = (count * (which == each) for each in ("input", "output", "cached"))
+        return record.name, 0, next(counts), next(counts), next(counts), None
+    source, names = signal, REQUESTS.get(kind) if signal == "logs" else None
+    if names is None and get("gen_ai.operation.name") not in TOTALS:
+        source, names = (
+            f"gen_ai {signal}",
+            OLDER_GEN_AI if OLDER_GEN_AI[0] in attributes else GEN_AI,
+        )
+    # Codex logs each completion twice, and only one of the two has tokens.
+    if names is None or not (
+        names[0] in attributes or names[1] in attributes or names[3] in attributes
+    ):
+        return None
+    tokens = _tokens(get(names[0])), _tokens(get(names[1])), _tokens(get(names[2]))
+    return source, 1, *tokens, _amount(get(names[3]), MAX_USD)

@@ -1,0 +1,1 @@
+"""Each vendor's settings files, and Devplane's entries in them."""

@@ -1,0 +1,48 @@
+"""Changing somebody else's TOML settings, keeping their comments and layout."""
+
+import tomllib
+from typing import Any
+
+import tomlkit
+
+from devplane.actors.vendors.settingsfile import KeyPath, SettingsFile
+
+
+class TomlFile(SettingsFile):
+    language = "TOML"
+
+    @property
+    def value(self) -> Any:
+        return tomllib.loads(self.text.removeprefix("\ufeff"))
+
+    def put(self, path: KeyPath, value: object) -> None:
+        document, parent = self._open(path)
+        parent[path[-1]] = _inline(value) if value else value
+        self._keep(document)
+
+    def remove(self, path: KeyPath) -> None:
+        document, parent = self._open(path)
+        del parent[path[-1]]
+        self._keep(document)
+
+    def _open(self, path: KeyPath) -> tuple[tomlkit.TOMLDocument, Any]:
+        document = tomlkit.parse(self.text.removeprefix("\ufeff").replace("\r\n", "\n"))
+        parent: Any = document
+        for key in path[:-1]:
+            parent = parent[key]
+        return document, parent
+
+    def _keep(self, document: tomlkit.TOMLDocument) -> None:
+        # tomlkit parts a new table from the last with a blank line, and never takes that away.
+        ending = self.text[len(self.text.rstrip("\r\n")) :] if self.text else "\n"
+        text = tomlkit.dumps(document).rstrip("\n")
+        text = text.replace("\n", "\r\n") if "\r\n" in self.text else text
+        self.text = "\ufeff" * self.text.startswith("\ufeff") + text + ending * bool(text)
+
+
+def _inline(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(each) for key, each in value.items()})
+    return table

@@ -1,0 +1,74 @@
+"""What a lifecycle hook or a telemetry exporter says about a session."""
+
+import json
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from devplane.schemas.codec import structure
+from devplane.schemas.records import Sighting
+
+Kind = Literal[
+    "started",
+    "prompted",
+    "permission",
+    "question",
+    "answered",  # a prompt for a call, either way
+    "ran",
+    "delegated",  # a subagent has finished
+    "stopped",
+    "failed",
+    "ended",
+]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Observation:
+    id: str
+    at: float
+    kind: Kind
+    vendor: str
+    session: str
+    cwd: str = ""
+    project: str = ""
+    process: str = ""
+    agent: str = ""  # a subagent's id
+    call_id: str = ""
+    tool: str = ""
+    subject: str = ""
+    model: str = ""
+
+
+@dataclass
+class Measure:
+    """Usage. `id` names a quantity that only grows, so a repeat adds just what is new."""
+
+    id: str
+    at: float
+    vendor: str
+    session: str
+    source: str  # sources overlap, so they are never added together
+    model: str = ""
+    turns: int = 0
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    usd: float | None = None
+
+
+def read_lines(lines: Iterable[bytes]) -> tuple[list[Sighting], list[Observation]]:
+    """The records that hooks wrote, one to a line. A torn line costs only itself."""
+    sightings, observations = [], []
+    for line in filter(bytes.strip, lines):
+        try:
+            fields = json.loads(line)
+            if isinstance(fields, dict) and "kind" in fields:
+                observations.append(structure(Observation, fields))
+            else:
+                sightings.append(structure(Sighting, fields))
+        except (ValueError, RecursionError) as error:
+            log.warning("skipped a record that cannot be read: %s", error)
+    return sightings, observations
