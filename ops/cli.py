@@ -21,6 +21,7 @@ VERBS = {
     "Watch": {
         "ls": ("sessions", "List every agent's sessions; also what bare `devplane` does"),
         "show": ("sessions", "Show one session in full"),
+        "open": ("board", "Open the board in a browser"),
         "inbox": ("inbox", "Show what needs you"),
         "decide": ("inbox", "Allow or deny a call that waits for you"),
         "snooze": ("inbox", "Hide an inbox item for a while"),

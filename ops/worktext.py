@@ -4,9 +4,9 @@ import shlex
 import time
 from typing import Any
 
+from devplane.actors.advice.describe import duration
 from devplane.actors.inbox.work import KINDS
 from devplane.ops import output
-from devplane.ops.describe import duration
 from devplane.schemas.work import Work
 
 PHASE_TONES = {

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from devplane.actors.advice import lint
+from devplane.actors.advice.describe import describe, not_enforced
 from devplane.actors.projects import find_checkout, read_bytes
 from devplane.hookclient.checkouts import trusted_folders
 from devplane.hookclient.rulebuild import compile_document
 from devplane.ops import home, output
-from devplane.ops.describe import describe, not_enforced
 from devplane.schemas import config as model
 from devplane.schemas.toml_reader import ConfigError, Document, Problem
 

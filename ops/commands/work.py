@@ -1,6 +1,5 @@
 """`devplane work`, and its commands that only look."""
 
-import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -8,15 +7,13 @@ from pathlib import Path
 import click
 
 from devplane.actors.database import reading
-from devplane.actors.git import Git
-from devplane.actors.trees import Worktree
+from devplane.actors.diffs import work_diff
 from devplane.actors.views import work_view
 from devplane.ops import home, output, worktext
 from devplane.ops.certificate import certificate
 from devplane.ops.commands import begin, steer
 from devplane.ops.current import settle_interrupted
 from devplane.ops.follow import follow, show_note
-from devplane.schemas.errors import UserError
 
 DIFF_TONES = {"+": "good", "-": "bad", "@": "accent", "d": "bold"}
 RECENT_EVENTS = 40
@@ -99,18 +96,7 @@ def list_work(as_json: bool) -> None:
 def diff(work_id: str, as_json: bool) -> None:
     """Show what the work changes, uncommitted and new files included. Flagged files come first."""
     item = steer.find(work_id)
-    if item.git_dir and Path(item.worktree).is_dir():
-        tree = Worktree(item, home.layout(), dict(os.environ)).snapshot(item.leftovers)
-    elif not (tree := item.commit):
-        raise UserError(f"{item.id} has no worktree and no commit, so there is nothing to show")
-    git, flagged = (
-        Git(item.repository),
-        dict.fromkeys(flag.path for flag in item.flags if flag.path != "."),
-    )
-    compare = ("diff-tree", "-p", "-M", "--no-textconv", item.base_commit, tree, "--")
-    first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
-    rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
-    text = begin.as_text("\n".join(filter(None, [first, rest])))
+    text = work_diff(item, home.layout())
     if as_json:
         return output.emit({"id": item.id, "flags": list(map(asdict, item.flags)), "diff": text})
     for line in text.split("\n") if text else ():
