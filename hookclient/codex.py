@@ -24,6 +24,10 @@ class Codex(Dialect):
     def started_in(self) -> str:
         return posix.getcwd()  # the payload's cwd is the command's, which the model chooses
 
+    def observation(self, event: str) -> str:
+        # Codex asks for a title in a conversation of its own, which has no transcript.
+        return "" if self.payload.get("transcript_path", "") is None else super().observation(event)
+
     def calls(self) -> list[Call]:
         name, given = self.text("tool_name"), self.payload.get("tool_input")
         if name == "apply_patch":

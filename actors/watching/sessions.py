@@ -75,6 +75,8 @@ def find(reader: Reader, home: Layout, prefix: str) -> Session | None:
 
 def is_quiet(session: Session) -> bool:
     state, silence = session.shown_state, time.time() - session.updated_at
+    if session.vendor == "codex" and not session.cwd and session.tally.turns < 2:
+        return True  # its request for a title, which it exports as a conversation of its own
     if state in ("idle", "unknown"):
         return silence > QUIET_SECONDS
     return state == "ended" or (state == "lost" and silence > LOST_SECONDS)

@@ -1,7 +1,7 @@
 """The hook's wall time as a multiple of F, the time of `python -I -S -c pass`.
 
     .venv/bin/python tests/benchmarks/hook.py [--rules SETTINGS.json] [--devplane PROGRAM]
-        [--rival 'COMMAND'] [--rounds N]
+        [--rival 'COMMAND'] [--lifecycle] [--rounds N]
 
 Contenders take turns within each round, so a busy machine slows them all alike.
 """
@@ -24,6 +24,7 @@ from devplane.ops import launcher
 from devplane.schemas.layout import Layout
 from support.engine import Bench
 from support.machine import Machine
+from support.vendors import VENDORS, installed
 
 CALLS = {
     "compound command": ("Bash", {"command": "git status --short && npm test 2>&1 | tail -20"}),
@@ -67,6 +68,14 @@ def compare(machine, options):
             ["/bin/sh", "-c", machine.hook_command("PreToolUse")],
             machine.payload("PreToolUse", *call),
         )
+    command = CALLS["compound command"][1]
+    for vendor, tool in (("codex", "Bash"), ("copilot", "bash"), ("gemini", "run_shell_command")):
+        event, hook = next(iter(installed(machine, vendor).items()))
+        payload = machine.payload(event, tool, command, toolName=tool, toolArgs=command)
+        contenders[f"the same, {vendor}"] = ["/bin/sh", "-c", hook], payload
+    lifecycle = installed(machine, "gemini")["AfterAgent"]
+    if options.lifecycle:
+        contenders["detached lifecycle"] = ["/bin/bash", "-c", lifecycle], '{"session_id": "s"}'
     if options.rival:
         contenders["rival"] = shlex.split(options.rival), contenders["compound command"][1]
     times = {name: [] for name in contenders}
@@ -78,7 +87,7 @@ def compare(machine, options):
     floor = statistics.median(times["F"])
     for name, each in times.items():
         print(
-            f"  {name:<18}{statistics.median(each) * 1000:7.1f} ms "
+            f"  {name:<20}{statistics.median(each) * 1000:7.1f} ms "
             f"{statistics.median(each) / floor:6.2f} F"
         )
     return floor
@@ -101,6 +110,9 @@ def main():
     parser.add_argument("--rules", type=Path, help="a Claude Code settings file")
     parser.add_argument("--devplane", type=Path, help="another installation to measure")
     parser.add_argument("--rival", help="another hook's command")
+    parser.add_argument(
+        "--lifecycle", action="store_true", help="its work runs on, and slows the rest"
+    )
     parser.add_argument("--rounds", type=int, default=200)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
@@ -112,7 +124,8 @@ def main():
             machine.write(
                 "devplane.toml", machine.cli("rules", "import", options.rules.resolve()).stdout
             )
-        machine.cli("connect", "claude", "--yes")
+        for vendor in VENDORS:
+            machine.cli("connect", vendor, "--yes")
         print("daemon down")
         compare(machine, options)
         try:

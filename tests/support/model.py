@@ -103,9 +103,9 @@ def gemini(step, _):
         if isinstance(step, str)
         else {"functionCall": {"name": step[0], "args": step[1]}}
     )
-    return [
-        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
-    ]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 1000, "candidatesTokenCount": 50, "totalTokenCount": 1050}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 class Dialects(Handler):
