@@ -1,9 +1,11 @@
 """A review step's rule. Apart from config.py, so that reading work does not load that model."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from devplane.schemas.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Findings:
     back_to: str
     max: int = 1

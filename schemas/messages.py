@@ -39,6 +39,7 @@ class RecordSightings(Request[None], actor="store"):
 @dataclass(frozen=True)
 class RecordMeasures(Request[None], actor="store"):
     measures: list[Measure]
+    answers: list[Observation]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """What is stored. New fields need defaults, since older rows lack them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from devplane.schemas.record import mutable, record
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
 Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person"]
@@ -9,7 +11,7 @@ Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
 
 
-@dataclass(frozen=True)
+@record
 class Advice:
     """What would end a prompt."""
 
@@ -19,7 +21,7 @@ class Advice:
     note: str = ""  # why no grant would do, or what else it takes
 
 
-@dataclass(frozen=True)
+@record
 class Sighting:
     """One host's view of one tool call. Several sightings of a call make one decision."""
 
@@ -42,7 +44,7 @@ class Sighting:
     advice: Advice | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Decision:
     id: int
     at: float
@@ -60,7 +62,7 @@ class Decision:
     work_id: str | None
 
 
-@dataclass(frozen=True)
+@record
 class Note:
     """A line of progress. `text` may hold anything that an agent or a gate wrote."""
 
@@ -69,7 +71,7 @@ class Note:
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True)
+@record
 class Event:
     sequence: int
     at: float
@@ -77,7 +79,7 @@ class Event:
     note: Note
 
 
-@dataclass(frozen=True)
+@record
 class InboxItem:
     id: str
     kind: str
@@ -101,7 +103,7 @@ class InboxItem:
     wider_rules: list[str] = field(default_factory=list)
 
 
-@dataclass
+@mutable
 class ActorStatus:
     name: str
     pid: int | None = None
@@ -110,7 +112,7 @@ class ActorStatus:
     detail: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class DaemonStatus:
     pid: int
     broker_port: int

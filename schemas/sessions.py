@@ -1,15 +1,16 @@
 """The record of an agent's session. New fields need defaults, since older rows lack them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from devplane.schemas.record import mutable
 from devplane.schemas.records import Advice
 
 # `unknown` is a session that has been heard from, but whose process cannot be watched.
 State = Literal["working", "waiting", "idle", "failed", "lost", "ended", "unknown"]
 
 
-@dataclass
+@mutable
 class Tally:
     turns: int = 0
     input: int = 0
@@ -18,7 +19,7 @@ class Tally:
     usd: float | None = None  # None until a cost is reported
 
 
-@dataclass
+@mutable
 class Action:
     """A call that a session has begun, or for which it waits on a person."""
 
@@ -32,7 +33,7 @@ class Action:
     advice: Advice | None = None
 
 
-@dataclass
+@mutable
 class Session:
     id: str
     vendor: str

@@ -1,9 +1,10 @@
 """The record of a piece of work. New fields need defaults, since older rows lack them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from devplane.schemas.findings import Findings
+from devplane.schemas.record import record
 from devplane.schemas.records import Advice
 
 FINDINGS_FILE = ".devplane/findings.md"
@@ -28,7 +29,7 @@ Stage = Literal[
 Verb = Literal["cancel", "approve", "retry", "resume", "verify", "base_tests", "finish", "say"]
 
 
-@dataclass(frozen=True)
+@record
 class CommandResult:
     command: str
     exit_code: int | None  # None if it was stopped at the time limit
@@ -37,13 +38,13 @@ class CommandResult:
     failures: list[str] = field(default_factory=list)  # the lines that say what failed
 
 
-@dataclass(frozen=True)
+@record
 class GateReport:
     outcome: Literal["passed", "failed", "timeout"]
     results: list[CommandResult]
 
 
-@dataclass(frozen=True)
+@record
 class SpecState:
     fingerprint: str
     tasks_done: int
@@ -51,7 +52,7 @@ class SpecState:
     open_questions: int
 
 
-@dataclass(frozen=True)
+@record
 class Attempt:
     """One run of a gate, and the exact tree that it saw."""
 
@@ -62,13 +63,13 @@ class Attempt:
     spec: SpecState | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Flag:
     kind: str
     path: str
 
 
-@dataclass(frozen=True)
+@record
 class Leftover:
     """A change that setup or a gate made. Entries are "MODE BLOB", or "" for no file."""
 
@@ -77,7 +78,7 @@ class Leftover:
     after: str
 
 
-@dataclass(frozen=True)
+@record
 class Question:
     """A tool call that waits for a person. `subject` is whole, unlike the log's."""
 
@@ -90,14 +91,14 @@ class Question:
     advice: Advice | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Usage:
     turns: int = 0
     seconds: float = 0
     usd: float | None = None  # None until the agent reports a cost
 
 
-@dataclass(frozen=True)
+@record
 class Bounds:
     """None is no bound."""
 
@@ -106,20 +107,20 @@ class Bounds:
     usd: float | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Conversation:
     agent: str
     id: str
     usage: Usage = Usage()
 
 
-@dataclass(frozen=True)
+@record
 class Opened:
     id: str
     reloaded: bool
 
 
-@dataclass(frozen=True)
+@record
 class TurnResult:
     ending: Literal["finished", "bound", "usage_limit", "lost"]
     usage: Usage
@@ -127,14 +128,14 @@ class TurnResult:
     retry_at: float | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Gate:
     run: list[str]
     timeout: float
     expect: Literal["pass", "fail"] = "pass"
 
 
-@dataclass(frozen=True)
+@record
 class Step:
     name: str
     human: bool = False
@@ -144,7 +145,7 @@ class Step:
     findings: Findings | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Terms:
     """What judges a piece of work, copied from the owning checkout when it starts."""
 
@@ -168,7 +169,7 @@ class Terms:
     open_questions: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@record
 class Work:
     id: str
     title: str

@@ -125,6 +125,7 @@ class Store(Actor):
     async def _count(self, message: messages.RecordMeasures) -> None:
         async with self._transaction() as sessions:
             await sessions.count(message.measures)
+            await sessions.answer(message.answers)
 
     async def _catch_up(self, _: messages.FilePending) -> None:
         if self.layout.journal.exists():

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import asdict
 
 import aiosqlite
 
@@ -51,9 +50,6 @@ class Sessions:
         reports = sorted((each for each in reports if each.session), key=lambda each: each.at)
         await self._load_each(each.session for each in reports)
         for seen in reports:
-            is_answer = isinstance(seen, Observation) and seen.kind == "answered"
-            if is_answer and seen.session not in self.touched:
-                continue
             session = self._get(seen.session, seen.vendor, seen.at)
             waits = list(session.waits)
             if isinstance(seen, Observation):
@@ -63,6 +59,13 @@ class Sessions:
             asked = not session.work_id and any(each not in waits for each in session.waits)
             if asked or (isinstance(seen, Sighting) and seen.channel == "person"):
                 self._interruptions.append((session.id, seen.at))
+
+    async def answer(self, answers: list[Observation]) -> None:
+        """An exporter says that a prompt has been answered. A repeat changes nothing."""
+        await self._load_each(each.session for each in answers)
+        for seen in answers:
+            if seen.session in self.touched:
+                lifecycle.observe(self.touched[seen.session], seen)
 
     async def is_new(self, seen: Observation) -> bool:
         query = "INSERT OR IGNORE INTO observations VALUES (?, ?, ?, ?)"
@@ -135,7 +138,7 @@ class Sessions:
             await self._database.executemany(
                 "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)",
                 [
-                    (key, each.shown_state, each.updated_at, json.dumps(asdict(each)))
+                    (key, each.shown_state, each.updated_at, json.dumps(each, default=vars))
                     for key, each in self.touched.items()
                 ],
             )

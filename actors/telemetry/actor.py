@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import time
 
@@ -12,7 +13,7 @@ from devplane.actors.telemetry.receiver import Receiver
 from devplane.actors.watching import roster
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import Committed, RecordMeasures, RecordSightings
+from devplane.schemas.messages import Committed, RecordMeasures
 from devplane.schemas.observations import Measure, Observation
 
 BATCH = 1_000  # rows in one transaction, which a decision's record may have to wait for
@@ -24,6 +25,7 @@ class Telemetry(Actor):
     async def start(self) -> None:
         with contextlib.suppress(OSError):
             os.nice(5)  # a flood takes only the processor time that no hook wants
+        gc.set_threshold(200_000)  # a body is many small objects, none of them in a cycle
         self._storing = asyncio.Semaphore(2)
         server = web.Server(
             Receiver(self._keep).handle, access_log=None, auto_decompress=False, lingering_time=2
@@ -67,12 +69,9 @@ class Telemetry(Actor):
         except TimeoutError:
             raise UserError("the store is behind") from None
         try:
-            for at in range(0, len(measures), BATCH):
-                await self.bus.request(RecordMeasures(measures[at : at + BATCH]), STORE_SECONDS)
-            for at in range(0, len(answers), BATCH // 10):
-                await self.bus.request(
-                    RecordSightings([], answers[at : at + BATCH // 10]), STORE_SECONDS
-                )
+            for at in range(0, max(len(measures), len(answers)), BATCH):
+                batch = RecordMeasures(measures[at : at + BATCH], answers[at : at + BATCH])
+                await self.bus.request(batch, STORE_SECONDS)
         finally:
             self._storing.release()
 

@@ -4,12 +4,15 @@ Vendors report one request several ways. Each way is a source of its own, and so
 added together.
 """
 
+import functools
 import hashlib
 import re
 import time
 from collections.abc import Iterable
 
-from devplane.actors.telemetry.records import Attributes, Record
+import ormsgpack
+
+from devplane.actors.telemetry.records import Record
 from devplane.schemas.observations import Measure, Observation
 
 VENDORS = ("claude", "codex", "copilot", "gemini", "opencode")
@@ -35,7 +38,12 @@ TOKEN_TYPES = {"input": "input", "output": "output", "cacheRead": "cached", "cac
 
 
 def _name(value: object) -> str:
-    return value if isinstance(value, str) and NAME.fullmatch(value) else ""
+    return _checked(value) if isinstance(value, str) and len(value) < 300 else ""
+
+
+@functools.lru_cache(1_024)
+def _checked(name: str) -> str:
+    return name if NAME.fullmatch(name) else ""
 
 
 def _amount(value: object, most: float) -> float | None:
@@ -48,19 +56,30 @@ def _amount(value: object, most: float) -> float | None:
 
 
 def _tokens(value: object) -> int:
-    return int(_amount(value, MAX_TOKENS) or 0)
+    return 0 if value is None else int(_amount(value, MAX_TOKENS) or 0)
 
 
-def _vendor(resource: Attributes, event: str) -> str:
-    service = _name(resource.get("service.name"))
+@functools.lru_cache(256)
+def _vendor(service: str, event: str) -> str:
     return next(
         (each for each in VENDORS if each in event or each in service), service or "unknown"
     )
 
 
+def _key(*about: object) -> str:
+    """The same for a record that is sent again."""
+    try:
+        packed = ormsgpack.packb(about)
+    except ormsgpack.MsgpackEncodeError:
+        packed = ascii(about).encode()
+    return hashlib.blake2b(packed, digest_size=12).hexdigest()
+
+
 def understand(signal: str, records: Iterable[Record]) -> tuple[list[Measure], list[Observation]]:
     measures, answers, now = [], [], time.time()
     for record in records:
+        if not record.attributes:
+            continue
         get = record.attributes.get
         # Gemini's resource names another session than its records do, so theirs come first.
         session = get("session.id") or get("conversation.id") or get("gen_ai.conversation.id")
@@ -72,21 +91,14 @@ def understand(signal: str, records: Iterable[Record]) -> tuple[list[Measure], l
         if not (session := _name(session or record.resource.get("session.id"))):
             continue
         at = (_amount(record.nanoseconds, now * 1e9) or now * 1e9) / 1e9
-        about = [session, signal, event, record.identity, record.attributes]
-        key = hashlib.blake2b(
-            ascii(about[: 4 if signal == "metrics" else 5]).encode(), digest_size=12
-        )
-        vendor = _vendor(record.resource, event)
+        key = _key(session, event, record.identity, signal == "metrics" or record.attributes)
+        vendor = _vendor(_name(record.resource.get("service.name")), event[:20])
         if not fields:
             if call_id := _name(get("tool_use_id") or get("call_id")):
-                answers.append(
-                    Observation(key.hexdigest(), at, "answered", vendor, session, call_id=call_id)
-                )
+                answers.append(Observation(key, at, "answered", vendor, session, call_id=call_id))
             continue
         model = _name(get("model") or get("gen_ai.response.model") or get("gen_ai.request.model"))
-        measures.append(
-            Measure(key.hexdigest(), at, vendor, session, fields[0], model, *fields[1:])
-        )
+        measures.append(Measure(key, at, vendor, session, fields[0], model, *fields[1:]))
     return measures, answers
 
 

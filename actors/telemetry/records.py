@@ -4,18 +4,20 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import orjson
+
 # Nothing else gets past this file: no account, email, host, prompt, reply or tool output.
 ALLOWED = frozenset(
     """service.name event.name event.kind event.sequence event.timestamp session.id conversation.id
-    model type token_type query_source effort speed request_id tool_use_id call_id
+    model type token_type request_id tool_use_id call_id
     input_tokens output_tokens cache_read_tokens cache_creation_tokens cost_usd
     input_token_count output_token_count cached_token_count cached_content_token_count
-    thoughts_token_count
     gen_ai.conversation.id gen_ai.operation.name gen_ai.request.model gen_ai.response.model
     gen_ai.response.id gen_ai.token.type gen_ai.usage.cost gen_ai.usage.input_tokens
     gen_ai.usage.output_tokens gen_ai.usage.prompt_tokens gen_ai.usage.completion_tokens
     gen_ai.usage.cache_read.input_tokens""".split()
 )
+SCALARS = frozenset((str, int, float))
 MAX_RECORDS = 50_000
 MAX_CONTAINERS = 1_000_000  # in JSON, where each `{}` would take thirty times its size
 CUMULATIVE = (2, "AGGREGATION_TEMPORALITY_CUMULATIVE")
@@ -76,17 +78,29 @@ def _json_attributes(holder: Any) -> Attributes:
     return {
         each["key"]: value
         for each in _list(holder, "attributes")
-        if each.get("key") in ALLOWED
+        if each["key"] in ALLOWED
         for value in (each.get("value") or {}).values()
-        if isinstance(value, str | int | float)
+        if type(value) in SCALARS
     }
+
+
+def _loads(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except ValueError:  # JavaScript writes half a surrogate pair when it cuts a text short
+        return json.loads(body)
+
+
+def _is_wanted(name: str) -> bool:
+    """Claude Code names each event in its body, so most need not be read at all."""
+    return not name.startswith("claude_code.") or name.endswith(("api_request", "tool_decision"))
 
 
 def _from_json(signal: str, body: bytes) -> Iterator[Record]:
     if body.count(b"{") + body.count(b"[") > MAX_CONTAINERS:
         raise TooLargeError(f"a request may hold {MAX_CONTAINERS:,} objects")
     outer, middle, inner = LEVELS[signal][0]
-    for group in _list(json.loads(body), outer):
+    for group in _list(_loads(body), outer):
         resource = _json_attributes(group.get("resource") or {})
         for each in (each for scope in _list(group, middle) for each in _list(scope, inner)):
             if signal == "logs":
@@ -94,7 +108,8 @@ def _from_json(signal: str, body: bytes) -> Iterator[Record]:
                     each.get("observedTimeUnixNano") or 0
                 )
                 name = (each.get("body") or {}).get("stringValue") or each.get("eventName") or ""
-                yield Record(resource, _json_attributes(each), str(name)[:100], at, at)
+                wanted = _json_attributes(each) if _is_wanted(name) else {}
+                yield Record(resource, wanted, name[:100], at, at)
             elif signal == "traces":
                 identity = str(each.get("traceId", "")).lower(), str(each.get("spanId", "")).lower()
                 at = int(each.get("endTimeUnixNano") or 0)
@@ -124,8 +139,7 @@ def _from_json(signal: str, body: bytes) -> Iterator[Record]:
 
 
 def _scalar(value: Any) -> object:
-    kind = value.WhichOneof("value")
-    return getattr(value, kind) if kind in ("string_value", "int_value", "double_value") else None
+    return value.string_value or value.int_value or value.double_value
 
 
 def _protobuf_attributes(holder: Any) -> Attributes:
@@ -153,7 +167,8 @@ def _from_protobuf(signal: str, body: bytes) -> Iterator[Record]:
             if signal == "logs":
                 at = each.time_unix_nano or each.observed_time_unix_nano
                 name = each.body.string_value or each.event_name
-                yield Record(resource, _protobuf_attributes(each), name[:100], at, at)
+                wanted = _protobuf_attributes(each) if _is_wanted(name) else {}
+                yield Record(resource, wanted, name[:100], at, at)
             elif signal == "traces":
                 at = each.end_time_unix_nano
                 identity: object = each.trace_id.hex(), each.span_id.hex(), at
