@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from devplane.actors.trees import is_verified
+from devplane.schemas.github import PullRequest
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
 
@@ -34,4 +35,17 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         "runtime_seconds": round(work.usage.seconds, 1),
         "cost_usd": work.usage.usd,
         "spec": {"path": work.terms.spec, **spec} if work.terms.spec else None,
+        "issue": work.issue
+        and {name: getattr(work.issue, name) for name in ("number", "title", "url")},
+        "pull_request": work.pull and pull_view(work.pull) | _publication(work.pull),
     }
+
+
+def pull_view(pull: PullRequest) -> dict[str, Any]:
+    names = "number url title author branch state draft checks failing review conflicts"
+    return {name: getattr(pull, name) for name in names.split()}
+
+
+def _publication(pull: PullRequest) -> dict[str, Any]:
+    names = ("number", "url", "pushed", "withheld", "trouble", "detail")
+    return {name: getattr(pull, name) or None for name in names}

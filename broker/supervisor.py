@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import json
 import logging
+import math
 import os
 import select
 import signal
@@ -14,6 +15,7 @@ import socket
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from devplane.broker import actor
@@ -24,6 +26,7 @@ from devplane.schemas.records import ActorStatus, DaemonStatus
 
 SILENCE_LIMIT = 10.0
 STARTUP_LIMIT = 60.0
+SWITCH_SECONDS = 0.5
 MAX_LOG_BYTES = 5_000_000
 # Neither the working directory nor PYTHONPATH may shadow an import.
 PYTHON = [sys.executable, "-E", "-P"]
@@ -61,8 +64,10 @@ class Supervisor:
         private: list[int],
         forks: bool,
         otlp_url: str | None = None,
+        wanted: dict[str, Callable[[], bool]] | None = None,
     ) -> None:
-        """`private` descriptors stay out of the actors."""
+        """`private` descriptors stay out of the actors. One in `wanted` runs only while it is."""
+        self.wanted, self._asked_at = wanted or {}, -1.0
         self.layout, self.listeners, self.url = layout, listeners, url
         self.private, self.forks, self.otlp_url = private, forks, otlp_url
         self.children = [Child(factory, ActorStatus(name)) for name, factory in factories.items()]
@@ -80,12 +85,26 @@ class Supervisor:
         try:
             # With its state folder gone, nobody could find this daemon to stop it.
             while not self._stopping and self.layout.supervisor_lock.exists():
+                self._switch()
                 self._start_due()
                 self._publish()
                 self._listen()
                 self._reap()
         finally:
             self._stop_all()
+
+    def _switch(self) -> None:
+        if time.monotonic() - self._asked_at < SWITCH_SECONDS:
+            return
+        self._asked_at = time.monotonic()
+        for child in self.children:
+            is_wanted = self.wanted.get(child.status.name, lambda: True)()
+            if is_wanted and child.status.state == "off" and child.status.pid is None:
+                child.status.state, child.start_at, child.started_at = "starting", 0, 0
+            elif not is_wanted:
+                child.status.state, child.status.detail, child.start_at = "off", "", math.inf
+                if child.status.pid:
+                    os.kill(child.status.pid, signal.SIGTERM)
 
     def _start_due(self) -> None:
         for child in self.children:
@@ -170,7 +189,8 @@ class Supervisor:
             child.backoff.refuse()
         elif said:
             child.ready, child.silence = True, 0
-            if not child.backoff.is_crashing(time.monotonic() - child.started_at):
+            lifetime = time.monotonic() - child.started_at
+            if child.status.state != "off" and not child.backoff.is_crashing(lifetime):
                 child.status.state, child.status.detail = "running", ""
         else:
             child.lifeline.close()
@@ -193,6 +213,9 @@ class Supervisor:
     def _schedule_restart(self, child: Child, why: str) -> None:
         if child.lifeline:
             child.lifeline.close()
+        if child.status.state == "off":
+            child.lifeline, child.status.pid = None, None
+            return
         now = time.monotonic()
         child.start_at = now + child.backoff.delay_after(now - child.started_at)
         child.lifeline, child.status.pid, child.status.detail = None, None, why

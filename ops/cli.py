@@ -43,6 +43,10 @@ VERBS = {
         "tail": ("steer", "Follow a piece of work's transcript"),
         "agents": ("agents", "Show the agents, and what the rules cannot see of each"),
     },
+    "GitHub": {
+        "issues": ("github", "List the issues of the projects that opt in"),
+        "prs": ("github", "List their pull requests"),
+    },
     "Daemon": {
         "start": ("daemon", "Start the daemon"),
         "stop": ("daemon", "Stop the daemon and everything it runs"),

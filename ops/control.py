@@ -56,7 +56,7 @@ def start(home: Layout) -> tuple[DaemonStatus, bool]:
                 said = home.log("supervisor").read_bytes()[log_start:].decode("utf-8", "replace")
                 raise UserError(f"the daemon could not start: {said.strip()[-2000:]}")
             if current := status(home):
-                if all(actor.state == "running" for actor in current.actors):
+                if all(actor.state in ("running", "off") for actor in current.actors):
                     return current, process is not None
                 if failing := [actor for actor in current.actors if actor.state == "crashing"]:
                     if process:

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from devplane.actors import otlp
+from devplane.actors.optin import opted_in
 from devplane.broker import locks
 from devplane.broker.supervisor import Supervisor
 from devplane.ops.home import ensure_secrets
@@ -24,6 +25,7 @@ ACTORS = {
     "driver": "devplane.actors.driver.actor:Driver",
     "work": "devplane.actors.work.actor:WorkActor",
     "telemetry": "devplane.actors.telemetry.actor:Telemetry",
+    "github": "devplane.actors.github.actor:GitHub",
     "notifier": "devplane.actors.notifier.actor:Notifier",
     "board": "devplane.actors.board.actor:Board",
 }
@@ -74,8 +76,9 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
     otlp_url = otlp.url(otlp.reserve(home))
     if forks:  # two actors serve HTTP, and so can share the library's memory
         importlib.import_module("aiohttp.web")
+    wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    Supervisor(home, ACTORS, listeners, url, [own_lock], forks, otlp_url).run()
+    Supervisor(home, ACTORS, listeners, url, [own_lock], forks, otlp_url, wanted).run()
 
 
 if __name__ == "__main__":

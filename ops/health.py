@@ -42,7 +42,9 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
         async with client.connected(home, daemon) as peer:
             if await _round_trip(peer, "broker") is None:  # this also pays for the handshake
                 return [None] * len(daemon.actors)
-            return await asyncio.gather(*(_round_trip(peer, each.name) for each in daemon.actors))
+            return await asyncio.gather(
+                *(_round_trip(peer, each.name, each.state == "off") for each in daemon.actors)
+            )
 
     if not home.broker_key.exists():
         rows = [
@@ -57,7 +59,7 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
         row = asdict(actor) | {"memory_mb": _memory(actor), "round_trip_ms": trip}
         if actor.state == "running" and trip is None and (broker_answers or actor.name == "broker"):
             row |= {"state": "unresponsive", "detail": f"no answer in {PING_SECONDS} s"}
-        if row["state"] != "running":
+        if row["state"] not in ("running", "off"):
             why = f": {row['detail']}" if row["detail"] else ""
             message = f"the {actor.name} actor is {row['state']}{why} (see {home.log(actor.name)})"
             faults.append(Fault(message, RESTART))
@@ -68,7 +70,9 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
     return rows, faults
 
 
-async def _round_trip(peer: Peer, name: str) -> float | None:
+async def _round_trip(peer: Peer, name: str, is_off: bool = False) -> float | None:
+    if is_off:
+        return None
     started = time.perf_counter()
     with contextlib.suppress(UserError):
         await peer.request(Ping(), within=PING_SECONDS, to=name)

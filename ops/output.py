@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from devplane.actors.text import harmless
 from devplane.schemas.errors import UserError
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "accent": "cyan"}
@@ -17,16 +18,6 @@ Cell = str | tuple[str, str]  # text, or text and tone
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for scripts.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
-
-
-def harmless(text: str) -> str:
-    """Control and direction characters spelled out, so that they cannot redraw the screen."""
-    if text.isprintable():
-        return text
-    return "".join(
-        char if char.isprintable() or char == "\n" else " " if char == "\t" else ascii(char)[1:-1]
-        for char in text
-    )
 
 
 def styled(text: str, tone: str = "plain") -> str:

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from devplane.actors.advice.describe import duration
+from devplane.actors.inbox.pulls import pull_items, pull_summary
 from devplane.actors.inbox.work import KINDS
 from devplane.ops import output
 from devplane.schemas.work import Work
@@ -75,6 +76,10 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
                 f"{spec['path']}: {tasks}, {output.count(spec['open_questions'], 'open question')}",
             ]
         )
+    if item.issue:
+        rows.append(["issue", item.issue.url])
+    if summary := pull_summary(item):
+        rows.append(["pull request", summary])
     if item.wake_at:
         rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
     rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
@@ -84,7 +89,14 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
 def show_next(item: Work) -> None:
     if item.removed or item.active:
         return
-    if item.attention == "ready_for_review" or item.phase == "done":
+    if item.pull and item.pull.state == "merged" and item.phase == "done":
+        output.say("Tidy up:", (f"devplane work finish {item.id}", "bold"))
+    elif about_pull := next(pull_items(item), None):
+        output.say(about_pull[2])
+        output.say("Next:", (about_pull[3], "bold"))
+    elif item.pull and item.pull.state == "open" and item.reviewable and not item.unsent:
+        output.say("Read it:", (item.pull.url, "bold"))
+    elif item.attention == "ready_for_review" or item.phase == "done":
         output.say("Read it: ", (f"devplane work diff {item.id}", "bold"))
         merge = f"git -C {shlex.quote(item.repository)} merge {item.branch}"
         output.say("Keep it: ", (f"{merge} && devplane work finish {item.id}", "bold"))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from devplane.schemas.config import Kind
+from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Request
@@ -171,6 +172,7 @@ class StartWork(Request[Work], actor="work"):
     accept_edits: bool = False
     spec: str = ""
     dispatch: bool = False  # one prompt, and no gates
+    issue: int = 0  # its title stands in for an empty one
 
 
 @dataclass(frozen=True)
@@ -211,3 +213,52 @@ class AnswerQuestion(Request[None], actor="work"):
     work_id: str
     question_id: str
     allow: bool
+
+
+@dataclass(frozen=True)
+class ReportPull(Request[None], actor="work"):
+    work_id: str
+    pull: PullRequest
+
+
+@dataclass(frozen=True)
+class Publish(Request[None], actor="github"):
+    """Push the work if it is ready, and look at its pull request."""
+
+    work_id: str
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    text: str = ""
+    review_key: str = ""
+
+
+@dataclass(frozen=True)
+class ReadFeedback(Request[Feedback], actor="github"):
+    repository: str
+    number: int
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ReadIssue(Request[Issue], actor="github"):
+    repository: str
+    number: int
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ListIssues(Request[list[Issue]], actor="github"):
+    repository: str
+    limit: int
+    label: str
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ListPulls(Request[list[PullRequest]], actor="github"):
+    repository: str
+    limit: int
+    environment: dict[str, str] = field(repr=False)

@@ -6,7 +6,7 @@ from typing import Literal
 from devplane.schemas.record import mutable, record
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
-Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person"]
+Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person", "github"]
 Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
 
@@ -107,7 +107,7 @@ class InboxItem:
 class ActorStatus:
     name: str
     pid: int | None = None
-    state: Literal["starting", "running", "restarting", "crashing", "stopped"] = "starting"
+    state: Literal["starting", "running", "restarting", "crashing", "stopped", "off"] = "starting"
     restarts: int = 0
     detail: str = ""
 

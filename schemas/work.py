@@ -4,6 +4,7 @@ from dataclasses import field
 from typing import Literal
 
 from devplane.schemas.findings import Findings
+from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.record import record
 from devplane.schemas.records import Advice
 
@@ -167,6 +168,8 @@ class Terms:
     spec: str = ""
     spec_fingerprint: str = ""
     open_questions: list[str] = field(default_factory=list)
+    pull_request: bool = False
+    draft: bool = True
 
 
 @record
@@ -208,7 +211,7 @@ class Work:
     conversations: list[Conversation] = field(default_factory=list)
     continues: bool = False  # whether the last conversation is the current step's
     briefed: bool = False  # whether that conversation has been given the task
-    occasion: Literal["task", "feedback", "continue", "message"] = "task"
+    occasion: Literal["task", "feedback", "continue", "message", "pull_request"] = "task"
     messages: int = 0  # from `say`; their text is held in memory, since it may not be stored
     message_lost: bool = False  # until the next `say`
     rounds: int = 0
@@ -229,6 +232,27 @@ class Work:
     commit: str = ""
     changed: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
+
+    issue: Issue | None = None
+    pull: PullRequest | None = None  # only the github actor changes it
+    pull_feedback: str = ""  # for the agent's next turn
+    heard_review: str = ""  # the `review_key` last handed to the agent
+
+    @property
+    def reviewable(self) -> bool:
+        """Whether every agent step is behind it."""
+        is_last = self.cursor == len(self.terms.steps) - 1
+        return self.phase == "review" or (self.attention == "human_step" and is_last)
+
+    @property
+    def unsent(self) -> bool:
+        """Whether its pull request has yet to show its last commit."""
+        return self.pull is not None and self.reviewable and self.pull.described != self.commit
+
+    @property
+    def has_unheard_review(self) -> bool:
+        pull = self.pull or PullRequest()
+        return pull.review == "changes_requested" and pull.review_key != self.heard_review
 
     @property
     def active(self) -> bool:

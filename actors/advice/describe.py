@@ -1,6 +1,6 @@
 """A configuration, said back in plain words."""
 
-from devplane.schemas.config import KINDS, RULE_KEYS, Config, Step
+from devplane.schemas.config import KINDS, RULE_KEYS, Config, GitHub, Step
 
 ON_FAIL = {"escalate": "stop and wait for a person", "ignore": "go to review anyway, unverified"}
 
@@ -59,11 +59,20 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
             *([("turns", str(budget.max_turns))] if budget.max_turns else []),
             *([("runtime", duration(budget.max_runtime))] if budget.max_runtime else []),
         ],
+        "GitHub": _github(config.github) if config.github else [],
         "Pipelines": [
             (kind, " → ".join(map(_step, each.steps))) for kind, each in config.pipelines.items()
         ],
     }
     return {title: rows for title, rows in sections.items() if rows}
+
+
+def _github(table: GitHub) -> list[tuple[str, str]]:
+    opens = f"verified work is pushed, and opened {'as a draft' if table.draft else 'for review'}"
+    rows = [("pull requests", opens if table.pull_request else "none; issues are only read")]
+    return rows + (
+        [("offered as work", f"issues labelled {table.ready_label}")] if table.ready_label else []
+    )
 
 
 def _step(step: Step) -> str:
@@ -80,5 +89,10 @@ def _step(step: Step) -> str:
 
 
 def not_enforced(config: Config) -> list[tuple[str, ...]]:
-    """Settings that are read and checked but not acted on. A guard that cannot fire says so."""
-    return [("github",)] if config.github else []
+    """Settings that can have no effect without a gate. A guard that cannot fire says so."""
+    is_gated = config.gates.check or config.gates.named
+    return (
+        [("github", "pull_request")]
+        if config.github and config.github.pull_request and not is_gated
+        else []
+    )

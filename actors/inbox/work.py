@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from devplane.actors.inbox.permissions import advised
+from devplane.actors.inbox.pulls import pull_items, pull_summary
+from devplane.schemas.github import PullRequest
 from devplane.schemas.records import InboxItem, Level
 from devplane.schemas.work import Work
 
@@ -59,10 +61,22 @@ def _items(work: Work, queued: int) -> Iterator[InboxItem]:
         yield _item(
             work, "stalled", f"the agent has been silent for over {work.terms.stall_timeout:g} s"
         )
-    if work.attention and not work.active:
+    about_pull = list(pull_items(work))
+    for kind, level, detail, command in about_pull:
+        pull, item = (
+            work.pull or PullRequest(),
+            _item(work, "ready_for_review", detail, f"r-{work.id[2:]}"),
+        )
+        again = f"{pull.trouble} {pull.pushed} {pull.review_key}"
+        yield replace(item, kind=kind, level=level, command=command, occurrence=again)
+    is_covered = work.attention == "ready_for_review" and any(
+        each[0] != "github_blocked" for each in about_pull
+    )
+    if work.attention and not work.active and not is_covered:
         flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.flags}))}"
         lost = "; a message from `devplane say` was lost in a restart" * work.message_lost
-        yield _item(work, work.attention, work.reason + (flagged if work.flags else "") + lost)
+        detail = work.reason + (flagged if work.flags else "") + lost
+        yield _item(work, work.attention, "\n".join(filter(None, [detail, pull_summary(work)])))
 
 
 def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:

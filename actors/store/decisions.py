@@ -5,7 +5,7 @@ import aiosqlite
 from devplane.schemas.records import Note, Sighting, Tone
 
 # In the order in which they see a call. A later channel's verdict is the one that stood.
-CHANNELS = {"PreToolUse": 1, "PermissionRequest": 2, "driver": 4, "person": 8}
+CHANNELS = {"PreToolUse": 1, "PermissionRequest": 2, "driver": 4, "person": 8, "github": 16}
 PAIRING_SECONDS = 600
 TONES: dict[str, Tone] = {"deny": "bad", "ask": "warn", "none": "warn", "allow": "quiet"}
 

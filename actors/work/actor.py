@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from devplane.actors.git import Git
+from devplane.actors.optin import require_opt_in
 from devplane.actors.projects import require_trust
 from devplane.actors.trees import is_verified
 from devplane.actors.vanished import has_vanished
@@ -19,10 +20,12 @@ from devplane.actors.work.slots import may_start
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
+from devplane.schemas.github import Issue
 from devplane.schemas.records import Note
 from devplane.schemas.work import Work
 
 SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
+GITHUB_SECONDS = 50  # within the time that a command waits
 NEVER_BEGAN = (
     "a restart came before it began. Your shell's environment is never stored, so it needs "
     "`devplane work resume`"
@@ -52,6 +55,7 @@ class WorkActor(Actor):
         self.bus.serve(messages.CommandWork, self._command)
         self.bus.serve(messages.SweepWork, lambda _: self._sweep())
         self.bus.serve(messages.ReportTurn, self._report)
+        self.bus.serve(messages.ReportPull, self._pulled)
         self.bus.serve(messages.AskPerson, self._ask)
         self.bus.serve(messages.AnswerQuestion, self._answer)
         await self._recover()
@@ -81,20 +85,53 @@ class WorkActor(Actor):
     async def _start_work(self, request: messages.StartWork) -> Work:
         if request.work_id in self._runs:  # the same request, repeated across a restart
             return self._runs[request.work_id].work
-        work = await asyncio.to_thread(admit, request, self.layout)
+        issue = await self._read_issue(request) if request.issue else None
+        work = await asyncio.to_thread(admit, request, self.layout, issue)
         work = replace(
             work, port_base=free_ports({run.work.port_base for run in self._runs.values()})
         )
-        prompts = [request.title] if work.title != request.title.strip() else []
+        prompts = (
+            [request.title] if request.dispatch and work.title != request.title.strip() else []
+        )
         run = self._runs[work.id] = Run(work, Memory(request.environment, prompts))
         async with run.changing:
             await self._save(work, [])
         await self._schedule()
         return run.work
 
+    async def _read_issue(self, request: messages.StartWork) -> Issue:
+        owner = require_trust(request.repository, self.layout).owner
+        require_opt_in(owner, self.layout)
+        asking = messages.ReadIssue(owner, request.issue, request.environment)
+        return await self.bus.request(asking, GITHUB_SECONDS)
+
+    async def _read_feedback(self, work: Work, request: messages.CommandWork) -> messages.Feedback:
+        """What `retry` hands back, if the work's pull request is what has failed."""
+        pull = work.pull
+        if (
+            request.verb != "retry"
+            or not work.reviewable
+            or not work.terms.pull_request
+            or work.active
+        ):
+            return messages.Feedback()
+        require_opt_in(work.repository, self.layout)
+        if (
+            not pull
+            or work.unsent
+            or not (pull.checks == "failed" or pull.review == "changes_requested")
+        ):
+            return messages.Feedback()
+        asking = messages.ReadFeedback(work.repository, pull.number, request.environment)
+        return await self.bus.request(asking, GITHUB_SECONDS)
+
+    async def _pulled(self, report: messages.ReportPull) -> None:
+        await self._apply(await self._require(report.work_id), on.Pulled(report.pull))
+
     async def _command(self, request: messages.CommandWork) -> Work:
         run = await self._require(request.work_id)
-        event = on.Commanded(request.id, request.verb, request.force)
+        said = await self._read_feedback(run.work, request)
+        event = on.Commanded(request.id, request.verb, request.force, said.text, said.review_key)
         async with run.changing:
             after, _ = step(run.work, event)  # refuses what the state does not allow
             if after is not run.work:

@@ -12,6 +12,7 @@ from devplane.actors.projects import load_config, require_trust
 from devplane.actors.work import specs
 from devplane.actors.work.terms import terms_for
 from devplane.schemas.errors import UserError
+from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import StartWork
 from devplane.schemas.work import Terms, Work
@@ -21,8 +22,8 @@ PORT_BLOCK = 20
 PORTS = range(20_000, 32_000, PORT_BLOCK)  # below the range from which systems hand ports out
 
 
-def admit(request: StartWork, layout: Layout) -> Work:
-    title = request.title.strip()
+def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Work:
+    title = request.title.strip() or (issue.title or f"Issue {issue.number}" if issue else "")
     if not title or len(title) > MAX_TITLE:
         raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
     checkout = require_trust(Path(request.repository), layout)
@@ -45,6 +46,7 @@ def admit(request: StartWork, layout: Layout) -> Work:
         worktree=str(layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"),
         terms=terms,
         created_at=time.time(),
+        issue=issue,
     )
 
 

@@ -1,6 +1,7 @@
 """What a person's commands do to a piece of work. Pure."""
 
 from dataclasses import replace
+from typing import Literal
 
 from devplane.actors.work import events as on
 from devplane.actors.work import moves
@@ -8,12 +9,6 @@ from devplane.actors.work.moves import Move, after, enter, queue, rest
 from devplane.schemas.errors import UserError
 from devplane.schemas.records import Note
 from devplane.schemas.work import Work
-
-
-def is_reviewable(work: Work) -> bool:
-    """Whether every agent step is behind it."""
-    at_last_human_step = work.attention == "human_step" and work.cursor == len(work.terms.steps) - 1
-    return work.phase == "review" or at_last_human_step
 
 
 def command(work: Work, event: on.Commanded) -> Move:
@@ -43,6 +38,12 @@ def command(work: Work, event: on.Commanded) -> Move:
         )
     if event.verb == "finish":
         return enter(replace(work, forced=event.force), "remove")
+    if event.feedback:
+        heard = replace(work, pull_feedback=event.feedback, heard_review=event.review_key)
+        note = Note("feedback", "what the pull request says goes back to the agent", "warn")
+        return after([note], _reopen(heard, "pull_request"))
+    if event.verb == "retry" and work.reviewable and work.terms.pull_request:
+        return enter(work, "release")  # which has the github actor look at once
     if event.verb in ("retry", "resume"):
         return _go_on(work, fresh_rounds=event.verb == "retry")
     if not work.prepared:
@@ -105,7 +106,7 @@ def _renewed(work: Work) -> Work:
 
 
 def _approve(work: Work) -> Move:
-    if is_reviewable(work):
+    if work.reviewable:
         return rest(work, "done", "", f"a person approved it; {moves.verdict(work)}")
     if work.attention not in ("human_step", "review_exhausted"):
         raise UserError(f"{work.id} is not waiting for approval: {work.reason or work.phase}")
@@ -116,8 +117,8 @@ def _approve(work: Work) -> Move:
     return after([note], (moved, notes))
 
 
-def _reopen(work: Work) -> Move:
+def _reopen(work: Work, occasion: Literal["message", "pull_request"] = "message") -> Move:
     rewound = moves.back_to_author(_renewed(work))
     if rewound is None:
         raise UserError(f"{work.id} has not reached an agent that could act on a message")
-    return queue(replace(rewound, occasion="message", messages=0, rounds=0), "open")
+    return queue(replace(rewound, occasion=occasion, messages=0, rounds=0), "open")

@@ -1,6 +1,7 @@
 """Carrying out a stage. Each is safe to begin again after a restart."""
 
 import asyncio
+import contextlib
 import re
 import time
 from collections import defaultdict
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from devplane.actors.git import scrubbed
+from devplane.actors.optin import may_push
 from devplane.actors.trees import UncommittableError, Worktree
 from devplane.actors.work import (
     basetests,
@@ -28,7 +30,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Attempt, Flag, Gate, GateReport, Opened, TurnResult, Work
 
-SETUP_SECONDS = 1_800
+SETUP_SECONDS, PUBLISH_SECONDS = 1_800, 60
 MAX_CHANGED = 2_000
 # The shell's "not executable" and "not found", and everything above them, which is a signal.
 NOT_A_FAILURE = 126
@@ -99,7 +101,17 @@ class Effects:
             case "switch" | "release":
                 await self.bus.request(messages.StopGate(work.id), within=None)
                 await self.bus.request(messages.CloseSession(work.id), within=None)
+                await self._publish(work, memory)
         return None
+
+    async def _publish(self, work: Work, memory: Memory) -> None:
+        """The github actor would get to it anyway. Waiting lets `--wait` end with the address."""
+        wanted = work.stage == "release" and work.reviewable and work.terms.pull_request
+        if wanted and may_push(work.repository, self.layout):
+            with contextlib.suppress(UserError):
+                await self.bus.request(
+                    messages.Publish(work.id, memory.environment), PUBLISH_SECONDS
+                )
 
     async def _run(
         self, work: Work, directory: str, gate: Gate, environment: dict[str, str]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from devplane.schemas.github import PullRequest
 from devplane.schemas.work import (
     Attempt,
     Flag,
@@ -77,6 +78,8 @@ class Commanded:
     id: str
     verb: Verb
     force: bool = False
+    feedback: str = ""  # from the pull request, for `retry`
+    review_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,4 +102,9 @@ class Answered:
     question_id: str
 
 
-Event = Finished | Reported | Commanded | Vanished | Restarted | Asked | Answered
+@dataclass(frozen=True)
+class Pulled:
+    pull: PullRequest
+
+
+Event = Pulled | Finished | Reported | Commanded | Vanished | Restarted | Asked | Answered

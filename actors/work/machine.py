@@ -7,8 +7,8 @@ An outcome that does not carry the current serial is late, and changes nothing.
 from dataclasses import replace
 
 from devplane.actors.work import events as on
-from devplane.actors.work import moves, prompts
-from devplane.actors.work.commands import command, is_reviewable
+from devplane.actors.work import moves, prompts, pulls
+from devplane.actors.work.commands import command
 from devplane.actors.work.moves import Move, after, begin_step, enter, rest
 from devplane.schemas.records import Note
 from devplane.schemas.work import (
@@ -58,6 +58,8 @@ def _apply(work: Work, event: on.Event) -> Move:
             return replace(work, messages=0, message_lost=True), [Note("error", lost, "bad")]
         case on.Asked(question) if work.stage == "prompt" and question not in work.questions:
             return replace(work, questions=[*work.questions, question]), []
+        case on.Pulled(pull):
+            return pulls.heard(work, pull)
         case on.Answered(question_id):
             return replace(work, questions=[q for q in work.questions if q.id != question_id]), []
     return work, []
@@ -95,7 +97,7 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
         case "remove", None:
             # Removing work that was neither merged nor ready for review abandons it.
             merged = not work.forced and work.commit not in ("", work.base_commit)
-            is_done = merged or work.phase == "done" or is_reviewable(work)
+            is_done = merged or work.phase == "done" or work.reviewable
             phase: Phase = "done" if is_done else "cancelled"
             return rest(
                 replace(work, removed=True), phase, "", "finished; its worktree was removed"
@@ -177,7 +179,7 @@ def _turn_ended(work: Work, result: TurnResult, now: float) -> Move:
             parks=work.parks + 1,
         )
         return enter(work, "release", Note("parked", reason, "warn"))
-    work = replace(work, briefed=True, occasion="continue", parks=0)
+    work = replace(work, briefed=True, occasion="continue", parks=0, pull_feedback="")
     if result.ending == "bound":
         return moves.over_budget(work, result.detail, "open")
     if bound := passed_bound(moves.spent(work), work.terms.bounds):

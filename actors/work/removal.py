@@ -13,6 +13,8 @@ from devplane.schemas.work import Work
 
 def is_merged(git: Git, work: Work, commit: str) -> bool:
     """Whether some branch of the user's holds the commit, or the base holds all its changes."""
+    if work.pull and commit == work.pull.landed:  # on GitHub, where a squash leaves no trace of it
+        return True
     holders = git.maybe(
         "for-each-ref", "--contains", commit, "--format=%(refname)", "refs/heads", "refs/remotes"
     )

@@ -35,7 +35,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
     else:
         steps = [Step("implement", agent=default_agent, gate="check" if "check" in gates else "")]
     timeouts = (config.policy.stall_timeout, machine.stall_timeout, DEFAULT_STALL_SECONDS)
-    own_usd_key = f"{request.kind}_usd"
+    own_usd_key, github = f"{request.kind}_usd", config.github or model.GitHub()
     return Terms(
         steps=steps,
         agents={
@@ -59,6 +59,8 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         project_slots=config.policy.max_parallel_runs or 0,
         machine_slots=machine.max_parallel_runs or 0,
         open_questions=config.spec.open_questions,
+        pull_request=github.pull_request and not request.dispatch,
+        draft=github.draft,
     )
 
 

@@ -107,6 +107,11 @@ def commit(worktree: Worktree) -> str:
         private = [f":(literal){path}" for path in (*work.included[:500], FINDINGS_FILE)]
         if git("rev-list", "-1", "--full-history", f"{work.base_commit}..{result}", "--", *private):
             result = work.commit or work.base_commit  # its history holds what must stay out
+    pushed = work.pull.pushed if work.pull else ""
+    if pushed and git.maybe("merge-base", pushed, result) != pushed:
+        result = (
+            pushed  # the agent rewrote what is published, which only a forced push could follow
+        )
     if git("rev-parse", f"{result}^{{tree}}") != work.tree:
         subject, _, body = work.title.partition("\n")
         subject += f" ({work.step.name})" if work.terms.steps[1:] else ""

@@ -1,12 +1,14 @@
 """`devplane work start` and `devplane dispatch`."""
 
 import os
+import re
 import secrets
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from devplane.actors.agents import BUILT_IN, is_fetched
 from devplane.actors.git import Git
@@ -89,6 +91,11 @@ def _warnings(item: Work, grants: list[str], dispatched: bool) -> list[str]:
         )
     if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
+    if terms.pull_request and git.maybe("rev-list", "-1", item.base_commit, "--not", "--remotes"):
+        found.append(
+            f"{item.base_branch} has commits that are on no remote, and the pull request will "
+            "hold them"
+        )
     for name, command in terms.agents.items():
         if name in BUILT_IN and is_fetched(command):
             found.append(f"npx downloads {name} the first time, which can be several hundred MB")
@@ -102,8 +109,15 @@ def _warnings(item: Work, grants: list[str], dispatched: bool) -> list[str]:
     return found
 
 
+def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
+    if text is not None and not re.fullmatch(r"#?[1-9][0-9]{0,8}", text.strip()):
+        raise click.BadParameter("give an issue's number, as `devplane issues` lists it")
+    return int((text or "0").strip("# \t"))
+
+
 @click.command()
-@click.argument("title")
+@click.argument("title", default="")
+@click.option("--issue", callback=_number, metavar="NUMBER", help="Start from a GitHub issue.")
 @agent_option
 @click.option(
     "--kind",
@@ -121,12 +135,15 @@ def _warnings(item: Work, grants: list[str], dispatched: bool) -> list[str]:
 @edits_option
 @wait_option
 @output.json_option
-def start(title: str, wait: bool, as_json: bool, **options: Any) -> None:
+@click.pass_context
+def start(context: click.Context, /, title: str, wait: bool, as_json: bool, **options: Any) -> None:
     """Make a worktree and a branch, and set an agent to work there. TITLE is its task.
 
     When the agent's turn ends, [gates] check runs. A failure goes back to the same conversation,
-    up to max_feedback_rounds times.
+    up to max_feedback_rounds times. With --issue, TITLE is optional.
     """
+    if not options["issue"] and context.get_parameter_source("title") == ParameterSource.DEFAULT:
+        raise click.UsageError("say what to do, or give --issue")
     _begin(title, wait, as_json, **options)
 
 

@@ -45,7 +45,7 @@ class Report:
             )
             self.warnings.append(document.problem(("budget",), text))
         for setting in not_enforced(config):
-            text = f"{'.'.join(setting)} is valid, but this release does not act on it"
+            text = f"{'.'.join(setting)} has no effect: with no gate, no work is ever verified"
             self.warnings.append(document.problem(setting, text))
         return config
 

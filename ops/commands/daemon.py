@@ -12,10 +12,11 @@ from devplane.ops import control, home, output
 def start(as_json: bool) -> None:
     """Start the daemon, and return once every actor is ready. Does nothing if it is running."""
     daemon, started = control.start(home.prepared())
+    running = [actor for actor in daemon.actors if actor.state != "off"]
     if (trouble := home.layout().port_trouble).exists():
         output.warn(trouble.read_text())
     if as_json:
-        actors = [asdict(actor) for actor in daemon.actors]
+        actors = [asdict(actor) for actor in running]
         output.emit(
             {
                 "ok": True,
@@ -28,7 +29,7 @@ def start(as_json: bool) -> None:
         )
     else:
         state = "started" if started else "is already running"
-        output.say(f"Devplane {state}: {len(daemon.actors)} actors, with the API at {daemon.url}")
+        output.say(f"Devplane {state}: {len(running)} actors, with the API at {daemon.url}")
 
 
 @click.command()

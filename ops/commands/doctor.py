@@ -61,7 +61,7 @@ def _show(actors: list[dict[str, Any]], hooks: list[dict[str, Any]], faults: lis
         [
             each["name"],
             str(each["pid"] or "-"),
-            (each["state"], "good" if each["state"] == "running" else "bad"),
+            (each["state"], {"running": "good", "off": "quiet"}.get(each["state"], "bad")),
             str(each["restarts"]),
             amount(each["memory_mb"], "MB"),
             amount(each["round_trip_ms"], "ms"),

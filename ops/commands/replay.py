@@ -33,7 +33,7 @@ def show_replay(as_json: bool) -> None:
     situation = Situation(os.getcwd(), str(layout.root))
     context, project = situation.context, situation.project.owner if situation.project else ""
     with reading(layout.database) as reader:
-        rows = reader.decisions(MAX_CALLS, "project = ?", project)
+        rows = reader.decisions(MAX_CALLS, "project = ? AND vendor != 'devplane'", project)
     recorded = Counter((*_as_here(row, context.root), row.verdict, row.rule) for row in rows)
     verdicts, needs, prompts, changed = Counter[str](), Counter[frozenset[str]](), 0, []
     for (tool, subject, cwd, before, old_rule), times in recorded.items():

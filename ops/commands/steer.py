@@ -65,8 +65,14 @@ def cancel(work_id: str, as_json: bool) -> None:
 @wait_option
 @output.json_option
 def retry(work_id: str, wait: bool, as_json: bool) -> None:
-    """Try failed work again, with its last failure and a fresh set of feedback rounds."""
-    report(home.layout(), _send(work_id, "retry", wait, as_json), as_json)
+    """Try failed work again, with its last failure and a fresh set of feedback rounds.
+
+    For work in review with a pull request, hands its failing checks and review comments to the
+    agent, or else tries GitHub again now.
+    """
+    item = _send(work_id, "retry", wait, as_json)
+    is_blocked = not item.active and item.reviewable and bool(item.pull and item.pull.trouble)
+    report(home.layout(), item, as_json, failed=is_blocked or None)
 
 
 @click.command()

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from devplane.actors.certificate import certificate
 from devplane.actors.database import reading
 from devplane.actors.diffs import work_diff
 from devplane.actors.views import work_view
 from devplane.ops import home, output, worktext
-from devplane.ops.certificate import certificate
 from devplane.ops.commands import begin, steer
 from devplane.ops.current import settle_interrupted
 from devplane.ops.follow import follow, show_note
@@ -114,7 +114,7 @@ def export(work_id: str, as_json: bool) -> None:
     """Print Markdown from which a reviewer can reproduce the verdict without Devplane."""
     item = steer.find(work_id)
     view = work_view(item, home.layout())
-    markdown = output.harmless(certificate(item, view))
+    markdown = certificate(item, view)
     if as_json:
         output.emit(view | {"markdown": markdown})
     else:

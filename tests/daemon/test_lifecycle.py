@@ -17,6 +17,7 @@ from support.machine import FOREVER, Machine, is_alive, until
 
 
 def test_each_actor_is_its_own_process_with_its_own_log(machine):
+    machine.project(github={})
     machine.cli("start")
     report = machine.json("doctor")
     assert report["ok"]
@@ -101,6 +102,7 @@ def test_neither_the_working_directory_nor_pythonpath_shadows_the_daemon(machine
 
 @pytest.mark.parametrize("name", ACTORS)
 def test_a_killed_actor_is_restarted(machine, name):
+    machine.project(github={})
     machine.cli("start")
     machine.kill_actor(name)
     report = until(lambda: (found := machine.json("doctor", code=None))["ok"] and found)

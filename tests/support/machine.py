@@ -181,6 +181,7 @@ class Machine:
     def kill_actor(self, name):
         """Returns once its replacement is running."""
         pid = self.actor(name)["pid"]
+        assert pid, f"{name} is not running"
         psutil.Process(pid).kill()
         until(lambda: (now := self.actor(name))["pid"] != pid and now["state"] == "running")
 

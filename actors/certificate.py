@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from devplane.actors.text import harmless
 from devplane.schemas.work import Attempt, Work
 
 
@@ -44,6 +45,8 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
     else:
         verdict = "**Unverified.** No check has passed on the work as it stands."
     lines = [f"# {_text(work.title)}", "", verdict, ""]
+    if work.issue:
+        lines += [f"Closes #{work.issue.number}.", ""]
     if work.flags:
         lines += ["## Changes that may weaken the checks", ""]
         lines += [
@@ -92,4 +95,4 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
                 "These uncommitted files were also present: "
                 f"{', '.join(map(_code, work.included[:20]))}.",
             ]
-    return "\n".join(lines) + "\n"
+    return harmless("\n".join(lines) + "\n")

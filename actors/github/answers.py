@@ -1,0 +1,95 @@
+"""Reading the JSON that `gh` prints, in which any field may be missing or null."""
+
+from dataclasses import replace
+from typing import Any
+
+from devplane.actors.text import bounded, harmless
+from devplane.schemas.github import Checks, Issue, PullRequest, Review
+
+Json = dict[str, Any]
+
+ISSUE_FIELDS = "number,title,url,author,labels"
+LISTED_FIELDS = (
+    "number,title,url,author,state,isDraft,headRefName,headRefOid,isCrossRepository,"
+    "reviewDecision,mergeable,statusCheckRollup"
+)
+PULL_FIELDS = f"{LISTED_FIELDS},reviews"
+MAX_BODY = 12_000
+PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")
+FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "STARTUP_FAILURE", "ACTION_REQUIRED")
+DECISIONS: dict[str, Review] = {
+    "APPROVED": "approved",
+    "CHANGES_REQUESTED": "changes_requested",
+    "REVIEW_REQUIRED": "required",
+}
+
+
+def line(value: object) -> str:
+    return harmless(" ".join(str(value or "")[:1_000].split()))[:300]
+
+
+def objects(value: object) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def login(found: Json) -> str:
+    return line((found.get("author") or found.get("user") or {}).get("login"))
+
+
+def issue(found: Json) -> Issue:
+    labels = [line(each.get("name")) for each in objects(found.get("labels"))]
+    title, body = line(found.get("title")), bounded(found.get("body") or "", MAX_BODY)
+    return Issue(int(found["number"]), title, line(found.get("url")), login(found), labels, body)
+
+
+def check_name(check: Json) -> str:
+    return line(check.get("name") or check.get("context")) or "a check"
+
+
+def result(check: Json) -> str:
+    """Of a check run, or of a commit status."""
+    return str(check.get("conclusion") or check.get("state") or "")
+
+
+def latest_checks(found: Json) -> list[Json]:
+    """A check that was run again is listed twice."""
+    checks = sorted(objects(found.get("statusCheckRollup")), key=lambda c: str(c.get("startedAt")))
+    return list({(each.get("workflowName"), check_name(each)): each for each in checks}.values())
+
+
+def standing_requests(found: Json) -> list[Json]:
+    """Requests for changes that their authors have not since withdrawn."""
+    verdicts = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+    last = {
+        login(each): each for each in objects(found.get("reviews")) if each.get("state") in verdicts
+    }
+    return [each for each in last.values() if each["state"] == "CHANGES_REQUESTED"]
+
+
+def updated(pull: PullRequest, found: Json) -> PullRequest:
+    results = list(map(result, latest_checks(found)))
+    failing = [check_name(each) for each in latest_checks(found) if result(each) in FAILED]
+    checks: Checks = "passed" if all(each in PASSED for each in results) else "pending"
+    # GitHub gives a decision only where reviews are required.
+    requests, review = (
+        standing_requests(found),
+        DECISIONS.get(str(found.get("reviewDecision")), "none"),
+    )
+    keys = sorted(f"{each.get('submittedAt')} {each.get('id')}" for each in requests)
+    state = str(found.get("state")).lower()
+    return replace(
+        pull,
+        number=int(found["number"]),
+        url=line(found.get("url")),
+        title=line(found.get("title")),
+        author=login(found),
+        branch=line(found.get("headRefName")),
+        state="merged" if state == "merged" else "closed" if state == "closed" else "open",
+        draft=bool(found.get("isDraft")),
+        head=line(found.get("headRefOid")),
+        checks="failed" if failing else checks if results else "none",
+        failing=failing[:50],
+        review="changes_requested" if requests else review,
+        review_key=line(keys[-1]) if keys else review,
+        conflicts=found.get("mergeable") == "CONFLICTING",
+    )

@@ -1,0 +1,189 @@
+"""Bringing GitHub in line with one piece of work. Safe to stop anywhere and begin again."""
+
+import asyncio
+import re
+import time
+from dataclasses import replace
+
+from devplane.actors.certificate import certificate
+from devplane.actors.git import Git
+from devplane.actors.github import answers
+from devplane.actors.github.answers import Json
+from devplane.actors.github.programs import Programs, TroubleError
+from devplane.actors.recording import record
+from devplane.actors.views import work_view
+from devplane.broker.endpoint import Endpoint
+from devplane.schemas.github import PullRequest
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import ReportPull
+from devplane.schemas.records import Sighting
+from devplane.schemas.work import Work
+
+RULE = "github.pull_request"
+MAX_TITLE, MAX_BODY = 250, 60_000  # GitHub takes 256 and 65,536
+
+
+class Publishing:
+    def __init__(self, work: Work, programs: Programs, bus: Endpoint, layout: Layout) -> None:
+        self.work, self.programs, self.bus, self.layout = work, programs, bus, layout
+        self.git = Git(work.repository, programs.environment)
+        self.pull = work.pull or PullRequest()
+
+    async def run(self) -> PullRequest:
+        try:
+            await self._align()
+            self.pull = replace(self.pull, trouble="", detail="")
+        except TroubleError as error:
+            self.pull = replace(self.pull, trouble=error.cause, detail=str(error))
+        await self._report()
+        return self.pull
+
+    async def _report(self) -> None:
+        await self.bus.request(ReportPull(self.work.id, self.pull), within=None)
+
+    async def _align(self) -> None:
+        work = self.work
+        # Looking comes first: nothing is pushed without a login, or to a closed pull request.
+        if self.pull.number and self.pull.state != "merged":
+            await self._look(str(self.pull.number))
+        if not work.reviewable or work.stage not in ("idle", "release"):
+            return
+        if work.commit and work.commit in (self.pull.described, self.pull.landed):
+            self.pull = replace(self.pull, withheld="")
+            return
+        body = await asyncio.to_thread(self._certify)
+        if self.pull.withheld:
+            return
+        remote, heads = await asyncio.to_thread(self._destination)
+        for head in heads:
+            if not self.pull.number:
+                await self._look(head)
+        if self.pull.state in ("merged", "closed"):
+            self.pull = replace(self.pull, withheld=f"its pull request is {self.pull.state}")
+            return
+        if self.pull.pushed != work.commit:
+            await self._push(remote)
+        await (self._describe(body) if self.pull.number else self._open(heads[-1], remote, body))
+
+    def _certify(self) -> str:
+        """The certificate, unless something withholds the work."""
+        work, view = self.work, work_view(self.work, self.layout)
+        why, is_stale = "", bool(work.tree) and work.tree == work.verified_tree
+        if not view["verified"]:
+            why = "it has changed since its checks passed" if is_stale else "it is not verified"
+        elif self.git.maybe("rev-parse", f"{work.commit}^{{tree}}") != work.verified_tree:
+            why = "its commit is not the verified tree"
+        elif not work.changed:
+            why = "it changes nothing"
+        elif work.branch == work.base_branch or not work.branch.startswith("devplane/"):
+            why = "its branch is not one of Devplane's own"
+        self.pull, text = replace(self.pull, withheld=why), certificate(work, view)
+        cut = f"\n\n(Cut short. `devplane work export {work.id}` prints all of it.)"
+        return text if len(text) <= MAX_BODY else text[:MAX_BODY] + cut
+
+    def _destination(self) -> tuple[str, list[str]]:
+        """The remote to push to, and how `gh` may know the branch there: alone, or in a fork."""
+        remotes, branch = self.git.maybe("remote").split(), self.work.branch
+        wishes = [
+            self.git.maybe("config", "remote.pushDefault"),
+            "origin",
+            *remotes[:1] * (len(remotes) == 1),
+        ]
+        remote = next((each for each in wishes if each in remotes), None)
+        if remote is None:
+            raise TroubleError("no_remote", "Or name one as remote.pushDefault." * bool(remotes))
+        owner = re.search(
+            r"[:/]([\w-]+)/[\w.-]+/?$", self.git.maybe("config", f"remote.{remote}.url")
+        )
+        return remote, [branch, *([f"{owner[1]}:{branch}"] if owner and remotes[1:] else [])]
+
+    async def _look(self, selector: str) -> None:
+        try:
+            found = await view(self.programs, selector)
+        except TroubleError as error:
+            if "no pull requests found" in error.said:
+                return
+            raise
+        pull = answers.updated(self.pull, found)
+        # Just after a push GitHub may still show the commit before, whose checks mean nothing now.
+        is_behind = pull.head != pull.pushed and await asyncio.to_thread(
+            self._precedes, pull.head, pull.pushed
+        )
+        if is_behind:
+            pull = replace(pull, checks="pending", failing=[])
+        if pull.state == "merged":
+            pull = replace(pull, landed=pull.head if is_behind or not pull.pushed else pull.pushed)
+        self.pull = pull
+        if pull.opening:
+            await self._opened()
+
+    def _precedes(self, earlier: str, later: str) -> bool:
+        is_hash = bool(later and re.fullmatch("[0-9a-f]{40,64}", earlier))
+        return is_hash and self.git.maybe("merge-base", earlier, later) == earlier
+
+    async def _push(self, remote: str) -> None:
+        work = self.work
+        try:
+            await self.programs.push(remote, work.commit, work.branch)
+        except TroubleError as error:
+            if not re.search(r"\(fetch first\)|\(non-fast-forward\)", error.said):
+                raise
+            raise TroubleError(
+                "rejected",
+                f"{work.branch} on {remote} has commits that this work lacks. In {work.worktree}, "
+                "run "
+                f"`git pull --no-rebase {remote} {work.branch}`, then `devplane work verify "
+                f"{work.id}`.",
+            ) from None
+        await self._log("git push", f"{remote} {work.commit}:{work.branch}", work.commit)
+        self.pull = replace(self.pull, pushed=work.commit, checks="pending", failing=[])
+        await self._report()
+
+    async def _open(self, head: str, remote: str, body: str) -> None:
+        work, self.pull = self.work, replace(self.pull, opening=True)
+        await self._report()
+        title = answers.line(work.title.partition("\n")[0])[:MAX_TITLE] or work.id
+        arguments = [f"--head={head}", f"--title={title}", "--body-file=-"]
+        if work.base_branch != "HEAD":
+            arguments.append(f"--base={work.base_branch.removeprefix(f'{remote}/')}")
+        try:
+            said = await self.programs.gh(
+                "pr", "create", *arguments, *["--draft"] * work.terms.draft, stdin=body
+            )
+        except TroubleError as error:
+            if "already exists" not in error.said:
+                raise
+            said = error.said
+        address = re.search(r"https?://\S+/pull/(\d+)", said)
+        if address is None:
+            raise TroubleError("other", f"gh pr create gave no address: {said}")
+        self.pull = replace(self.pull, number=int(address[1]), url=answers.line(address[0]))
+        self.pull = replace(self.pull, state="open", draft=work.terms.draft)
+        await self._opened()
+
+    async def _opened(self) -> None:
+        await self._log("gh pr create", self.pull.url, "")
+        self.pull = replace(self.pull, opening=False, described=self.pull.pushed)
+
+    async def _describe(self, body: str) -> None:
+        if self.pull.described != self.work.commit:
+            await self.programs.gh("pr", "edit", str(self.pull.number), "--body-file=-", stdin=body)
+            await self._log("gh pr edit", self.pull.url, self.work.commit)
+            self.pull = replace(self.pull, described=self.work.commit)
+
+    async def _log(self, tool: str, subject: str, commit: str) -> None:
+        """The id follows from the deed, so one found done after a crash is still one row."""
+        work, key = self.work, f"{self.work.id} {tool} {commit}".strip()
+        reason = "the repository opted in, and the checks passed on exactly this tree"
+        where = key, work.repository, work.repository, work.id
+        row = Sighting(
+            key, time.time(), "github", "devplane", "", tool, subject, "allow", RULE, reason, *where
+        )
+        await record(self.bus, self.layout, row)
+
+
+async def view(programs: Programs, selector: str) -> Json:
+    found = await programs.json("pr", "view", selector, f"--json={answers.PULL_FIELDS}")
+    if not isinstance(found, dict) or not found.get("number"):
+        raise TroubleError("other", f"gh found no pull request {selector}")
+    return found

@@ -1,0 +1,26 @@
+"""Text from agents and strangers, kept as text."""
+
+
+def harmless(text: str) -> str:
+    """Control and direction characters spelled out, so that they cannot redraw the screen."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() or char == "\n" else " " if char == "\t" else ascii(char)[1:-1]
+        for char in text
+    )
+
+
+def fenced(text: str) -> str:
+    """In a Markdown block that nothing in the text can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}\n{text}\n{fence}"
+
+
+def bounded(text: str, limit: int) -> str:
+    """Also rid of line-ending, hidden and direction characters, which a reader would not see."""
+    kept = harmless(text[: limit * 2].replace("\r\n", "\n").strip())
+    is_cut = len(kept) > limit or len(text) > limit * 2
+    return f"{kept[:limit]}\n[… the rest is left out]" if is_cut else kept

@@ -1,0 +1,156 @@
+"""`devplane issues` and `devplane prs`."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+import click
+import uvloop
+
+from devplane.actors.database import reading
+from devplane.actors.optin import opted_in
+from devplane.actors.views import pull_view
+from devplane.ops import client, home, output
+from devplane.schemas.config import GitHub
+from devplane.schemas.errors import UserError
+from devplane.schemas.messages import ListIssues, ListPulls
+from devplane.schemas.wire import Request
+from devplane.schemas.work import Work
+
+T = TypeVar("T")
+LIST_SECONDS = 300
+CHECK_TONES = {"passed": "good", "failed": "bad", "pending": "warn"}
+REVIEW_TONES = {"approved": "good", "changes_requested": "bad"}
+
+limit_option = click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(1, 10_000),
+    default=1_000,
+    show_default=True,
+    help="For each project.",
+)
+
+
+def _gather(
+    ask: Callable[[str, GitHub], Request[list[T]]], limit: int
+) -> tuple[dict[str, list[T]], bool]:
+    """What each opted-in project has, and whether any failed."""
+    layout = home.layout()
+    projects = opted_in(layout)
+    if not projects:
+        output.warn(
+            "no trusted repository has a [github] table in its devplane.toml, so `gh` is not run"
+        )
+        return {}, False
+    daemon = client.running(layout)
+    if sys.stderr.isatty():
+        output.say(
+            (f"Asking GitHub about {output.count(len(projects), 'project')}…", "quiet"), err=True
+        )
+
+    async def exchange() -> list[list[T] | BaseException]:
+        async with client.connected(layout, daemon) as peer:
+            requests = (peer.request(ask(*each), LIST_SECONDS) for each in projects.items())
+            return await asyncio.gather(*requests, return_exceptions=True)
+
+    results = dict(zip(projects, uvloop.run(exchange()), strict=True))
+    found = {project: each for project, each in results.items() if isinstance(each, list)}
+    failures = [f"{project}: {each}" for project, each in results.items() if project not in found]
+    if not found:
+        raise UserError("\n".join(failures))
+    for failure in failures:
+        output.error(failure)
+    for project in (project for project, each in found.items() if len(each) >= limit):
+        output.warn(f"{project} may have more than these {limit:,}. Raise --limit.")
+    return found, bool(failures)
+
+
+def _open_work() -> list[Work]:
+    with reading(home.layout().database) as reader:
+        return reader.work("NOT removed AND phase != 'cancelled'")[::-1]
+
+
+def _finish(
+    views: list[dict[str, Any]], rows: list[list[output.Cell]], header: str, as_json: bool
+) -> None:
+    if as_json:
+        output.emit(views)
+    elif rows:
+        output.table(rows, ["project", "#", *header.split()], clip=True)
+    else:
+        output.say("None is open.")
+
+
+@click.command()
+@click.option("--ready", is_flag=True, help="Only those with the project's ready_label.")
+@limit_option
+@output.json_option
+def issues(ready: bool, limit: int, as_json: bool) -> None:
+    """List the open issues of each project that has opted in, those offered as work first."""
+    environment, tables = client.shell_environment(), opted_in(home.layout())
+    found, failed = _gather(
+        lambda owner, table: ListIssues(
+            owner, limit, (table.ready_label or "") * ready, environment
+        ),
+        limit,
+    )
+    taken = {(each.repository, each.issue.number): each.id for each in _open_work() if each.issue}
+    views: list[dict[str, Any]] = [
+        {key: value for key, value in asdict(issue).items() if key != "body"}
+        | {"project": project, "work_id": taken.get((project, issue.number))}
+        | {
+            "ready": (tables[project].ready_label or "").casefold()
+            in map(str.casefold, issue.labels)
+        }
+        for project, listed in found.items()
+        for issue in listed
+    ]
+    views = sorted(
+        (each for each in views if each["ready"] or not ready), key=lambda each: not each["ready"]
+    )
+    rows: list[list[output.Cell]] = [
+        [
+            os.path.basename(each["project"]),
+            str(each["number"]),
+            each["work_id"] or ("ready" * each["ready"], "good"),
+            each["title"],
+        ]
+        for each in views
+    ]
+    _finish(views, rows, "work title", as_json)
+    if rows and not as_json:
+        output.say(("In its repository: devplane work start --issue NUMBER", "quiet"))
+    sys.exit(int(failed))
+
+
+@click.command()
+@limit_option
+@output.json_option
+def prs(limit: int, as_json: bool) -> None:
+    """List the open pull requests of each project that has opted in, Devplane's own first."""
+    environment = client.shell_environment()
+    found, failed = _gather(lambda owner, _: ListPulls(owner, limit, environment), limit)
+    ours = {(each.repository, each.pull.number): each.id for each in _open_work() if each.pull}
+    views: list[dict[str, Any]] = [
+        pull_view(pull) | {"project": project, "work_id": ours.get((project, pull.number))}
+        for project, listed in found.items()
+        for pull in listed
+    ]
+    views.sort(key=lambda each: not each["work_id"])
+    rows: list[list[output.Cell]] = [
+        [
+            os.path.basename(each["project"]),
+            str(each["number"]),
+            each["work_id"] or "",
+            (each["checks"], CHECK_TONES.get(each["checks"], "quiet")),
+            (each["review"].replace("_", " "), REVIEW_TONES.get(each["review"], "quiet")),
+            "(draft) " * each["draft"] + each["title"],
+        ]
+        for each in views
+    ]
+    _finish(views, rows, "work checks review title", as_json)
+    sys.exit(int(failed))

@@ -1,0 +1,47 @@
+"""Records of what is on GitHub. Their text is anybody's. New fields need defaults."""
+
+from dataclasses import field
+from typing import Literal
+
+from devplane.schemas.record import record
+
+Cause = Literal["", "no_gh", "no_login", "no_remote", "rejected", "rate_limit", "offline", "other"]
+Checks = Literal["none", "pending", "passed", "failed"]
+Review = Literal["none", "required", "approved", "changes_requested"]
+
+
+@record
+class Issue:
+    number: int
+    title: str
+    url: str
+    author: str = ""
+    labels: list[str] = field(default_factory=list)
+    body: str = ""  # bounded, and only fetched to start work
+
+
+@record
+class PullRequest:
+    """A piece of work's, from before it has been opened. Or, in a list, anybody's."""
+
+    number: int = 0
+    url: str = ""
+    title: str = ""
+    author: str = ""
+    branch: str = ""
+    state: Literal["unopened", "open", "merged", "closed"] = "unopened"
+    draft: bool = False
+    head: str = ""
+    checks: Checks = "none"
+    failing: list[str] = field(default_factory=list)
+    review: Review = "none"
+    review_key: str = ""  # changes with each new request for changes
+    conflicts: bool = False
+
+    pushed: str = ""  # the last commit that Devplane pushed
+    described: str = ""  # the commit whose certificate is its body
+    opening: bool = False  # Devplane has asked for it, and may not have heard the answer
+    landed: str = ""  # the commit of ours that a merge took in
+    withheld: str = ""  # why the work as it stands is not pushed
+    trouble: Cause = ""
+    detail: str = ""
