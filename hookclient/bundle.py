@@ -22,9 +22,11 @@ ROOT = Path(__file__).parent
 
 # Runs among launch.py's variables. It is kept here so that it, too, is compiled only once.
 LOADER = """
-if launcher != __file__ or any(posix.stat(each[1]).st_ctime_ns != each[2] for each in modules):
+if launcher != __file__ or any(posix.stat(path).st_ctime_ns != stamp for path, stamp in stamps):
     raise ValueError("Devplane has changed")
-for name, source, _, code in modules:
+for name, source, code in modules:
+    if name == "_socket" and not posix.access(sys.argv[1] + "/hook.sock", posix.F_OK):
+        continue
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = module.origin = source
     if code is None:  # a shared library, loaded without a search for it
@@ -37,7 +39,7 @@ for name, source, _, code in modules:
     exec(code, module.__dict__)
 """
 
-Module = tuple[str, str, int, CodeType | None]  # name, source file, its ctime, code
+Module = tuple[str, str, CodeType | None]  # name, source file, code
 
 
 def write(path: str, launcher: str, vendor: str = "claude") -> None:
@@ -46,13 +48,16 @@ def write(path: str, launcher: str, vendor: str = "claude") -> None:
         make_folder(os.path.dirname(path))
         if os.access(os.path.dirname(path), os.W_OK):
             modules: dict[str, Module] = {}
+            stamps: dict[str, int] = {}
             for name in LIBRARIES:
                 spec = importlib.util.find_spec(name)
                 if spec and spec.has_location and spec.origin:  # otherwise it is built in
-                    modules[name] = name, spec.origin, os.stat(spec.origin).st_ctime_ns, None
-            _add(ENTRY, modules)
-            _add(f"{PACKAGE}.{vendor}", modules)
-            data = marshal.dumps((compile(LOADER, __file__, "exec"), launcher, [*modules.values()]))
+                    modules[name] = name, spec.origin, None
+                    stamps[spec.origin] = os.stat(spec.origin).st_ctime_ns
+            _add(ENTRY, modules, stamps)
+            _add(f"{PACKAGE}.{vendor}", modules, stamps)
+            loader = compile(LOADER, __file__, "exec", optimize=2)
+            data = marshal.dumps((loader, launcher, [*stamps.items()], [*modules.values()]))
             write_atomically(path, _imp.source_hash(sys.hexversion, data) + data, durable=False)
 
 
@@ -62,25 +67,28 @@ def _source(name: str) -> Path | None:
     return next(found, None) if name.startswith(PACKAGE) else None
 
 
-def _add(name: str, modules: dict[str, Module]) -> None:
+def _add(name: str, modules: dict[str, Module], stamps: dict[str, int]) -> None:
     """Add a module after its package and whatever it imports at the top."""
     source = _source(name)
     if source is None or name in modules:
         return
-    _add(name.rpartition(".")[0], modules)
-    stamp, tree = source.stat().st_ctime_ns, ast.parse(source.read_bytes())
+    _add(name.rpartition(".")[0], modules, stamps)
+    # An installer replaces files, which shows in their folder. Only a checkout is edited in place.
+    watched = source.parent if "site-packages" in source.parts else source
+    stamps.setdefault(str(watched), watched.stat().st_ctime_ns)
+    tree = ast.parse(source.read_bytes())
     for statement in tree.body:
         if isinstance(statement, ast.ImportFrom) and statement.module:
-            _add(statement.module, modules)
+            _add(statement.module, modules, stamps)
             for alias in statement.names:
                 if alias.name.islower():
-                    _add(f"{statement.module}.{alias.name}", modules)
+                    _add(f"{statement.module}.{alias.name}", modules, stamps)
     for node in ast.walk(tree):  # annotations would be evaluated on every run
         if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
-    modules[name] = name, str(source), stamp, _lean(compile(tree, source, "exec", optimize=2))
+    modules[name] = name, str(source), _lean(compile(tree, source, "exec", optimize=2))
 
 
 def _lean(code: CodeType) -> CodeType:
