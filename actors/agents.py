@@ -79,6 +79,9 @@ BUILT_IN = {
         arguments=("acp",),
     ),
 }
+# Those that can be started with no tools at all, and those whose every call reaches the rules.
+TOOLLESS = ("claude", "copilot", "opencode")
+SEEN = ("claude", "codex", "copilot", "opencode")
 
 
 def configured(layout: Layout) -> dict[str, list[str]]:

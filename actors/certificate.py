@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from devplane.actors.evidence import gate_words
 from devplane.actors.text import harmless
 from devplane.schemas.work import Attempt, Work
 
@@ -37,6 +38,24 @@ def _rows(number: int, attempt: Attempt) -> list[str]:
     ]
 
 
+def _plan(plan: dict[str, Any]) -> list[str]:
+    state = "A person approved it" if plan["approved"] else "It is **not approved**"
+    lines = ["", "## Plan", "", f"Revision {plan['revision']}, `{plan['sha256']}`. {state}."]
+    lines += ["A green gate or a changed file does not prove that a step was done.", ""]
+    lines += ["| # | Step | Gates | Files |", "|---" * 4 + "|"]
+    for step in plan["steps"]:
+        gates = ", ".join(map(gate_words, step["gates"]))
+        files = ", ".join(
+            f"{_text(each['path'])} {each['change']}"
+            + (f" (`{each['after'][:10]}`)" if each["after"] else "")
+            for each in step["files"]
+        )
+        lines.append(f"| {step['number']} | {_text(step['text'])} | {_text(gates)} | {files} |")
+    if plan["unplanned"]:
+        lines += ["", f"Changed, but in no step: {', '.join(map(_code, plan['unplanned'][:50]))}."]
+    return lines + ["", f"Note: {_text(plan['blind_spot'] or '')}."] * bool(plan["blind_spot"])
+
+
 def certificate(work: Work, view: dict[str, Any]) -> str:
     if view["verified"]:
         verdict = "**Verified.** The checks passed on exactly the tree of this commit."
@@ -67,6 +86,8 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
             f"{spec['tasks_done']} of "
             f"{spec['tasks_total']} tasks ticked, {spec['open_questions']} open questions"
         )
+    if view["plan"]:
+        lines += _plan(view["plan"])
     if work.attempts:
         lines += [
             "",

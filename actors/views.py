@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from devplane.actors.evidence import plan_view
 from devplane.actors.trees import is_verified
 from devplane.schemas.github import PullRequest
 from devplane.schemas.layout import Layout
@@ -35,6 +36,7 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         "runtime_seconds": round(work.usage.seconds, 1),
         "cost_usd": work.usage.usd,
         "spec": {"path": work.terms.spec, **spec} if work.terms.spec else None,
+        "plan": plan_view(work),
         "issue": work.issue
         and {name: getattr(work.issue, name) for name in ("number", "title", "url")},
         "pull_request": work.pull and pull_view(work.pull) | _publication(work.pull),

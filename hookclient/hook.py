@@ -3,14 +3,23 @@
 import posix
 import sys
 
-from devplane.hookclient import leanjson, record
+from devplane.hookclient import leanjson, plangate, record
+from devplane.hookclient.checkouts import enclosing
 from devplane.hookclient.dialect import BEFORE_CALL, Dialect
 from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, strictest
-from devplane.hookclient.engine.model import ASK, Call, Verdict
-from devplane.hookclient.engine.paths import normalise
+from devplane.hookclient.engine.model import ASK, DENY, Call, Verdict
+from devplane.hookclient.engine.paths import Resolver, normalise
 from devplane.hookclient.processes import agent_pid, identity
 from devplane.hookclient.situation import Situation
-from devplane.hookclient.system import getenv, read_all, read_file, write_all, write_atomically
+from devplane.hookclient.system import (
+    RealDisk,
+    getenv,
+    read_all,
+    read_file,
+    user_home,
+    write_all,
+    write_atomically,
+)
 
 MAX_INPUT = 64_000_000
 PROBE_FIELD = "devplane_probe"  # set by `doctor`; a model cannot add fields at this level
@@ -30,7 +39,7 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
     data, dialect = read_all(0, MAX_INPUT), dialect_of(vendor)
     if len(data) > MAX_INPUT:
         reason = f"the call is larger than {MAX_INPUT:,} bytes, which is past what Devplane reads"
-        return _unread(dialect({}), event, Verdict(ASK, LIMIT, reason))
+        return _unread(dialect({}), event, Verdict(ASK, LIMIT, reason), state)
     try:
         payload = leanjson.loads(data)
     except ValueError:
@@ -38,7 +47,7 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
     if not isinstance(payload, dict):
         # Empty input is nobody's call. Anything else may be one that a rule forbids.
         unreadable = Verdict(ASK, INTERNAL_ERROR, "the call did not arrive as a JSON object")
-        return _unread(dialect({}), event, unreadable) if data.lstrip()[:1] == b"{" else None
+        return _unread(dialect({}), event, unreadable, state) if data.lstrip()[:1] == b"{" else None
     said = dialect(payload)
     event = said.event(event)
     if event not in said.deciding:
@@ -49,9 +58,24 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
         _decide(said, said.deciding[event], state)
 
 
-def _unread(said: Dialect, event: str, verdict: Verdict) -> None:
+def _unread(said: Dialect, event: str, verdict: Verdict, state: str) -> None:
     if channel := said.deciding.get(event):
+        verdict = _in_doubt(said, verdict, posix.getcwd(), state)
         _say(said.answer(channel, said.honoured(channel, verdict)))
+
+
+def _in_doubt(said: Dialect, verdict: Verdict, cwd: str, state: str) -> Verdict:
+    """What cannot be judged is put to the person, but refused where an agent may only look."""
+    try:
+        disk, folders = Resolver(RealDisk()), filter(None, (cwd, said.started_in()))
+        roots = [each.root for folder in folders for each in enclosing(folder, user_home(), disk)]
+        return (
+            Verdict(DENY, verdict.rule, verdict.reason)
+            if plangate.find(roots, state, disk)
+            else verdict
+        )
+    except Exception:
+        return verdict
 
 
 def _is_driven(session: str, state: str) -> bool:
@@ -80,6 +104,7 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
         project = situation.project.owner if situation.project else ""
     except Exception as error:
         verdict = Verdict(ASK, INTERNAL_ERROR, f"Devplane could not load its rules ({error!r})")
+        verdict = _in_doubt(said, verdict, cwd, state)
     verdict = said.honoured(channel, verdict)
     output = said.answer(channel, verdict)
     if problems and channel == BEFORE_CALL and not is_probe and said.vendor != "copilot":

@@ -8,7 +8,7 @@ from devplane.hookclient.checkouts import enclosing
 from devplane.hookclient.dialect import Dialect
 from devplane.hookclient.engine.paths import Resolver, normalise
 from devplane.hookclient.processes import agent_pid, identity
-from devplane.hookclient.system import RealDisk, getenv, user_home
+from devplane.hookclient.system import RealDisk, folder_from_environment, getenv, user_home
 
 
 def observe(said: Dialect, event: str, state: str) -> None:
@@ -29,6 +29,7 @@ def observe(said: Dialect, event: str, state: str) -> None:
         "agent": said.text("agent_id")[:200],
         "call_id": said.text("tool_use_id")[:200],
         "model": said.text("model")[:100],
+        "vendor_log": _vendor_log(said)[:4096],
     }
     if kind == "ran" and (calls := said.calls()):
         subjects = set(map(record.subject_of, calls))
@@ -38,6 +39,13 @@ def observe(said: Dialect, event: str, state: str) -> None:
         texts["subject"] = said.text("error")[:100]
     line = {"id": posix.urandom(16).hex(), "at": _moment(), **record.encodable(texts)}
     record.Courier(state).deliver(line, is_decision=False)
+
+
+def _vendor_log(said: Dialect) -> str:
+    if said.vendor == "copilot" and "/" not in said.session():
+        folder = folder_from_environment("COPILOT_HOME", "~/.copilot")
+        return f"{folder}/session-state/{said.session()}/events.jsonl"
+    return said.text("transcript_path") if said.vendor == "gemini" else ""
 
 
 def _moment() -> float:

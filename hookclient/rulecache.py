@@ -25,6 +25,11 @@ COMPILER_STAMP = [
 ]
 
 
+def name_for(path: str) -> str:
+    """A file name for what is kept about `path`. Planning state depends on it staying the same."""
+    return f"{int.from_bytes(path.encode('utf-8', 'surrogateescape')) % (2**127 - 2**64 - 59):x}"
+
+
 def load(path: str, kind: str, state: str) -> Loaded | None:
     """None if there is no such file."""
     try:
@@ -35,8 +40,7 @@ def load(path: str, kind: str, state: str) -> Loaded | None:
         return fall_back(path, kind, state, f"{path} cannot be read: {error.strerror}")
     if data is None:
         return None
-    name = int.from_bytes(path.encode("utf-8", "surrogateescape")) % (2**127 - 2**64 - 59)
-    cache, key = f"{state}/cache/rules/{name:x}", (path, kind, data, COMPILER_STAMP)
+    cache, key = f"{state}/cache/rules/{name_for(path)}", (path, kind, data, COMPILER_STAMP)
     try:
         cached = read_file(cache) or b""
         # Marshal trusts its input, so a damaged file must be caught before it is loaded.

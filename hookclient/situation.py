@@ -1,6 +1,6 @@
 """Gathering the rules in force at one place. Both hosts of the engine start here."""
 
-from devplane.hookclient import rulecache
+from devplane.hookclient import plangate, rulecache
 from devplane.hookclient.checkouts import CONFIG_NAME, Checkout, enclosing, trusted_folders
 from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Context, Rules
 from devplane.hookclient.engine.paths import Resolver, inside, join, parent
@@ -88,6 +88,9 @@ class Situation:
                 each.root,
                 grants if is_own else [],
             )
+        gate = self.context.planning = plangate.find([each.root for each in checkouts], state, disk)
+        if gate and not self.trusted:
+            gate.inspect = []
         self._add_vendor(claude or claude_folder(), started_in, disk)
         if started_in and inside(disk.real(started_in), root):
             self.context.workspace = started_in

@@ -38,6 +38,7 @@ VERBS = {
     },
     "Work": {
         "work": ("work", "Drive an agent in a worktree until the checks pass"),
+        "plan": ("plan", "Read, change and approve a plan, or hold a checkout to planning"),
         "dispatch": ("begin", "Give an agent one prompt in a worktree, with no gates"),
         "say": ("steer", "Send a message to a piece of work's agent"),
         "tail": ("steer", "Follow a piece of work's transcript"),

@@ -96,6 +96,7 @@ def examine_hooks(home: Layout) -> tuple[list[dict[str, Any]], list[Fault]]:
         probed, found = probes.examine(home, each)
         files = [f"{folder}/{name}" for folder in folders for name in SWITCHES[each.vendor]]
         rows += probed
+        found += probes.distrusted_by_gemini(each, os.getcwd()) if each.vendor == "gemini" else []
         faults += [
             *found,
             *probes.silencers(each.vendor, [f for f in files if f not in each.files]),
@@ -109,6 +110,8 @@ def hook_notes(home: Layout) -> list[str]:
     with contextlib.suppress(UserError):
         port = otlp.kept(home)
     for each in probes.connected(home):
+        if each.vendor == "gemini":
+            notes += [f"{fault.message}." for fault in probes.distrusted_by_gemini(each)]
         again = f"Run `devplane connect {each.vendor}`."
         with contextlib.suppress(UserError):
             if hooks.outdated(hooks.hooks_file(each.vendor, each.files[0]), home, each.vendor):

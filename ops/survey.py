@@ -81,6 +81,8 @@ def _configuration(data: bytes) -> Iterator[tuple[str, str]]:
     }.items():
         for command in commands:
             yield "gate", f"{name}: {command}"
+    for command in config.plan.inspect:
+        yield "plan", f"{command} may run while an agent is only planning"
     yield from _wide_grants(config.policy.auto_allow)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from devplane.actors.advice.describe import duration
 from devplane.actors.inbox.pulls import pull_items, pull_summary
 from devplane.actors.inbox.work import KINDS
-from devplane.ops import output
+from devplane.ops import output, plantext
 from devplane.schemas.work import Work
 
 PHASE_TONES = {
@@ -22,6 +22,8 @@ PHASE_TONES = {
 def phase(item: Work) -> output.Cell:
     state = "waiting" if item.questions else "stalled" if item.stalled else ""
     state = state or (item.stage if item.stage in ("queued", "parked") else "")
+    if not state and item.step.plan and item.phase == "implement":
+        return "planning"
     return (state, "warn") if state else (item.phase, PHASE_TONES.get(item.phase, "plain"))
 
 
@@ -84,6 +86,8 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
         rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
     rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
     output.table(rows, indent="  ")
+    if view["plan"]:
+        plantext.show_evidence(view["plan"])
 
 
 def show_next(item: Work) -> None:
@@ -91,6 +95,9 @@ def show_next(item: Work) -> None:
         return
     if item.pull and item.pull.state == "merged" and item.phase == "done":
         output.say("Tidy up:", (f"devplane work finish {item.id}", "bold"))
+    elif item.attention == "plan_ready":
+        output.say("Read it:", (f"devplane plan show {item.id}", "bold"))
+        plantext.show_choices(item)
     elif about_pull := next(pull_items(item), None):
         output.say(about_pull[2])
         output.say("Next:", (about_pull[3], "bold"))

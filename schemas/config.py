@@ -97,6 +97,12 @@ class Step:
     prompt: str | None = None
     gate: str | None = None
     findings: Findings | None = None
+    plan: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    inspect: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,7 @@ class Config:
     budget: Budget = field(default_factory=Budget)
     transcripts: Transcripts = field(default_factory=Transcripts)
     spec: Spec = field(default_factory=Spec)
+    plan: Plan = field(default_factory=Plan)
     github: GitHub | None = None
     pipelines: dict[Kind, Pipeline] = field(default_factory=dict)
 
@@ -188,6 +195,10 @@ def _step_problem(step: Step, earlier: list[Step], gates: Gates) -> str:
         return "must have either role or human, and not both"
     if step.human and (step.prompt or step.agent or step.gate or step.findings):
         return "is a human step, so it takes no prompt, agent, gate or findings"
+    if step.plan and (step.human or step.findings):
+        return "has plan, which is for neither a human step nor a review"
+    if step.plan and any(each.plan for each in earlier):
+        return "has plan, as an earlier step does; a piece of work has one plan"
     if (step.role or step.human) in [each.role or each.human for each in earlier]:
         return f"repeats the name {step.role or step.human}; give each step its own"
     if step.gate == "check" and not gates.check:

@@ -16,6 +16,7 @@ class Layout:
         self.journal = root / "accepted-decisions.jsonl"
         self.otlp_port = root / "otlp-port"
         self.connections = root / "connections.json"
+        self.plans = root / "plans"
         self.snoozes = root / "snoozed"
         self.roster = root / "cache/claude-agents.json"
         self.checks = root / "cache/checks.json"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from devplane.schemas.config import Kind
 from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.observations import Measure, Observation
+from devplane.schemas.plans import Critique
 from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Request
 from devplane.schemas.work import (
@@ -105,6 +106,7 @@ class Judge(Request[Sighting], actor="policy"):
     accept_edits: bool
     reviews: bool  # whether the agent may write its findings
     exact: bool  # False if the calls were guessed from a title, and so may not be granted
+    inspect: list[str] | None = None  # set for a planning step
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,7 @@ class StartWork(Request[Work], actor="work"):
     spec: str = ""
     dispatch: bool = False  # one prompt, and no gates
     issue: int = 0  # its title stands in for an empty one
+    plan: bool = False
 
 
 @dataclass(frozen=True)
@@ -213,6 +216,41 @@ class AnswerQuestion(Request[None], actor="work"):
     work_id: str
     question_id: str
     allow: bool
+
+
+@dataclass(frozen=True)
+class EditPlan(Request[Work], actor="work"):
+    id: str
+    work_id: str
+    base: str  # the revision that was edited, which must still be the last
+    text: str
+
+
+@dataclass(frozen=True)
+class ApprovePlan(Request[Work], actor="work"):
+    """Only `devplane plan approve` sends this."""
+
+    id: str
+    work_id: str
+    sha256: str
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class CritiquePlan(Request[Critique], actor="work"):
+    work_id: str
+    agent: str
+    seconds: float
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Consult(Request[str], actor="driver"):
+    agent: str
+    argv: list[str]
+    prompt: str
+    seconds: float
+    environment: dict[str, str] = field(repr=False)
 
 
 @dataclass(frozen=True)

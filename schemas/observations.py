@@ -40,6 +40,7 @@ class Observation:
     tool: str = ""
     subject: str = ""
     model: str = ""
+    vendor_log: str = ""
 
 
 @dataclass

@@ -47,6 +47,7 @@ class Session:
     work_id: str = ""
     name: str = ""
     model: str = ""
+    vendor_log: str = ""  # where the vendor notes an interrupt, if no hook does
     reports_turns: bool = False  # whether its hooks say when a turn ends
     call: Action | None = None
     waits: list[Action] = field(default_factory=list)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from devplane.schemas.findings import Findings
 from devplane.schemas.github import Issue, PullRequest
+from devplane.schemas.plans import Plan
 from devplane.schemas.record import record
 from devplane.schemas.records import Advice
 
@@ -16,7 +17,9 @@ Stage = Literal[
     "queued",
     "prepare",
     "switch",
+    "survey",
     "open",
+    "unlock",
     "prompt",
     "snapshot",
     "gate",
@@ -27,7 +30,9 @@ Stage = Literal[
     "parked",
     "idle",
 ]
-Verb = Literal["cancel", "approve", "retry", "resume", "verify", "base_tests", "finish", "say"]
+Verb = Literal[
+    "cancel", "approve", "retry", "resume", "verify", "base_tests", "finish", "say", "revise"
+]
 
 
 @record
@@ -127,6 +132,7 @@ class TurnResult:
     usage: Usage
     detail: str = ""  # the stop reason, the bound's name, or the provider's words
     retry_at: float | None = None
+    reply: str = ""  # the final message, of a planning step only
 
 
 @record
@@ -144,6 +150,7 @@ class Step:
     prompt: str = "{task}"
     gate: str = ""
     findings: Findings | None = None
+    plan: bool = False
 
 
 @record
@@ -170,6 +177,8 @@ class Terms:
     open_questions: list[str] = field(default_factory=list)
     pull_request: bool = False
     draft: bool = True
+    inspect: list[str] = field(default_factory=list)
+    planner_is_seen: bool = True  # whether all its calls reach the rules
 
 
 @record
@@ -233,10 +242,21 @@ class Work:
     changed: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
 
+    plan: Plan = field(default_factory=Plan)
     issue: Issue | None = None
     pull: PullRequest | None = None  # only the github actor changes it
     pull_feedback: str = ""  # for the agent's next turn
     heard_review: str = ""  # the `review_key` last handed to the agent
+
+    @property
+    def plan_cursor(self) -> int | None:
+        return next((at for at, step in enumerate(self.terms.steps) if step.plan), None)
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether it has reached its planning step, and no approved run has begun."""
+        has_reached = self.plan_cursor is not None and self.cursor >= self.plan_cursor
+        return has_reached and not (self.plan.approval and self.plan.approval.used)
 
     @property
     def reviewable(self) -> bool:

@@ -59,6 +59,7 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
             *([("turns", str(budget.max_turns))] if budget.max_turns else []),
             *([("runtime", duration(budget.max_runtime))] if budget.max_runtime else []),
         ],
+        "Planning": [("also admits", command) for command in config.plan.inspect],
         "GitHub": _github(config.github) if config.github else [],
         "Pipelines": [
             (kind, " → ".join(map(_step, each.steps))) for kind, each in config.pipelines.items()
@@ -76,7 +77,7 @@ def _github(table: GitHub) -> list[tuple[str, str]]:
 
 
 def _step(step: Step) -> str:
-    notes = [step.agent, step.gate and f"gate {step.gate}"]
+    notes = [step.agent, "plans first" * step.plan, step.gate and f"gate {step.gate}"]
     notes.append(f"findings back to {step.findings.back_to}" if step.findings else None)
     detail = ", ".join(filter(None, notes))
     return (

@@ -33,6 +33,7 @@ class Driver(Actor):
         self.bus.serve(messages.FreezeAgent, self._freeze)
         self.bus.serve(messages.Reattach, self._reattach)
         self.bus.serve(messages.CloseSession, self._close)
+        self.bus.serve(messages.Consult, self._consult)
 
     async def stop(self) -> None:
         await asyncio.gather(*map(self._end, self._conversations.values()))
@@ -53,6 +54,11 @@ class Driver(Actor):
             return await session.open()
         except OSError as error:
             raise UserError(f"{request.work.step.agent} could not be started: {error}") from None
+
+    async def _consult(self, request: messages.Consult) -> str:
+        module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.critique")
+        reply: str = await module.Consultation(request).run()
+        return reply
 
     async def _turn(self, request: messages.RunTurn) -> TurnResult:
         conversation = self._conversations.get(request.work_id)

@@ -50,6 +50,28 @@ def prepare(agent: str, argv: list[str], environment: dict[str, str], folder: Pa
     return launch
 
 
+def without_tools(agent: str, argv: list[str], environment: dict[str, str]) -> Launch:
+    """Only for the agents in `agents.TOOLLESS`."""
+    launch = Launch(list(argv), dict(environment))
+    if agent == "claude":
+        options = {
+            "tools": [],
+            "strictMcpConfig": True,
+            "settings": {"permissions": {"deny": ["*"]}},
+        }
+        launch.session_options = {"_meta": {"claudeCode": {"options": options}}}
+        launch.mode = "default"
+        launch.environment["CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"] = "false"
+    elif agent == "copilot":
+        launch.argv += ["--available-tools=none", "--disable-builtin-mcps", "--no-ask-user"]
+        launch.environment.pop("COPILOT_ALLOW_ALL", None)
+    elif agent == "opencode":
+        _opencode(launch, Path(), "deny")
+    else:
+        raise UserError(f"{agent}'s tools cannot be denied")
+    return launch
+
+
 def _claude(launch: Launch, _: Path) -> None:
     # An ask rule beats the user's allow rules. In `auto`, a classifier would answer in our place.
     options = {"settings": {"permissions": {"ask": ["*"]}}}
@@ -96,10 +118,10 @@ def _gemini(launch: Launch, folder: Path) -> None:
     launch.mode = "default"
 
 
-def _opencode(launch: Launch, _: Path) -> None:
+def _opencode(launch: Launch, _: Path, answer: str = "ask") -> None:
     # The last matching entry wins, so these also replace any that the user has for these tools.
     tools = "* read edit bash glob grep list webfetch websearch external_directory".split()
-    permission = dict.fromkeys(tools, "ask") | {"task": "deny", "question": "deny"}
+    permission = dict.fromkeys(tools, answer) | {"task": "deny", "question": "deny"}
     settings = {"permission": permission, "agent": {"build": {"permission": permission}}}
     _merge_json(
         launch,

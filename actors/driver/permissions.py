@@ -42,6 +42,7 @@ class Permissions:
             accept_edits=work.terms.accept_edits,
             reviews=work.step.findings is not None,
             exact=request.exact,
+            inspect=work.terms.inspect if work.step.plan else None,
         )
         seen = await self.bus.request(question, within=None)
         if seen.verdict not in ("allow", "deny"):

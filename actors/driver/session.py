@@ -160,7 +160,10 @@ class Session:
             prompt = (
                 f"{self._refusal} Do not try to get round that. Carry on with the task without it."
             )
-        return TurnResult("finished", self.meter.usage, clean(result.get("stopReason"))[:100])
+        reply = clean(self.transcript.final_message) if self.work.step.plan else ""
+        return TurnResult(
+            "finished", self.meter.usage, clean(result.get("stopReason"))[:100], reply=reply
+        )
 
     def _limited(self, notice: str) -> TurnResult:
         text = " ".join(notice.split())[-300:]

@@ -3,6 +3,7 @@
 import secrets
 
 from devplane.actors.driver.calls import clean
+from devplane.actors.plans import MAX_BYTES
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import AddNotes
@@ -18,13 +19,18 @@ class Transcript:
         self._notes: list[Note] = []
         self._unsent, self._room = "", MAX_TURN_CHARACTERS
         self.last_words = ""  # since the last tool call, and in memory only
+        self.final_message, self._message_is_over = "", True
 
     def prompted(self, text: str) -> None:
+        self.final_message = ""
         self._room, self.last_words = MAX_TURN_CHARACTERS, ""
         if self._keep:
             self._notes.append(Note("prompt", clean(text), "quiet"))
 
     def said(self, text: str) -> None:
+        if self._message_is_over and text.strip():
+            self.final_message, self._message_is_over = "", False
+        self.final_message += text[: MAX_BYTES + 1 - len(self.final_message)]
         self.last_words += text[: MAX_LAST_WORDS - len(self.last_words)]
         if self._keep and self._room > 0:
             self._unsent += clean(text[: self._room])
@@ -36,7 +42,7 @@ class Transcript:
         self._notes.append(Note("warning", text, "warn"))
 
     def acted(self) -> None:
-        self.last_words = ""
+        self.last_words, self._message_is_over = "", True
         self._take(len(self._unsent))
 
     def _take(self, count: int) -> None:

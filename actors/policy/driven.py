@@ -15,11 +15,13 @@ from devplane.hookclient.engine.model import (
     NONE,
     Call,
     Context,
+    PlanningGate,
     Rules,
     Verdict,
     brief,
 )
 from devplane.hookclient.engine.paths import Resolver, inside, join
+from devplane.hookclient.engine.planning import PLANNING
 from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
@@ -48,7 +50,10 @@ def judge(request: Judge, state: str) -> Sighting:
     checkout = Checkout(request.worktree, request.repository)
 
     def situation() -> Situation:
-        return Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
+        found = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
+        if request.inspect is not None and not found.context.planning:  # its file has been lost
+            found.context.planning = PlanningGate(request.worktree, request.inspect)
+        return found
 
     verdicts = [(_verdict(call, request, situation().context), call) for call in calls]
     verdict, call = min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
@@ -82,7 +87,8 @@ def _verdict(call: Call, request: Judge, context: Context) -> Verdict:
     if verdict.verdict == ASK:
         return verdict
     if not request.exact:
-        return Verdict(NONE, "", "the agent did not say exactly what the call does")
+        why = "the agent did not say exactly what the call does"
+        return Verdict(DENY, PLANNING, why) if context.planning else Verdict(NONE, "", why)
     if verdict.verdict == NONE and (verdict.harmless or call.tool in BOOKKEEPING):
         return Verdict(ALLOW, ONLY_LOOKS, "it changes nothing and stays inside the worktree")
     if verdict.verdict == NONE and request.accept_edits and access == WRITE:

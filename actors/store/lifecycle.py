@@ -70,6 +70,7 @@ def observe(session: Session, seen: Observation) -> None:
         session.state = "unknown"
     was_lost, current = session.state == "lost", _place(session, seen)
     session.model = seen.model or session.model
+    session.vendor_log = seen.vendor_log or session.vendor_log
     session.reports_turns |= seen.kind != "answered"
     if seen.kind in ("ran", "answered"):
         _finish_call(session, seen)

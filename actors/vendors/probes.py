@@ -17,6 +17,7 @@ from devplane.actors.vendors import connections, hooks
 from devplane.actors.vendors.connections import Connection
 from devplane.actors.vendors.jsonfile import JsonFile
 from devplane.hookclient.engine.model import DENY, Verdict
+from devplane.hookclient.engine.paths import inside, parent
 from devplane.hookclient.hook import PROBE_FIELD, dialect_of
 from devplane.hookclient.situation import SWITCHES, user_settings
 from devplane.hookclient.system import read_file
@@ -24,7 +25,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
 PROBE_SECONDS = 20
-TRUST_STEP = "codex  # then type /hooks, and trust Devplane's"
+TRUST_STEP = "codex  # then trust Devplane's hooks when it asks, or under /hooks"
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,32 @@ def silencers(vendor: str, files: list[str]) -> Iterator[Fault]:
         for key in filter(found.get, found):
             message = f"{key} in {path} silences {dialect_of(vendor).title}'s hooks"
             yield Fault(message, edit(path))
+
+
+def gemini_trust_file(connection: Connection) -> str:
+    return str(Path(connection.files[0]).with_name("trustedFolders.json"))
+
+
+def distrusted_by_gemini(connection: Connection, folder: str = "") -> list[Fault]:
+    """Gemini runs no hooks in a folder that it was told not to trust: `folder`, or any."""
+    path = gemini_trust_file(connection)
+    if _table(_settings(connection.files[0]), "security", "folderTrust").get("enabled") is False:
+        return []
+    rules = _table(_settings(path))
+    if folder:  # the longest rule that covers it decides
+        tops = {
+            rule: parent(rule) if level == "TRUST_PARENT" else rule for rule, level in rules.items()
+        }
+        nearest = max((rule for rule in rules if inside(folder, tops[rule])), key=len, default="")
+        rules = {folder: rules.get(nearest)}
+    return [
+        Fault(
+            f"Gemini does not trust {place}, so it runs no hooks there, and no rule applies",
+            edit(path),
+        )
+        for place, level in rules.items()
+        if level == "DO_NOT_TRUST"
+    ]
 
 
 def untrusted_by_codex(file: JsonFile, connection: Connection) -> list[str]:

@@ -34,6 +34,8 @@ def examine(home: Layout, folders: list[str]) -> dict[str, Any]:
     names = [CONFIG_NAME, *(name for vendor in vendors for name in SWITCHES[vendor])]
     watched = [f"{folder}/{name}" for folder in folders for name in names]
     watched += [path for each in connections for path in each.files] + _installation(home)
+    geminis = [each for each in connections if each.vendor == "gemini"]
+    watched += map(probes.gemini_trust_file, geminis)
     stamps = {path: stamp(path) for path in watched} | stamps
 
     items = _rule_file(str(home.machine_policy), rulecache.MACHINE, "", home)
@@ -44,7 +46,10 @@ def examine(home: Layout, folders: list[str]) -> dict[str, Any]:
         for vendor in vendors:
             files = [f"{folder}/{name}" for name in SWITCHES[vendor]]
             files = [path for path in files if all(path not in each.files for each in connections)]
-            items += _gate_down(vendor, folder, folder, list(probes.silencers(vendor, files)))
+            faults = list(probes.silencers(vendor, files))
+            for each in geminis if vendor == "gemini" else ():
+                faults += probes.distrusted_by_gemini(each, folder)
+            items += _gate_down(vendor, folder, folder, faults)
     return {
         "folders": folders,
         "stamps": stamps,

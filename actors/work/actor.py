@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from devplane.actors.git import Git
 from devplane.actors.optin import require_opt_in
 from devplane.actors.projects import require_trust
+from devplane.actors.recording import record
 from devplane.actors.trees import is_verified
 from devplane.actors.vanished import has_vanished
 from devplane.actors.work import events as on
-from devplane.actors.work import removal
+from devplane.actors.work import plandesk, plantext, removal
 from devplane.actors.work.admission import admit, free_ports
 from devplane.actors.work.effects import Effects, Memory
 from devplane.actors.work.machine import INTERRUPTED, step
@@ -21,6 +22,7 @@ from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
+from devplane.schemas.plans import Critique
 from devplane.schemas.records import Note
 from devplane.schemas.work import Work
 
@@ -55,6 +57,9 @@ class WorkActor(Actor):
         self.bus.serve(messages.CommandWork, self._command)
         self.bus.serve(messages.SweepWork, lambda _: self._sweep())
         self.bus.serve(messages.ReportTurn, self._report)
+        self.bus.serve(messages.EditPlan, self._edit_plan)
+        self.bus.serve(messages.ApprovePlan, self._approve_plan)
+        self.bus.serve(messages.CritiquePlan, self._critique_plan)
         self.bus.serve(messages.ReportPull, self._pulled)
         self.bus.serve(messages.AskPerson, self._ask)
         self.bus.serve(messages.AnswerQuestion, self._answer)
@@ -138,9 +143,39 @@ class WorkActor(Actor):
                 await asyncio.to_thread(self._check_command, run.work, after, request)
                 if run.work.stage == "idle":
                     run.memory.environment = request.environment
-                run.memory.messages += [request.text] if request.verb == "say" else []
+                run.memory.messages += [request.text] if request.verb in ("say", "revise") else []
                 await self._step(run, event)
         return run.work
+
+    async def _edit_plan(self, request: messages.EditPlan) -> Work:
+        run = await self._require(request.work_id)
+        draft = await asyncio.to_thread(
+            plantext.publish, run.work, request.text, "person", self.layout
+        )
+        await self._apply(run, on.PlanEdited(request.id, request.base, draft))
+        return run.work
+
+    async def _approve_plan(self, request: messages.ApprovePlan) -> Work:
+        run = await self._require(request.work_id)
+        async with run.changing:
+            if run.work.last_command != request.id:
+                event = await asyncio.to_thread(plandesk.approval, run.work, request, self.layout)
+                run.memory.environment = request.environment
+                await self._step(run, event)
+        await record(self.bus, self.layout, plandesk.log_row(run.work, request))
+        return run.work
+
+    async def _critique_plan(self, request: messages.CritiquePlan) -> Critique:
+        run = await self._require(request.work_id)
+        sha256, question = (
+            run.work.plan.sha256,
+            plandesk.consultation(run.work, request, self.layout),
+        )
+        critique = Critique(
+            sha256, request.agent, await self.bus.request(question, request.seconds + 15)
+        )
+        await self._apply(run, on.Critiqued(critique))
+        return critique
 
     def _check_command(self, work: Work, after: Work, request: messages.CommandWork) -> None:
         """The conditions that only the disk can answer."""

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Literal
 
 from devplane.actors.work import events as on
-from devplane.actors.work import moves
+from devplane.actors.work import moves, planning
 from devplane.actors.work.moves import Move, after, enter, queue, rest
 from devplane.schemas.errors import UserError
 from devplane.schemas.records import Note
-from devplane.schemas.work import Work
+from devplane.schemas.work import Verb, Work
 
 
 def command(work: Work, event: on.Commanded) -> Move:
@@ -26,6 +26,8 @@ def command(work: Work, event: on.Commanded) -> Move:
         raise UserError(f"{work.id} cannot go on: {work.reason}")
     if event.verb == "say":
         work = replace(work, message_lost=False)
+    if event.verb == "revise":
+        return planning.revise(work)
     if (
         event.verb == "say"
         and work.stage in ("queued", "parked", *moves.PHASE_OF)
@@ -38,6 +40,8 @@ def command(work: Work, event: on.Commanded) -> Move:
         )
     if event.verb == "finish":
         return enter(replace(work, forced=event.force), "remove")
+    if work.is_gated and (move := _while_gated(work, event.verb)):
+        return move
     if event.feedback:
         heard = replace(work, pull_feedback=event.feedback, heard_review=event.review_key)
         note = Note("feedback", "what the pull request says goes back to the agent", "warn")
@@ -61,6 +65,27 @@ def command(work: Work, event: on.Commanded) -> Move:
         )
     work = replace(work, gate=gates[0], next_gates=gates[1:], only_verifying=work.phase)
     return enter(work, "snapshot")
+
+
+def _while_gated(work: Work, verb: Verb) -> Move | None:
+    """None where the command does what it always does."""
+    is_waiting = work.attention == "plan_ready"
+    if verb in ("retry", "resume") and not is_waiting:
+        if work.step.plan and (work.pending or not work.plan.revisions):
+            return None
+        return moves.await_approval(
+            work, "it was resumed before its run began" * bool(work.plan.approval)
+        )
+    if verb == "say":
+        if work.step.plan and not is_waiting:
+            return queue(replace(_renewed(work), occasion="message", messages=0), "open")
+        return planning.revise(work)
+    if verb == "approve" and work.attention == "human_step":
+        return None
+    raise UserError(
+        f"{work.id} is behind its plan, which only a person at a terminal releases: `devplane plan "
+        f"approve {work.id}`"
+    )
 
 
 def _gates_to_verify(work: Work) -> list[str]:

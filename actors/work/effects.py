@@ -8,13 +8,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from devplane.actors import plans
 from devplane.actors.git import scrubbed
 from devplane.actors.optin import may_push
 from devplane.actors.trees import UncommittableError, Worktree
 from devplane.actors.work import (
     basetests,
     findings,
+    fingerprints,
     moves,
+    plantext,
     prompts,
     removal,
     specs,
@@ -82,7 +85,12 @@ class Effects:
             case "open":
                 return await self._open(work, environment)
             case "prompt":
-                return await self._prompt(work, memory)
+                result = await self._prompt(work, memory)
+                if work.step.plan and result.ending == "finished":
+                    return await self._take_plan(worktree, result)
+                return result
+            case "survey" | "unlock":
+                return await asyncio.to_thread(fingerprints.survey, worktree)
             case "snapshot":
                 await self.bus.request(messages.FreezeAgent(work.id), within=None)
                 memory.saw_tree = True
@@ -152,19 +160,41 @@ class Effects:
         return on.Prepared(work.git_dir, work.included, report, leftovers)
 
     async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
-        if not work.continues:
+        if work.is_gated:
+            plans.close_gate(work.worktree, work.terms.inspect, self.layout)
+        if not work.continues and not work.is_gated:
             await asyncio.to_thread(findings.clear, work)
         return await self.bus.request(messages.OpenSession(work, environment), within=None)
 
     async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
         # Messages that were counted since this turn was called for belong to the next.
         mine = memory.messages[: max(len(memory.messages) - work.messages, 0)]
-        prompt, used = prompts.for_turn(work, mine), work.conversations[-1].usage
+        plan = ""
+        if work.plan.revisions and (work.step.plan or not work.briefed):
+            plan = plans.read(work.id, work.plan.sha256, self.layout)
+        if not work.is_gated:
+            plans.open_gate(work.worktree, self.layout)
+        prompt, used = prompts.for_turn(work, mine, plan), work.conversations[-1].usage
         turn = messages.RunTurn(work.id, work.serial, prompt, used, moves.ceiling(work))
         result = await self.bus.request(turn, within=None)
         if result.ending != "usage_limit":
             del memory.messages[: len(mine)]
         return result
+
+    async def _take_plan(self, worktree: Worktree, turn: TurnResult) -> on.Planned:
+        work = worktree.work
+        await self.bus.request(messages.FreezeAgent(work.id), within=None)
+        if changed := (await asyncio.to_thread(fingerprints.survey, worktree)).changed:
+            return on.Planned(turn, changed)
+        if turn.detail != "end_turn":
+            return on.Planned(turn, problem=f"its turn was cut short ({turn.detail})")
+        try:
+            draft = await asyncio.to_thread(
+                plantext.publish, work, turn.reply, "agent", self.layout
+            )
+        except UserError as error:
+            return on.Planned(turn, problem=str(error))
+        return on.Planned(turn, draft=draft)
 
     async def _check(
         self, worktree: Worktree, environment: dict[str, str], memory: Memory
@@ -220,6 +250,7 @@ class Effects:
                 )
         async with self._repositories[work.repository]:
             await asyncio.to_thread(removal.remove, work, self.layout, environment)
+        plans.open_gate(work.worktree, self.layout)
 
 
 def _see(worktree: Worktree) -> on.Seen:
@@ -235,4 +266,8 @@ def _see(worktree: Worktree) -> on.Seen:
     if spec and specs.measure(work.worktree, spec, []).fingerprint != work.terms.spec_fingerprint:
         flags.append(Flag("spec_differs", spec))
     reported = "" if work.only_verifying else findings.read(work)
-    return on.Seen(tree, leftovers, list(changes)[:MAX_CHANGED], flags, reported)
+    since_plan = worktree.changes(work.plan.tree, tree) if work.plan.approval else {}
+    checkpoints = {path: list(since_plan[path]) for path in list(since_plan)[:MAX_CHANGED]}
+    return on.Seen(
+        tree, leftovers, list(changes)[:MAX_CHANGED], flags, reported, checkpoints=checkpoints
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from devplane.schemas.github import PullRequest
+from devplane.schemas.plans import Critique, Draft
 from devplane.schemas.work import (
     Attempt,
     Flag,
@@ -34,6 +35,7 @@ class Seen:
     flags: list[Flag] = field(default_factory=list)
     findings: str = ""
     uncommittable: str = ""
+    checkpoints: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,29 @@ class Committed:
 
 
 @dataclass(frozen=True)
+class Surveyed:
+    tree: str
+    fingerprint: str
+    changed: str = ""  # since the plan's own fingerprint, in words
+
+
+@dataclass(frozen=True)
+class Planned:
+    turn: TurnResult
+    changed: str = ""
+    draft: Draft | None = None
+    problem: str = ""  # why there is no draft
+
+
+@dataclass(frozen=True)
 class Broke:
     reason: str
     kind: str = "run_failed"
 
 
-Outcome = Prepared | Opened | TurnResult | Seen | Checked | Committed | Broke | None
+Outcome = (
+    Surveyed | Planned | Prepared | Opened | TurnResult | Seen | Checked | Committed | Broke | None
+)
 
 
 @dataclass(frozen=True)
@@ -107,4 +126,36 @@ class Pulled:
     pull: PullRequest
 
 
-Event = Pulled | Finished | Reported | Commanded | Vanished | Restarted | Asked | Answered
+@dataclass(frozen=True)
+class PlanEdited:
+    id: str
+    base: str
+    draft: Draft
+
+
+@dataclass(frozen=True)
+class PlanApproved:
+    id: str
+    sha256: str
+    seen: Surveyed
+    at: float
+
+
+@dataclass(frozen=True)
+class Critiqued:
+    critique: Critique
+
+
+Event = (
+    PlanEdited
+    | PlanApproved
+    | Critiqued
+    | Pulled
+    | Finished
+    | Reported
+    | Commanded
+    | Vanished
+    | Restarted
+    | Asked
+    | Answered
+)

@@ -7,7 +7,7 @@ An outcome that does not carry the current serial is late, and changes nothing.
 from dataclasses import replace
 
 from devplane.actors.work import events as on
-from devplane.actors.work import moves, prompts, pulls
+from devplane.actors.work import moves, planning, prompts, pulls
 from devplane.actors.work.commands import command
 from devplane.actors.work.moves import Move, after, begin_step, enter, rest
 from devplane.schemas.records import Note
@@ -27,6 +27,10 @@ from devplane.schemas.work import (
 
 FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
 INTERRUPTED = "interrupted by a restart; its worktree is kept, and `devplane work resume` goes on"
+UNCERTAIN = (
+    "interrupted part of the way through its plan, and nothing is replayed. Review `devplane work "
+    "diff {}` and the log first; `devplane work resume` then goes on from there"
+)
 MAX_ATTEMPTS_KEPT = 200
 
 
@@ -53,9 +57,14 @@ def _apply(work: Work, event: on.Event) -> Move:
             return command(replace(work, last_command=event.id), event)
         case on.Vanished(merged) if work.git_dir and not work.removed and work.stage != "remove":
             return _vanished(work, merged)
-        case on.Restarted() if work.messages:
-            lost = "a message from `devplane say` was lost in a restart; send it again"
-            return replace(work, messages=0, message_lost=True), [Note("error", lost, "bad")]
+        case on.Restarted():
+            return _restarted(work)
+        case on.PlanEdited() if event.id != work.last_command:
+            return planning.edited(replace(work, last_command=event.id), event)
+        case on.PlanApproved() if event.id != work.last_command:
+            return planning.approved(replace(work, last_command=event.id), event)
+        case on.Critiqued(critique):
+            return replace(work, plan=replace(work.plan, critique=critique)), []
         case on.Asked(question) if work.stage == "prompt" and question not in work.questions:
             return replace(work, questions=[*work.questions, question]), []
         case on.Pulled(pull):
@@ -63,6 +72,18 @@ def _apply(work: Work, event: on.Event) -> Move:
         case on.Answered(question_id):
             return replace(work, questions=[q for q in work.questions if q.id != question_id]), []
     return work, []
+
+
+def _restarted(work: Work) -> Move:
+    notes = []
+    if work.messages:
+        lost = "a message from `devplane say` was lost in a restart; send it again"
+        work, notes = replace(work, messages=0, message_lost=True), [Note("error", lost, "bad")]
+    if work.is_gated and work.plan.approval:
+        if work.phase in ("cancelled", "done") or work.attention == "worktree_lost":
+            return replace(work, plan=replace(work.plan, approval=None)), notes
+        return after(notes, moves.await_approval(work, "Devplane restarted before its run began"))
+    return work, notes
 
 
 def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
@@ -77,6 +98,13 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Move:
             return _prepared(work, outcome)
         case "switch", None:
             return moves.prompt(replace(work, agent_live=False))
+        case "survey", on.Surveyed():
+            return planning.surveyed(work, outcome)
+        case "unlock", on.Surveyed():
+            return planning.unlocked(work, outcome)
+        case "prompt", on.Planned(turn):
+            work = replace(_used(work, turn.usage), briefed=True, occasion="continue", parks=0)
+            return planning.planned(work, outcome)
         case "open", Opened():
             return _opened(work, outcome)
         case "prompt", TurnResult(ending="lost"):
@@ -112,6 +140,13 @@ def _broke(work: Work, broke: on.Broke) -> Move:
         return enter(replace(work, agent_live=False), "idle")
     if work.stage in ("remove", "base_tests"):  # the work itself is as it was
         return enter(work, "release", Note("error", broke.reason, "bad"))
+    if (
+        broke.kind == "interrupted"
+        and work.plan.approval
+        and work.phase == "implement"
+        and not work.is_gated
+    ):
+        broke = replace(broke, reason=UNCERTAIN.format(work.id))
     return rest(work, "failed", broke.kind, broke.reason, moves.resumes_at(work))
 
 
@@ -160,7 +195,9 @@ def _opened(work: Work, opened: Opened) -> Move:
     elif work.occasion == "task":  # it was stopped in its first turn, and may not have heard it all
         work = replace(work, occasion="continue")
     text = f"{agent} continues its conversation" if opened.reloaded else f"{agent} is working"
-    return enter(replace(work, agent_live=True, continues=True), "prompt", Note("agent", text))
+    return enter(
+        replace(work, agent_live=True, continues=True), moves.turn_stage(work), Note("agent", text)
+    )
 
 
 def _turn_ended(work: Work, result: TurnResult, now: float) -> Move:
@@ -204,6 +241,7 @@ def _seen(work: Work, seen: on.Seen) -> Move:
         changed=seen.changed,
         flags=seen.flags,
         reported=seen.findings,
+        plan=replace(work.plan, checkpoints=seen.checkpoints),
     )
     return _run_gate(work, work.gate) if work.gate else _gates_done(work)
 

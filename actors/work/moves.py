@@ -10,7 +10,9 @@ Move = tuple[Work, list[Note]]
 PHASE_OF: dict[Stage, Phase] = {
     "prepare": "ready",
     "switch": "implement",
+    "survey": "implement",
     "open": "implement",
+    "unlock": "implement",
     "prompt": "implement",
     "snapshot": "verify",
     "gate": "verify",
@@ -59,10 +61,35 @@ def prompt(work: Work) -> Move:
     if work.step.human:  # a check failed, or a person wrote, while it waited here
         rewound = back_to_author(work)
         return prompt(rewound) if rewound else begin_step(work, work.cursor)
+    if work.is_gated and not work.step.plan and not work.plan.approval:
+        return await_approval(work)
     used = spent(work)
     if bound := passed_bound(replace(used, turns=used.turns + 1), work.terms.bounds):
         return over_budget(work, bound, "open")
-    return enter(work, "prompt" if work.agent_live else "open")
+    if work.step.plan and not work.plan.fingerprint:
+        return enter(work, "survey")
+    return enter(work, turn_stage(work) if work.agent_live else "open")
+
+
+def turn_stage(work: Work) -> Stage:
+    """The first turn after a plan must use its approval up."""
+    return "unlock" if work.is_gated and not work.step.plan else "prompt"
+
+
+def await_approval(work: Work, voided_because: str = "") -> Move:
+    """Back to the planning step, with no approval."""
+    plan, cursor = replace(work.plan, approval=None), work.plan_cursor or 0
+    work = replace(
+        work, plan=plan, continues=work.continues and cursor == work.cursor, cursor=cursor
+    )
+    questions = len(plan.open_questions)
+    reason = f"plan revision {len(plan.revisions)} " + (
+        f"has {questions} open question{'s' * (questions > 1)}"
+        if questions
+        else "waits for your approval"
+    )
+    voided = f"; its approval is void, because {voided_because}" if voided_because else ""
+    return rest(work, "human", "plan_ready", reason + voided)
 
 
 def back_to_author(work: Work) -> Work | None:
@@ -83,6 +110,8 @@ def begin_step(work: Work, cursor: int) -> Move:
     if work.step.human:
         return rest(work, "human", "human_step", f"{work.step.name} waits for you; {verdict(work)}")
     work = replace(work, continues=False, briefed=False, occasion="task", gate="")
+    if work.step.plan:  # also when findings have sent the work back to before it
+        work = replace(work, plan=replace(work.plan, fingerprint="", approval=None, checkpoints={}))
     notes = [Note("step", f"{work.step.name} ({cursor + 1} of {len(steps)})")] if steps[1:] else []
     return after(notes, enter(work, "switch") if work.agent_live else prompt(work))
 

@@ -1,9 +1,10 @@
 """Copying what will judge a piece of work out of the owning checkout."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from devplane.actors.agents import launch_command
+from devplane.actors.agents import SEEN, configured, launch_command
 from devplane.actors.projects import load_machine_policy, read_bytes
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
@@ -34,6 +35,8 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         steps = [_step(each, default_agent, owner) for each in pipeline.steps]
     else:
         steps = [Step("implement", agent=default_agent, gate="check" if "check" in gates else "")]
+    steps = _with_planning(steps, request.plan)
+    planner = next((step.agent for step in steps if step.plan), "")
     timeouts = (config.policy.stall_timeout, machine.stall_timeout, DEFAULT_STALL_SECONDS)
     own_usd_key, github = f"{request.kind}_usd", config.github or model.GitHub()
     return Terms(
@@ -61,7 +64,30 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         open_questions=config.spec.open_questions,
         pull_request=github.pull_request and not request.dispatch,
         draft=github.draft,
+        inspect=[each.strip() for each in config.plan.inspect],
+        planner_is_seen=planner in SEEN and planner not in configured(layout),
     )
+
+
+def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
+    """A step with `plan` only plans, unless it has a gate or is the last to do anything."""
+    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
+    at = next((at for at, step in enumerate(steps) if step.plan), None)
+    if at is not None and not steps[at].gate and at != authors[-1]:
+        return steps
+    if at is None and not wanted:
+        return steps
+    if not authors:
+        raise UserError("--plan needs a step that changes things, and this pipeline has none")
+    at = authors[0] if at is None else at
+    step, taken = steps[at], {each.name for each in steps}
+    name = f"plan {step.name}" if "plan" in taken else "plan"
+    return [
+        *steps[:at],
+        Step(name, agent=step.agent, plan=True),
+        replace(step, plan=False),
+        *steps[at + 1 :],
+    ]
 
 
 def _gates(gates: model.Gates) -> dict[str, Gate]:
@@ -78,7 +104,12 @@ def _step(step: model.Step, default_agent: str, owner: str) -> Step:
     agent = step.agent if step.agent and step.agent != "any" else default_agent
     prompt = resolve_prompt(step.prompt, owner) if step.prompt else "{task}"
     return Step(
-        step.role or "", agent=agent, prompt=prompt, gate=step.gate or "", findings=step.findings
+        step.role or "",
+        agent=agent,
+        prompt=prompt,
+        gate=step.gate or "",
+        findings=step.findings,
+        plan=step.plan,
     )
 
 

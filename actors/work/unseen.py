@@ -47,13 +47,13 @@ def flags(worktree: Worktree) -> list[Flag]:
     found = [Flag("include_edited", path) for path in edited_includes(work)]
     found += [
         Flag("ignored_source", path)
-        for path in itertools.islice(_ignored(worktree), MAX_FILES_SEEN)
+        for path in itertools.islice(ignored(worktree), MAX_FILES_SEEN)
         if (SOURCE_FILE.search(path) or OTHER_SOURCE.search(path)) and path not in work.included
     ]
     return list(filter(is_the_agents, found))[:MAX_FLAGS]
 
 
-def _ignored(worktree: Worktree) -> Iterator[str]:
+def ignored(worktree: Worktree) -> Iterator[str]:
     root = worktree.work.worktree
     listing = worktree.git(
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"

@@ -1,5 +1,6 @@
 """One call in, one verdict out: guards, then deny, ask and allow."""
 
+from devplane.hookclient.engine import planning
 from devplane.hookclient.engine.accesses import FileRules
 from devplane.hookclient.engine.commandrules import Finding
 from devplane.hookclient.engine.guards import guard_edits, guard_state
@@ -15,7 +16,7 @@ from devplane.hookclient.engine.model import (
     TooComplexError,
     Verdict,
 )
-from devplane.hookclient.engine.paths import Resolver
+from devplane.hookclient.engine.paths import Resolver, inside
 from devplane.hookclient.engine.reach import MAX_ENTRIES, Explorer
 from devplane.hookclient.engine.shellsubject import BashSubject, PowerShellSubject
 from devplane.hookclient.engine.subjects import FILE_TOOLS, FileSubject, NamedSubject, Subject
@@ -37,7 +38,22 @@ SUBJECTS: dict[str, type[Subject]] = {
 
 
 def decide(call: Call, context: Context) -> Verdict:
-    """Never raises: a call that cannot be judged is put to the person."""
+    """Never raises: a call that cannot be judged is put to the person, or refused in planning."""
+    verdict = _decide(call, context)
+    if context.planning and verdict.rule in (LIMIT, INTERNAL_ERROR):
+        return _not_while_planning(verdict.reason)
+    return verdict
+
+
+def _not_while_planning(why: str) -> Verdict:
+    advice = (
+        "Until a person approves a plan, only read and search here, and give the plan as your "
+        "final message"
+    )
+    return Verdict(DENY, planning.PLANNING, f"{why}. {advice}")
+
+
+def _decide(call: Call, context: Context) -> Verdict:
     try:
         return judge(call, context)
     except TooComplexError as error:
@@ -55,7 +71,8 @@ def strictest(calls: list[Call], context: Context) -> tuple[Call, Verdict]:
     if len(calls) > MAX_CALLS:
         reason = f"it touches over {MAX_CALLS:,} files, which is past what Devplane reads"
         first = strictest(calls[:MAX_CALLS], context)
-        return first if first[1].verdict == DENY else (calls[0], Verdict(ASK, LIMIT, reason))
+        excess = _not_while_planning(reason) if context.planning else Verdict(ASK, LIMIT, reason)
+        return first if first[1].verdict == DENY else (calls[0], excess)
     verdicts = [(call, decide(call, context)) for call in calls]
     return min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[1].verdict))
 
@@ -75,8 +92,21 @@ def judge(call: Call, context: Context) -> Verdict:
 
     if finding := covered(context.deny, denies=True):
         return _prohibited(DENY, finding)
-    if verdict := guard_state(subject.accesses, context, disk) or subject.guarded():
-        return verdict
+    guarded = guard_state(subject.accesses, context, disk) or subject.guarded()
+    gate, is_admitted = context.planning, False
+    if gate and not (guarded and guarded.verdict == DENY):
+        if gate.unreadable:
+            reason = (
+                "this checkout's planning state cannot be read. A person can run `devplane plan "
+                "end`"
+            )
+            return Verdict(DENY, planning.PLANNING, reason)
+        is_admitted = call.tool == "Bash" and call.text("command").strip() in gate.inspect
+        is_admitted = is_admitted and inside(disk.real(context.cwd), disk.real(gate.root))
+        if not is_admitted and (why := planning.refusal(subject, gate.root, Explorer(disk))):
+            return _not_while_planning(why)
+    if guarded:
+        return guarded
     if finding := covered(context.ask, denies=False):
         return _prohibited(ASK, finding)
     if verdict := guard_edits(subject.accesses, context, disk):
@@ -88,7 +118,8 @@ def judge(call: Call, context: Context) -> Verdict:
     if call.tool in QUESTIONS:
         return Verdict(NONE, "", f"{call.tool} is the person's to answer")
 
-    verdict = subject.grant()
+    admitted = Verdict(ALLOW, planning.INSPECT, "it is exactly a command that planning admits")
+    verdict = admitted if is_admitted else subject.grant()
     if verdict.verdict != ALLOW and not verdict.harmless:
         return verdict
     vendor = covered(context.vendor, denies=False) or subject.possibly_covered(context.vendor)

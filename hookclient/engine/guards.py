@@ -26,6 +26,10 @@ PERSON_ONLY = (
 PERSON_AGREES = (
     ["stop"],
     ["snooze"],
+    ["plan", "edit"],
+    ["plan", "answer"],
+    ["plan", "revise"],
+    ["plan", "critique"],
     ["work", "finish"],
     ["work", "retry"],
     ["work", "resume"],

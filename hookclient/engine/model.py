@@ -59,6 +59,13 @@ class Rules:
         self.root = root
 
 
+class PlanningGate:
+    """`inspect` holds the exact commands that it admits besides those that only look."""
+
+    def __init__(self, root: str, inspect: list[str], unreadable: bool = False) -> None:
+        self.root, self.inspect, self.unreadable = root, inspect, unreadable
+
+
 class Context:
     """Where a call is made and which rules are in force there."""
 
@@ -78,6 +85,7 @@ class Context:
         self.unloadable = ""
         # Why no grant may be given, whatever the rules say.
         self.no_grants = ""
+        self.planning: PlanningGate | None = None
 
 
 class Call:

@@ -52,6 +52,8 @@ def audit(limit: int, as_json: bool, search: tuple[str, ...], **filters: Any) ->
         output.emit([asdict(decision) for decision in decisions])
     elif decisions:
         show_decisions(decisions)
+        if any(each.late for each in decisions):
+            output.say(("late: decided as usual, and filed once the daemon was back", "quiet"))
     elif log.Search(**filters) != log.Search():
         output.say("No decision matches.")
     else:
@@ -80,7 +82,7 @@ def show_decisions(decisions: list[Decision]) -> None:
             Path(each.project).name[:24] or "-",
             each.rule or "-",
             each.tool[:40],
-            each.subject.removeprefix(each.cwd + "/"),
+            each.subject.removeprefix(each.cwd + "/") or (each.reason, "quiet"),
         ]
         for each in decisions
     ]

@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from devplane.actors.agents import BUILT_IN, is_fetched
+from devplane.actors.evidence import blind_spot
 from devplane.actors.git import Git
 from devplane.actors.projects import load_config, load_machine_policy, require_trust
 from devplane.actors.views import work_view
@@ -91,6 +92,7 @@ def _warnings(item: Work, grants: list[str], dispatched: bool) -> list[str]:
         )
     if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
+    found += filter(None, [blind_spot(item)])
     if terms.pull_request and git.maybe("rev-list", "-1", item.base_commit, "--not", "--remotes"):
         found.append(
             f"{item.base_branch} has commits that are on no remote, and the pull request will "
@@ -132,6 +134,7 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
     metavar="PATH",
     help="A specification, whose tasks are counted at each gate.",
 )
+@click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
 @edits_option
 @wait_option
 @output.json_option

@@ -107,13 +107,16 @@ def connect(vendor: str, no_telemetry: bool, yes: bool, as_json: bool) -> None:
     if vendor == "codex" and probes.untrusted_by_codex(file, connection):
         warnings.append(
             "Codex silently skips hooks that you have not trusted, so no rule applies yet. Start "
-            "`codex`, type /hooks, and trust Devplane's. `devplane doctor` then confirms it."
+            "`codex` and trust Devplane's hooks when it asks, or under /hooks. `devplane doctor` "
+            "then confirms it."
         )
     notes = list(filter(None, [missing, LIMITS.get(vendor)]))
     if as_json:
         facts = {"ok": True, "vendor": vendor, "changed": bool(changed), "settings": str(file.path)}
         facts |= {"telemetry": not missing and not no_telemetry}
         output.emit(facts | {"notes": notes, "warnings": warnings})
+    elif changed and warnings:
+        output.say(("The hooks are installed, but not yet in force.", "warn"))
     elif changed:
         output.say(
             ("Connected.", "good"), f"New {title} sessions follow each repository's devplane.toml."

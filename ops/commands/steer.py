@@ -33,7 +33,7 @@ def history(item: Work, after: int = 0) -> list[Event]:
         return reader.events(item.id, after, MAX_EVENTS)
 
 
-def _send(
+def send(
     prefix: str, verb: Verb, wait: bool, as_json: bool, text: str = "", force: bool = False
 ) -> Work:
     layout, item = home.layout(), find(prefix)
@@ -57,7 +57,7 @@ def _send(
 @output.json_option
 def cancel(work_id: str, as_json: bool) -> None:
     """Stop a piece of work. Its worktree is kept, and `resume` takes it up again."""
-    report(home.layout(), _send(work_id, "cancel", True, as_json), as_json)
+    report(home.layout(), send(work_id, "cancel", True, as_json), as_json)
 
 
 @click.command()
@@ -70,7 +70,7 @@ def retry(work_id: str, wait: bool, as_json: bool) -> None:
     For work in review with a pull request, hands its failing checks and review comments to the
     agent, or else tries GitHub again now.
     """
-    item = _send(work_id, "retry", wait, as_json)
+    item = send(work_id, "retry", wait, as_json)
     is_blocked = not item.active and item.reviewable and bool(item.pull and item.pull.trouble)
     report(home.layout(), item, as_json, failed=is_blocked or None)
 
@@ -84,7 +84,7 @@ def resume(work_id: str, wait: bool, as_json: bool) -> None:
 
     Work that reached its budget is granted the same budget again.
     """
-    report(home.layout(), _send(work_id, "resume", wait, as_json), as_json)
+    report(home.layout(), send(work_id, "resume", wait, as_json), as_json)
 
 
 @click.command()
@@ -94,7 +94,7 @@ def resume(work_id: str, wait: bool, as_json: bool) -> None:
 @output.json_option
 def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
     """Release a human step, or mark reviewed work as done. Merges nothing."""
-    report(home.layout(), _send(work_id, "approve", wait, as_json, force=force), as_json)
+    report(home.layout(), send(work_id, "approve", wait, as_json, force=force), as_json)
 
 
 @click.command()
@@ -106,7 +106,7 @@ def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
 @output.json_option
 def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
     """Run the checks on the worktree as it is now, and commit it if they pass. Exits 1 if not."""
-    item = _send(work_id, "base_tests" if base_tests else "verify", True, as_json)
+    item = send(work_id, "base_tests" if base_tests else "verify", True, as_json)
     passed = item.attempts[-1].green if base_tests else is_verified(item, home.layout())
     report(home.layout(), item, as_json, failed=not passed)
 
@@ -117,7 +117,7 @@ def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
 @output.json_option
 def finish(work_id: str, force: bool, as_json: bool) -> None:
     """Run teardown, then remove the worktree and the branch, if nothing would be lost."""
-    report(home.layout(), _send(work_id, "finish", True, as_json, force=force), as_json)
+    report(home.layout(), send(work_id, "finish", True, as_json, force=force), as_json)
 
 
 @click.command()
@@ -129,7 +129,7 @@ def say(work_id: str, message: str, wait: bool, as_json: bool) -> None:
     """Send a message to the agent: when its turn ends, or at once if the work is at rest."""
     if not message.strip() or len(message) > MAX_MESSAGE:
         raise click.UsageError(f"a message holds 1 to {MAX_MESSAGE:,} characters")
-    report(home.layout(), _send(work_id, "say", wait, as_json, text=as_text(message)), as_json)
+    report(home.layout(), send(work_id, "say", wait, as_json, text=as_text(message)), as_json)
 
 
 @click.command()

@@ -189,3 +189,20 @@ class Machine:
         """The process whose id a script or a gate wrote to this file beside the repository."""
         path = self.top / name
         return psutil.Process(int(until(lambda: path.exists() and path.read_text(), name)))
+
+    def at_terminal(self, *arguments, typed, code=0):
+        """Run the command with a terminal for its input, on which `typed` is entered."""
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, f"{typed}\n".encode())
+        argv = [self.program, *arguments]
+        done = subprocess.run(
+            argv, cwd=self.repo, env=self.env, stdin=terminal, capture_output=True, text=True
+        )
+        os.close(keyboard)
+        os.close(terminal)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def approve_plan(self, work, *flags, code=0):
+        typed = self.json("plan", "show", work["id"])["sha256"][:8]
+        return self.at_terminal("plan", "approve", work["id"], *flags, typed=typed, code=code)

@@ -94,3 +94,17 @@ def test_a_taken_telemetry_port_is_reported_and_taken_back(connected):
         assert str(port) in connected.json("doctor", code=1)["faults"][0]["message"]
     until(lambda: not connected.json("inbox"))
     assert connected.json("doctor")["otlp_url"].endswith(f":{port}")
+
+
+def test_a_project_that_gemini_distrusts_is_named(machine):
+    machine.project()
+    machine.cli("connect", "gemini", "--yes")
+    trust, refusal = (
+        machine.home / ".gemini/trustedFolders.json",
+        {str(machine.top): "DO_NOT_TRUST"},
+    )
+    trust.write_text(json.dumps(refusal))
+    assert machine.inbox_kinds() == ["gate_down"]
+    assert "does not trust" in json.dumps(machine.json("doctor", code=1)["faults"])
+    trust.write_text(json.dumps(refusal | {str(machine.repo): "TRUST_FOLDER"}))
+    assert machine.inbox_kinds() == [] and machine.json("doctor", code=1)["notes"]

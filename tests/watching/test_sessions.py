@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -237,3 +238,28 @@ def test_reports_give_the_same_state_in_any_order(last, state):
         for each in order:
             (lifecycle.sight if isinstance(each, Sighting) else lifecycle.observe)(session, each)
         assert session.shown_state == state, order
+
+
+@pytest.mark.parametrize(
+    ("vendor", "entry", "state"),
+    [
+        ("gemini", {"type": "info", "content": "Request cancelled."}, "idle"),
+        ("gemini", {"type": "user", "content": "Request cancelled."}, "waiting"),
+        ("copilot", {"type": "abort", "data": {"reason": "user_initiated"}}, "idle"),
+        ("copilot", {"type": "permission.completed"}, "working"),
+    ],
+)
+def test_an_interrupt_that_only_the_vendors_log_shows(machine, vendor, entry, state):
+    machine.cli("connect", vendor, "--yes")
+    with Agent(machine, vendor) as agent:
+        log = machine.home / f".copilot/session-state/{agent.id}/events.jsonl"
+        log.parent.mkdir(parents=True)
+        log.write_text(json.dumps(entry | {"timestamp": "2020-01-01T00:00:00.000Z"}) + "\n")
+        agent.shell("make")
+        agent.send(
+            EVENTS[vendor][1], notification_type="permission_prompt", transcript_path=str(log)
+        )
+        agent.becomes("waiting")
+        with log.open("a") as file:
+            print(json.dumps(entry | {"timestamp": datetime.now(UTC).isoformat()}), file=file)
+        assert agent.row()["state"] == state and bool(own_items(machine)) == (state == "waiting")

@@ -13,6 +13,7 @@ from devplane.actors.work.machine import step
 from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.findings import Findings
+from devplane.schemas.plans import Draft, Revision
 from devplane.schemas.work import (
     Attempt,
     Bounds,
@@ -34,11 +35,14 @@ FIX, REVIEW = (
     Step("fix", agent="a", gate="check"),
     Step("review", agent="b", findings=Findings("fix", 1)),
 )
+PLAN = Step("plan", agent="a", plan=True)
 PIPELINES = [
     [FIX],
     [Step("repro", agent="a", gate="repro"), FIX, REVIEW, Step("merge", human=True)],
     [Step("go", human=True), FIX, Step("look", human=True), Step("polish", agent="a")],
     [FIX, REVIEW],
+    [PLAN, FIX, REVIEW],
+    [Step("repro", agent="a", gate="repro"), PLAN, Step("look", human=True), FIX],
 ]
 terms = st.builds(
     Terms,
@@ -55,12 +59,22 @@ def new_work(terms):
     return Work("w-1", "title", "quick", "a", "/r", "main", "base", "b", "/w", terms, 0)
 
 
+def draft(choose):
+    return Draft(Revision(choose("xy"), 0, "agent"), [], choose([[], [], [], ["why?"]]))
+
+
 def outcome_for(work, choose):
     """Anything that the current stage could really answer."""
     if work.stage == "prepare":
         return on.Prepared("/git", [], None, {})
     if work.stage == "open":
         return Opened("session", reloaded=work.continues and choose([True, False]))
+    if work.stage in ("survey", "unlock"):
+        return on.Surveyed("t", choose("fffg"), "a file")
+    if work.stage == "prompt" and work.step.plan:
+        assert prompts.for_turn(work, ["message"], "plan")
+        turn = TurnResult("finished", Usage(work.conversations[-1].usage.turns + 1), "end_turn")
+        return choose([on.Planned(turn, draft=draft(choose))] * 4 + [on.Planned(turn, "a file")])
     if work.stage == "prompt":
         assert prompts.for_turn(work, ["message"])
         moves.ceiling(work)
@@ -89,6 +103,10 @@ def any_event(work, history, choose):
             *[lambda: on.Commanded(f"c{len(history)}", choose(typing.get_args(Verb)))]
             * (8 if work.stage == "idle" else 1),
             lambda: choose(history or [on.Answered("p")]),  # anything may be delivered again, late
+            *[lambda: on.PlanApproved(f"c{len(history)}", choose("xy"), on.Surveyed("t", "f"), 0)]
+            * (16 if work.attention == "plan_ready" else 1),
+            lambda: on.PlanEdited(f"c{len(history)}", choose("xy"), draft(choose)),
+            lambda: on.Restarted(),
             lambda: on.Asked(Question("p", 0, "Bash", "x", "why")),
         ]
     )()
@@ -103,7 +121,7 @@ def test_whatever_happens(terms, random):
         try:
             after, _ = step(work, event)
         except UserError:
-            assert isinstance(event, on.Commanded)
+            assert isinstance(event, on.Commanded | on.PlanApproved | on.PlanEdited)
             continue
         history.append(event)
         if isinstance(event, on.Finished) and event.serial != work.serial:
@@ -116,6 +134,15 @@ def test_whatever_happens(terms, random):
 
 def check_step(before, event, after):
     by_person = isinstance(event, on.Commanded)
+    approval = after.plan.approval
+    if after.plan_cursor is not None and after.cursor >= after.plan_cursor:
+        if after.stage in ("gate", "commit") or (after.stage == "prompt" and not after.step.plan):
+            assert approval.used and approval.sha256 == after.plan.sha256
+        if approval and not before.plan.approval:
+            assert isinstance(event, on.PlanApproved) and not after.plan.open_questions
+        if approval and not approval.used:
+            assert not isinstance(event, on.Restarted)
+            assert not (by_person and event.verb in ("resume", "retry") and after is not before)
     if after.verified_tree:
         last = [each for each in after.attempts if each.gate == "check" and each.tree][-1]
         assert last.green and last.tree == after.verified_tree

@@ -1,0 +1,63 @@
+"""A plan's revisions on disk, and the file that holds a checkout under the planning gate."""
+
+import contextlib
+import hashlib
+import json
+from pathlib import Path
+
+from devplane.actors.text import harmless
+from devplane.hookclient import plangate
+from devplane.hookclient.system import write_atomically
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+
+MAX_BYTES = 100_000
+
+
+def presentable(text: str) -> str:
+    """What is hashed is what is shown, so nothing in it can hide from whoever approves it."""
+    text = text[: MAX_BYTES + 1].removeprefix("\ufeff").replace("\r\n", "\n")
+    text = harmless(text.expandtabs(4))
+    if not text.strip() or len(text.encode()) > MAX_BYTES:
+        size = "is larger" if text.strip() else "is empty"
+        raise UserError(f"a plan holds 1 to {MAX_BYTES:,} bytes, and this one {size}")
+    return text
+
+
+def _path(work_id: str, sha256: str, home: Layout) -> Path:
+    return home.plans / work_id / f"{sha256}.md"
+
+
+def publish(work_id: str, text: str, home: Layout) -> str:
+    """Returns its hash. The name follows from the bytes, so writers can only ever agree."""
+    data = text.encode()
+    sha256 = hashlib.sha256(data).hexdigest()
+    write_atomically(str(_path(work_id, sha256, home)), data, mode=0o400)
+    return sha256
+
+
+def read(work_id: str, sha256: str, home: Layout) -> str:
+    path, data = _path(work_id, sha256, home), b""
+    with contextlib.suppress(OSError):
+        data = path.read_bytes()
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise UserError(
+            f"{path} is missing or has been altered, so it is not that revision. Put in a new one "
+            f"with `devplane plan edit {work_id} --file FILE`."
+        )
+    return data.decode()
+
+
+def close_gate(root: str, inspect: list[str], home: Layout, **more: object) -> None:
+    content = {"root": root, "inspect": inspect, **more}
+    write_atomically(plangate.path_of(root, str(home.root)), json.dumps(content).encode())
+
+
+def open_gate(root: str, home: Layout) -> None:
+    """Whatever stands in the file's place goes too, since it would refuse every call."""
+    path = Path(plangate.path_of(root, str(home.root)))
+    if not path.parent.is_dir():
+        path = path.parent
+    if path.is_dir() and not path.is_symlink():
+        path.rmdir()
+    path.unlink(missing_ok=True)
