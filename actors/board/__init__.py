@@ -1,1 +1,1 @@
-"""The loopback HTTP API."""
+"""The board: a static page, and the loopback HTTP API behind it."""

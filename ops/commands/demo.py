@@ -1,5 +1,7 @@
 """`devplane demo`."""
 
+import contextlib
+import os
 import sys
 from dataclasses import asdict
 
@@ -10,10 +12,12 @@ from devplane.actors.views import work_view
 from devplane.ops import output
 from devplane.ops.commands.audit import show_decisions
 from devplane.ops.commands.begin import submit
-from devplane.ops.demo import scene
+from devplane.ops.commands.board import board_link, launch_browser
+from devplane.ops.demo import crowd, scene
 from devplane.ops.follow import follow
 
 NEXT_STEPS = [
+    ("devplane demo --open", "the same and more, on the board in your browser"),
     (
         "devplane init > devplane.toml",
         "in a repository of yours: a starter file to read and commit",
@@ -24,14 +28,33 @@ NEXT_STEPS = [
 ]
 
 
+def _show_board(as_json: bool) -> None:
+    own_environment = dict(os.environ)  # the browser needs the home and screen that the demo hides
+    output.say("Setting up a scratch home. The agents are scripts, not models.", err=True)
+    with scene.staged(pause=1) as (layout, repository):
+        crowd.gather(layout, repository)
+        link = board_link(layout)
+        if as_json:
+            output.emit({"ok": True, "url": link, "home": str(layout.root)})
+        else:
+            launch_browser(link, layout, own_environment)
+            output.say("The board is at", (link, "bold"))
+        output.say("Press Ctrl-C to end the demo and remove everything that it made.", err=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            crowd.keep_busy(layout)
+
+
 @click.command()
+@click.option("--open", "on_board", is_flag=True, help="Keep it running, with a populated board.")
 @output.json_option
-def demo(as_json: bool) -> None:
+def demo(on_board: bool, as_json: bool) -> None:
     """Watch a scripted agent be denied, claim success too early, and be made to finish.
 
     It runs the real daemon in a scratch home and repository, with no account and no network,
     and removes them afterwards.
     """
+    if on_board:
+        return _show_board(as_json)
     output.say(("Devplane demo", "bold"), err=as_json)
     output.say(
         "The daemon, rules and gate are real. The agent is a script, not a model.",

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from devplane.actors.agents import BUILT_IN
 from devplane.actors.git import Git
 from devplane.ops import control, home
 from devplane.ops.trusting import set_trust
@@ -17,6 +18,10 @@ from devplane.schemas.layout import Layout
 
 AGENT = "demo-script"
 TITLE = "fix the test for leap years"
+REFUSAL = f"""#!/bin/sh
+echo "The demo runs no real agent. Choose {AGENT}." >&2
+exit 1
+"""
 
 CONFIG = """\
 # devplane.toml
@@ -44,6 +49,12 @@ def _module(condition: str) -> str:
     return f"def is_leap(year):\n    return {condition}\n"
 
 
+FILES = {
+    "devplane.toml": f'{CONFIG}\n[project]\ndefault_agent = "{AGENT}"\n',
+    "years.py": _module("year % 4 == 0"),
+    "tests/__init__.py": "",
+    "tests/test_years.py": TESTS,
+}
 TURNS = [
     [
         {"read": "years.py"},
@@ -74,21 +85,17 @@ def staged(pause: float) -> Iterator[tuple[Layout, Path]]:
         signal.signal(number, lambda *_: sys.exit(1))
     with tempfile.TemporaryDirectory(prefix="devplane-demo-") as scratch:
         top = Path(scratch).resolve()
-        path = os.pathsep.join(
-            [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
-        )
+        own = [_without_real_agents(top / "bin"), Path(sys.executable).parent]
+        path = os.pathsep.join([*map(str, own), os.environ.get("PATH", os.defpath)])
         looks = ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
         kept = {name: os.environ[name] for name in looks if name in os.environ}
         os.environ.clear()
         os.environ.update(
             kept, HOME=str(top), PATH=path, DEVPLANE_PORT="0", GIT_CONFIG_NOSYSTEM="1"
         )
-        layout, repository = home.prepared(), _repository(top / "calendar")
-        script = top / "script.json"
-        script.write_text(json.dumps({"pause": pause, "turns": TURNS}))
-        layout.agents.write_text(
-            f"[agents.{AGENT}]\ncommand = {json.dumps(agent_command(script), ensure_ascii=False)}\n"
-        )
+        os.environ["DEVPLANE_NOTIFY"] = "0"
+        layout, repository = home.prepared(), make_repository(top / "calendar", FILES)
+        add_agent(layout, AGENT, {"pause": pause, "turns": TURNS})
         set_trust(layout, str(repository), trusted=True)
         try:
             yield layout, repository
@@ -96,10 +103,26 @@ def staged(pause: float) -> Iterator[tuple[Layout, Path]]:
             control.stop(layout)
 
 
-def _repository(root: Path) -> Path:
-    (root / "tests").mkdir(parents=True)
-    files = {"devplane.toml": CONFIG, "years.py": _module("year % 4 == 0")}
-    for name, text in {**files, "tests/__init__.py": "", "tests/test_years.py": TESTS}.items():
+def _without_real_agents(folder: Path) -> Path:
+    """First on the PATH, so that choosing a built-in agent on the demo's board runs none."""
+    folder.mkdir()
+    for name in {"npx", *BUILT_IN, *(agent.program for agent in BUILT_IN.values())}:
+        (folder / name).write_text(REFUSAL)
+        (folder / name).chmod(0o700)
+    return folder
+
+
+def add_agent(layout: Layout, name: str, script: dict[str, object]) -> None:
+    path = layout.root.with_name(f"{name}.json")
+    path.write_text(json.dumps(script))
+    command = json.dumps(agent_command(path), ensure_ascii=False)
+    with layout.agents.open("a") as file:
+        file.write(f"[agents.{name}]\ncommand = {command}\n")
+
+
+def make_repository(root: Path, files: dict[str, str]) -> Path:
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
     git = Git(root)
     git("init", "--quiet")

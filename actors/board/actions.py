@@ -1,0 +1,147 @@
+"""The routes that change something. Each sends the request that the command line would."""
+
+import asyncio
+import os
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Literal, cast
+
+from aiohttp import web
+
+from devplane.actors.board.feed import Feed
+from devplane.actors.board.incoming import RefusedError, body, is_text, refusing
+from devplane.actors.board.reads import find_work, read
+from devplane.actors.board.summaries import APPROVABLE
+from devplane.actors.inbox import inbox, snoozes
+from devplane.broker.endpoint import Endpoint
+from devplane.schemas.config import Kind
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import AnswerQuestion, CommandWork, StartWork
+from devplane.schemas.records import InboxItem
+from devplane.schemas.wire import Reply, Request
+from devplane.schemas.work import Verb, Work
+
+REQUEST_SECONDS = 60
+MAX_MESSAGE = 100_000
+PLAN_TOOL = "ExitPlanMode"
+
+
+@dataclass(frozen=True)
+class Answer:
+    answer: Literal["allow", "deny"]
+
+
+@dataclass(frozen=True)
+class Snooze:
+    seconds: int = 3_600
+    kind: str = ""  # one piece of work can raise items of several kinds under its id
+
+
+@dataclass(frozen=True)
+class Start:
+    repository: str
+    title: str
+    kind: Kind = "quick"
+    agent: str = ""
+    accept_edits: bool = False
+    spec: str = ""
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Say:
+    text: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Move:
+    serial: int | None = None  # of the state that the person saw
+
+
+class Actions:
+    def __init__(self, layout: Layout, bus: Endpoint, feed: Feed) -> None:
+        self._layout, self._bus, self._feed = layout, bus, feed
+
+    async def answer(self, request: web.Request) -> web.Response:
+        answer = (await body(request, Answer)).answer
+        item = (await self._items(request.match_info["id"]))[0]
+        if not item.answerable:
+            raise RefusedError(409, f"{item.id} cannot be answered from here. {item.detail}")
+        if answer == "allow" and item.tool == PLAN_TOOL:
+            command = f"devplane decide {item.id} allow"
+            raise RefusedError(409, f"a plan is approved only in a terminal: {command}")
+        await self._ask(AnswerQuestion(item.work_id or "", item.id, answer == "allow"))
+        return web.json_response({"ok": True, "id": item.id, "verdict": answer})
+
+    async def snooze(self, request: web.Request) -> web.Response:
+        wanted = await body(request, Snooze)
+        if not 0 <= wanted.seconds <= snoozes.MAX_SECONDS:
+            raise RefusedError(400, f"seconds runs from 0 to {snoozes.MAX_SECONDS}")
+        for item in await self._items(request.match_info["id"], wanted.kind):
+            until = await asyncio.to_thread(snoozes.snooze, item, wanted.seconds, self._layout)
+        self._feed.wake()
+        return web.json_response({"ok": True, "id": item.id, "until": until})
+
+    async def start(self, request: web.Request) -> web.Response:
+        wanted = await body(request, Start)
+        if not os.path.isabs(wanted.repository):
+            raise RefusedError(400, "give the repository's whole path, starting with /")
+        work_id = f"w-{_key(wanted.key)}"
+        for earlier in await read(self._layout, lambda reader: reader.work("id = ?", work_id)):
+            return _outcome(earlier)
+        start = StartWork(
+            work_id,
+            wanted.repository,
+            wanted.title,
+            _environment(),
+            kind=wanted.kind,
+            agent=wanted.agent,
+            accept_edits=wanted.accept_edits,
+            spec=wanted.spec,
+        )
+        return _outcome(await self._ask(start))
+
+    async def say(self, request: web.Request) -> web.Response:
+        said = await body(request, Say)
+        if not said.text.strip() or len(said.text) > MAX_MESSAGE:
+            raise RefusedError(400, f"a message holds 1 to {MAX_MESSAGE:,} characters")
+        work = await find_work(self._layout, request.match_info["id"])
+        command = CommandWork(_key(said.key), work.id, "say", _environment(), said.text)
+        return _outcome(await self._ask(command))
+
+    async def move(self, request: web.Request) -> web.Response:
+        seen, verb = await body(request, Move), cast(Verb, request.match_info["verb"])
+        work = await find_work(self._layout, request.match_info["id"])
+        if seen.serial not in (None, work.serial):
+            raise RefusedError(409, f"{work.id} has moved on since you saw it. Look at it again.")
+        # Named one by one, so that no other kind of approval ever reaches this route by default.
+        if verb == "approve" and work.attention not in APPROVABLE:
+            raise RefusedError(409, f"{work.id} is not waiting for an approval from the board")
+        return _outcome(await self._ask(CommandWork(_key(""), work.id, verb, _environment())))
+
+    async def _items(self, item_id: str, kind: str = "") -> list[InboxItem]:
+        listed = await read(self._layout, lambda reader: inbox(reader, self._layout, snoozed=True))
+        if found := [each for each in listed if each.id == item_id and kind in ("", each.kind)]:
+            return found
+        raise RefusedError(404, f"{item_id} is not in the inbox. It may have been dealt with.")
+
+    async def _ask(self, request: Request[Reply]) -> Reply:
+        with refusing(409):
+            return await self._bus.request(request, within=REQUEST_SECONDS)
+
+
+def _key(given: str) -> str:
+    """A caller that repeats a request with the same key has it carried out once."""
+    if given and not re.fullmatch(r"[0-9a-f]{8}", given):
+        raise RefusedError(400, "key is 8 hexadecimal digits in lower case")
+    return given or secrets.token_hex(4)
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if is_text(name + value)}
+
+
+def _outcome(work: Work) -> web.Response:
+    return web.json_response({"ok": True, "id": work.id, "phase": work.phase})

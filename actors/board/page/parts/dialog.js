@@ -1,0 +1,23 @@
+// One modal dialog at a time.
+
+import { state, update } from "../core/state.js";
+import { h } from "../lib/dom.js";
+
+export const openDialog = (describe) => update(state, { dialog: describe });
+
+export function closeDialog() {
+  document.querySelector("dialog")?.close(); // which gives the focus back
+  update(state, { dialog: null });
+}
+
+export const dialog = (name, label, ...children) =>
+  h(
+    `dialog.${name}`,
+    {
+      "aria-label": label,
+      onMount: (element) => element.showModal(),
+      oncancel: closeDialog,
+      onmousedown: (event) => event.target === event.currentTarget && closeDialog(),
+    },
+    h(".dialog-body", children),
+  );

@@ -1,0 +1,61 @@
+// The keys, on one card.
+
+import { h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { closeDialog, dialog, openDialog } from "./dialog.js";
+import { keycaps } from "./widgets.js";
+
+const KEYS = {
+  Everywhere: [
+    ["Next, previous", "j", "k"],
+    ["Open", "Enter"],
+    ["Back, or leave a field", "Escape"],
+    ["Search", "/"],
+    ["Command palette", "Mod+k"],
+    ["Start work", "w"],
+    ["This card", "?"],
+  ],
+  "Go to": [
+    ["Inbox", "g i"],
+    ["Sessions", "g s"],
+    ["Work", "g w"],
+    ["Decisions", "g d"],
+    ["Spend", "g p"],
+    ["Set-up", ","],
+  ],
+  Inbox: [
+    ["Allow once, or approve", "y"],
+    ["Deny", "n"],
+    ["Reply", "r"],
+    ["Retry, or resume", "t"],
+    ["Snooze for an hour, a day", "s", "S"],
+    ["Copy the rule or command", "c"],
+  ],
+  "A piece of work": [
+    ["Changes, transcript, gates", "1", "2", "3"],
+    ["Select more lines", "J", "K"],
+    ["Previous, next file", "[", "]"],
+    ["Comment on the lines", "c"],
+    ["Send", "Mod+Enter"],
+    ["Approve, retry, run the checks", "y", "t", "v"],
+  ],
+};
+
+const row = ([label, ...keys]) => h("div", h("dt", label), h("dd", keys.map(keycaps)));
+
+export const openHelp = () =>
+  openDialog(() =>
+    dialog(
+      "help",
+      "Keyboard shortcuts",
+      h(
+        ".dialog-title",
+        h("h2", "Keyboard shortcuts"),
+        h("button.plain", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
+      ),
+      h(
+        ".help-columns",
+        Object.entries(KEYS).map(([title, rows]) => h("section", h("h3", title), h("dl", rows.map(row)))),
+      ),
+    ),
+  );

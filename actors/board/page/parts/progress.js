@@ -1,0 +1,85 @@
+// How far a piece of work has come, and what it has used.
+
+import { h } from "../lib/dom.js";
+import { clock, dollars, duration, whole, words } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { badge } from "./widgets.js";
+
+const PHASES = {
+  ready: ["Preparing", "accent", "running"],
+  implement: ["Working", "accent", "running"],
+  verify: ["Checking", "accent", "running"],
+  review: ["In review", "accent", "dot"],
+  human: ["Waits for you", "warn", "paused"],
+  done: ["Done", "good", "passed"],
+  failed: ["Failed", "bad", "failed"],
+  cancelled: ["Cancelled", "quiet", "stopped"],
+};
+const STEP_ICONS = {
+  done: ["passed", "good"],
+  running: ["running", "accent"],
+  waiting: ["paused", "warn"],
+  failed: ["failed", "bad"],
+  ahead: ["ring", "quiet"],
+};
+const METERS = [["usd", "Cost", dollars], ["turns", "Turns", whole], ["seconds", "Runtime", duration]];
+
+/** [text, tone, icon] */
+export function phase(work) {
+  if (work.waiting) return ["Asks you", "warn", "shield"];
+  if (work.stalled) return ["Stalled", "warn", "clock"];
+  if (work.queued) return ["Queued", "quiet", "clock"];
+  if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
+  return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];
+}
+
+export function verdictBadge({ verified, stale, flags }) {
+  if (verified === null) return badge("Confirming…");
+  if (verified && flags.length) return badge("Verified, flagged", "warn", "flag");
+  if (verified) return badge("Verified", "good", "check");
+  return stale ? badge("Stale", "warn", "warning") : badge("Unverified");
+}
+
+export const pipelineBar = ({ pipeline }) =>
+  h(
+    "span.pipeline-bar",
+    { role: "img", "aria-label": pipeline.map((step) => `${step.name} ${step.state}`).join(", ") },
+    pipeline.map((step) => h("span", { class: step.state, title: step.name })),
+  );
+
+export const pipelineSteps = ({ pipeline }) =>
+  h(
+    "ol.pipeline",
+    { "aria-label": "Pipeline" },
+    pipeline.map(({ name, state, human, agent, gate }) =>
+      h(
+        "li",
+        { class: state, title: human ? "A person" : `${agent}${gate && `, then the gate ${gate}`}` },
+        icon(...STEP_ICONS[state]),
+        name,
+        human && icon("person", "quiet"),
+        h("span.for-readers", `(${state})`),
+      ),
+    ),
+  );
+
+export const budgetMeters = ({ budget }) =>
+  h(".meters", METERS.map(([name, label, format]) => meter(label, budget[name], format)));
+
+function meter(label, { used, limit }, format) {
+  const share = limit && used !== null ? Math.min(used / limit, 1) : 0;
+  const isBlind = limit !== null && used === null;
+  return h(
+    ".meter",
+    { title: isBlind ? "The agent has reported no cost, so this limit cannot stop it" : null },
+    h("span.quiet", label),
+    h("span", format(used), limit !== null && h("span.quiet", ` of ${format(limit)}`)),
+    h("span.track", {
+      "--share": share,
+      class: isBlind ? "hatched" : share >= 1 ? "bad" : share > 0.8 ? "warn" : "accent",
+    }),
+  );
+}
+
+export const flagList = (flags) =>
+  h("ul.flags", flags.map(({ kind, path }) => h("li", words(kind), " ", path !== "." && h("code", path))));

@@ -1,0 +1,122 @@
+// The form that starts work. The daemon puts it through the same trust check as the command.
+
+import { post } from "../core/api.js";
+import { draft, dropDraft, editDraft } from "../core/drafts.js";
+import { Remote } from "../core/remote.js";
+import { go, workAddress } from "../core/router.js";
+import { state, update } from "../core/state.js";
+import { everyTab } from "../core/storage.js";
+import { h } from "../lib/dom.js";
+import { folderName, shellWord } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { closeDialog, dialog, openDialog } from "./dialog.js";
+import { commandButton, copyable, notice, select } from "./widgets.js";
+
+const DRAFT = "new work";
+const KINDS = ["quick", "chore", "bug", "feature"];
+
+export const startCommand = {
+  keys: ["w"],
+  label: "Start work",
+  run() {
+    const local = { setup: new Remote(), error: null, isSending: false };
+    openDialog(() => form(local));
+  },
+};
+
+function chosenRepository(repositories) {
+  const named = (path) => repositories.find((each) => each.path === path);
+  const earlier = named(draft(DRAFT).repository) ?? named(everyTab.get("repository"));
+  return earlier ?? repositories.find((each) => each.trusted) ?? repositories[0];
+}
+
+async function submit(local, repository) {
+  const written = draft(DRAFT);
+  if (local.isSending || !repository || !written.title?.trim()) return;
+  update(local, { isSending: true, error: null });
+  try {
+    const { id } = await post("/api/work", { ...written, repository: repository.path });
+    everyTab.set("repository", repository.path);
+    dropDraft(DRAFT, written);
+    closeDialog();
+    go(workAddress(id, "transcript"));
+  } catch (error) {
+    update(local, { isSending: false, error: error.message });
+  }
+}
+
+function form(local) {
+  const { data, error } = local.setup.follow("/api/setup", state.marks?.setup);
+  const { repositories = [], agents = [] } = data ?? {};
+  const repository = chosenRepository(repositories);
+  const { title = "", kind = "quick", agent = "", spec = "", accept_edits = false } = draft(DRAFT);
+  const edit = (name) => (value) => editDraft(DRAFT, { [name]: value });
+  const field = (label, control) => h("label.field", h("span", label), control);
+  const isAmbiguous = ({ path }) =>
+    repositories.some((other) => other.path !== path && folderName(other.path) === folderName(path));
+  const places = repositories.map((each) => [
+    each.path,
+    (isAmbiguous(each) ? each.path : folderName(each.path)) + (each.trusted ? "" : " (not trusted)"),
+  ]);
+  const usual = ["", repository?.default_agent ? `Default (${repository.default_agent})` : "Default"];
+  const run = () => submit(local, repository);
+  return dialog(
+    "start",
+    "Start work",
+    h(
+      ".dialog-title",
+      h("h2", "Start work"),
+      h("button.plain", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
+    ),
+    h(
+      ".form",
+      { onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run() },
+      h("textarea", {
+        value: title,
+        rows: 4,
+        autofocus: true,
+        "aria-label": "Task",
+        placeholder: "What should the agent do?",
+        oninput: (event) => edit("title")(event.target.value),
+      }),
+      h(
+        ".fields",
+        field("Repository", select({}, places, repository?.path ?? "", edit("repository"))),
+        field("Agent", select({}, [usual, ...agents.map((name) => [name, name])], agent, edit("agent"))),
+        field("Kind", select({}, KINDS.map((name) => [name, name]), kind, edit("kind"))),
+        field(
+          "Specification",
+          h("input", { value: spec, placeholder: "Optional path", oninput: (e) => edit("spec")(e.target.value) }),
+        ),
+      ),
+      data && !repository?.trusted && trustAdvice(repository),
+      (local.error ?? error) && h("div", { role: "alert" }, notice("bad", local.error ?? error)),
+      h(
+        ".form-end",
+        h(
+          "label.tick",
+          h("input", {
+            type: "checkbox",
+            checked: accept_edits,
+            onchange: (event) => edit("accept_edits")(event.target.checked),
+          }),
+          "Allow edits in the worktree without asking",
+        ),
+        commandButton({
+          label: "Start",
+          keys: ["Mod+Enter"],
+          look: "primary",
+          disabled: local.isSending || !repository || !title.trim(),
+          run,
+        }),
+      ),
+    ),
+  );
+}
+
+const trustAdvice = (repository) =>
+  notice(
+    "warn",
+    h("p", "Work starts only in a trusted repository, and trust is granted only in a terminal."),
+    copyable(`devplane trust ${shellWord(repository?.path ?? ".")}`),
+  );

@@ -1,0 +1,144 @@
+// What needs a person: the list, and which of its items the keys act on.
+
+import { go, workAddress } from "../core/router.js";
+import { redraw, state, update, workById } from "../core/state.js";
+import { isSteady } from "../core/steady.js";
+import { h } from "../lib/dom.js";
+import { firstLine, folderName, matches } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { composer, replyCommand } from "../parts/composer.js";
+import { Cursor } from "../parts/cursor.js";
+import { tooSoon } from "../parts/moves.js";
+import * as ui from "../parts/widgets.js";
+import { answers, copyCommand } from "./inbox-answers.js";
+import { goneItem, itemBody, kindOf } from "./inbox-item.js";
+
+const local = { query: "", snoozed: false, visit: null, item: null, isGone: false, answered: null };
+const cursor = new Cursor();
+
+const keyOf = (item) => `${item.id} ${item.kind} ${item.occurrence}`;
+const awake = () => state.inbox.filter((item) => !item.snoozed_until);
+
+export const inbox = {
+  title: "Inbox",
+  keys: ["g i"],
+  count: () => awake().length,
+  render,
+  commands: () => [
+    ...itemCommands(),
+    local.item && !local.isGone && copyCommand(local.item),
+    canReply() && replyCommand,
+    ...cursor.commands(),
+    ui.searchCommand,
+    { label: "Show or hide snoozed items", run: () => filter({ snoozed: !local.snoozed }) },
+  ],
+};
+
+function filter(changes) {
+  cursor.key = null;
+  update(local, changes);
+}
+
+/** An item that goes by any hand but this person's leaves the keys with nothing to act on. */
+function choose(items) {
+  const keys = items.map(keyOf);
+  if (local.visit !== state.visits) {
+    const asked = state.route.query.get("work");
+    const wanted = asked && items.find((item) => item.work_id === asked);
+    cursor.key = wanted ? keyOf(wanted) : keys.includes(cursor.key) ? cursor.key : null;
+    local.visit = state.visits;
+  }
+  cursor.over(keys, cursor.key !== local.answered);
+  if (!keys.includes(local.answered)) local.answered = null;
+  const item = items[keys.indexOf(cursor.key)];
+  local.isGone = !item && cursor.key !== null;
+  if (!local.isGone) local.item = item;
+}
+
+/** Marks the item first, since the push that removes it can come before the reply. */
+async function answering(item, run) {
+  update(local, { answered: keyOf(item) });
+  const worked = await run();
+  if (!worked && local.answered === keyOf(item)) local.answered = null;
+  redraw();
+  return worked;
+}
+
+const canReply = () => workById(local.item?.work_id)?.actions.includes("say");
+
+function itemCommands() {
+  const { item, isGone, answered } = local;
+  if (!item || isGone) return [];
+  const isReady = isSteady(`${state.visits} ${state.connections} ${keyOf(item)}`);
+  const guarded = (command) => {
+    if (answered === keyOf(item)) return { ...command, disabled: true, run() {} };
+    return isReady ? { ...command, run: () => answering(item, command.run) } : tooSoon(command);
+  };
+  const open = { keys: ["Enter"], label: "Open work", run: () => go(workAddress(item.work_id)) };
+  return [...answers(item).map(guarded), ...(item.work_id ? [open] : [])];
+}
+
+function render() {
+  const isListed = (item) =>
+    Boolean(item.snoozed_until) === local.snoozed &&
+    matches(local.query, kindOf(item).label, item.title, folderName(item.project), item.vendor, item.id);
+  const items = state.inbox.filter(isListed);
+  const asleep = state.inbox.length - awake().length;
+  choose(items);
+  const tabs = [[false, "Needs you"], [true, `Snoozed${asleep ? ` ${asleep}` : ""}`]];
+  return [
+    ui.toolbar(
+      "Inbox",
+      ui.segmented("Show", tabs, local.snoozed, (snoozed) => filter({ snoozed })),
+      ui.searchBox("Filter the inbox", local.query, (query) => filter({ query })),
+    ),
+    local.item
+      ? h(".inbox", h("ul.inbox-list", { "aria-label": "Items" }, items.map(row)), pane(items))
+      : nothing(),
+  ];
+}
+
+function nothing() {
+  if (local.query) return ui.noMatch();
+  if (local.snoozed) return ui.empty("clock", "Nothing is snoozed", "Press s on an item to put it aside for an hour.");
+  return ui.empty(
+    "inbox",
+    "Nothing needs you",
+    "Permissions, failed checks and work to review arrive here. To set an agent going, press w or run:",
+    'devplane work start "fix the test"',
+  );
+}
+
+function row(item) {
+  const { label, symbol, tone } = kindOf(item);
+  const key = keyOf(item);
+  const onkeydown = (event) => {
+    if (event.key === "Enter" && key === cursor.key && item.work_id) go(workAddress(item.work_id));
+  };
+  return h(
+    "li",
+    { key },
+    h(
+      "button.row",
+      { ...cursor.rowProps(key), onkeydown },
+      icon(symbol, tone),
+      h("span.clip.title", { class: item.subject ? "code" : "" }, firstLine(item.subject || item.title)),
+      ui.when(item.at),
+      h("span.clip.about", [label, item.project && folderName(item.project), item.vendor].filter(Boolean).join(" · ")),
+    ),
+  );
+}
+
+function pane(items) {
+  const { item, isGone } = local;
+  const work = workById(item.work_id);
+  const leaves = (run) => (work.active || isGone ? run() : answering(item, run));
+  const next = { keys: ["j"], label: items.length ? "Next item" : "Close", run: () => cursor.move(1) };
+  const buttons = isGone ? [next] : itemCommands().filter((each) => !each.noButton);
+  return h(
+    "section.item",
+    { key: keyOf(item), "aria-label": "The chosen item" },
+    h(".scroll", { tabindex: 0 }, h(".item-body", isGone ? goneItem(item) : itemBody(item, work))),
+    h(".item-foot", h(".actions", buttons.map(ui.commandButton)), canReply() && composer(work, leaves)),
+  );
+}

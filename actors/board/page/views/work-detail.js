@@ -1,0 +1,155 @@
+// One piece of work: where it stands, and its changes, transcript and gates.
+
+import { Remote } from "../core/remote.js";
+import { decisionsAddress, go, workAddress } from "../core/router.js";
+import { state, workById } from "../core/state.js";
+import { isSteady } from "../core/steady.js";
+import { h } from "../lib/dom.js";
+import { count, firstLine, folderName, shellWord, words } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { composer, replyCommand } from "../parts/composer.js";
+import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
+import { budgetMeters, phase, pipelineSteps, verdictBadge } from "../parts/progress.js";
+import * as ui from "../parts/widgets.js";
+import { Changes } from "./changes.js";
+import { Gates } from "./gates.js";
+import { Transcript } from "./transcript.js";
+
+let open = null; // made afresh for each piece of work, so that nothing of one shows under another
+
+export const workDetail = {
+  title: "Work",
+  render,
+  commands() {
+    const back = { keys: ["Escape"], label: "Back to all work", run: () => go("#/work") };
+    const work = open?.detail.data;
+    if (!work) return [back];
+    return [
+      ...moves(work),
+      work.actions.includes("say") && replyCommand,
+      ...open.tabs.get(tabName(work)).commands(work),
+      ...[...open.tabs.keys()].map((name, at) => ({
+        keys: [String(at + 1)],
+        label: `Show the ${name}`,
+        run: () => go(workAddress(work.id, name)),
+      })),
+      { label: "Show this work's decisions", run: () => go(decisionsAddress({ work: work.id })) },
+      back,
+    ];
+  },
+};
+
+/** The first choice is kept, so that the tab does not change under a reader. */
+function tabName(work) {
+  open.usualTab ??= work.active || !work.changed.length ? "transcript" : "changes";
+  return open.tabs.has(state.route.parts[1]) ? state.route.parts[1] : open.usualTab;
+}
+
+function moves(work) {
+  const isReady = isSteady(`${work.id} ${work.serial} ${state.connections}`);
+  const offered = MOVE_VERBS.filter((verb) => work.actions.includes(verb));
+  const commands = offered.map((verb) => {
+    if (verb === "cancel") return moveCommand(verb, { ...work, serial: null }); // at any stage
+    return isReady ? moveCommand(verb, work) : tooSoon(moveCommand(verb, work));
+  });
+  const answer = { keys: ["a"], label: "Answer in the inbox", look: "primary", run: () => go(`#/inbox?work=${work.id}`) };
+  return work.waiting ? [answer, ...commands] : commands;
+}
+
+function render() {
+  const [id] = state.route.parts;
+  if (open?.id !== id) {
+    const tabs = { changes: new Changes(), transcript: new Transcript(), gates: new Gates() };
+    open = { id, detail: new Remote(), tabs: new Map(Object.entries(tabs)) };
+  }
+  const listed = workById(open.detail.data?.id ?? id);
+  const mark = `${listed?.revision} ${listed?.stale}`;
+  const work = open.detail.follow(`/api/work/${id}/detail`, mark).data;
+  const trail = [h("a", { href: "#/work" }, "Work"), icon("chevron", "quiet"), h("span.quiet.code", work?.id ?? id)];
+  if (!work) return [ui.toolbar(trail), ui.pending(open.detail)];
+  const name = tabName(work);
+  return [
+    ui.toolbar(trail, h(".actions", moves(work).map(ui.commandButton))),
+    h(
+      ".work",
+      { key: work.id },
+      h(
+        ".work-main",
+        summary(work),
+        tabs(work, name),
+        open.tabs.get(name).render(work, `${mark} ${listed?.sequence}`),
+        work.actions.includes("say") && h(".work-foot", composer(work)),
+      ),
+      side(work),
+    ),
+  ];
+}
+
+function summary(work) {
+  const [text, tone, symbol] = phase(work);
+  const stale = "It has changed since the checks passed. Run them again.";
+  return h(
+    ".work-summary",
+    h("h2.clip", { title: work.title }, firstLine(work.title)),
+    h(
+      ".badges",
+      ui.badge(text, tone, symbol),
+      verdictBadge(work),
+      specBadges(work.spec),
+      work.unsent_messages > 0 && ui.badge(`${count(work.unsent_messages, "message")} queued`, "quiet", "clock"),
+      h("span.quiet.clip", { title: work.reason }, work.stale ? stale : firstLine(work.reason)),
+    ),
+    h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
+  );
+}
+
+function specBadges(spec) {
+  if (!spec) return null;
+  if (!spec.fingerprint) return ui.badge("Spec not yet counted");
+  const { tasks_done: done, tasks_total: total, open_questions: questions } = spec;
+  return [
+    ui.badge(`${done} of ${count(total, "spec task")}`, done < total ? "warn" : "quiet", done < total ? "ring" : "passed"),
+    questions > 0 && ui.badge(count(questions, "open question"), "warn", "question"),
+  ];
+}
+
+function tabs(work, chosen) {
+  const numbers = { changes: open.tabs.get("changes").fileCount ?? work.changed.length, gates: work.attempts.length };
+  const tab = (name) =>
+    h(
+      "a",
+      { href: workAddress(work.id, name), "aria-current": name === chosen },
+      words(name),
+      numbers[name] > 0 && h("span.number", numbers[name]),
+    );
+  return h(
+    "nav.tabs",
+    { "aria-label": "Parts of this work" },
+    [...open.tabs.keys()].map(tab),
+    h("a", { href: decisionsAddress({ work: work.id }) }, "Decisions"),
+  );
+}
+
+function side(work) {
+  const mayMerge = !work.removed && !work.active && ["review", "done"].includes(work.phase);
+  const merge = `git -C ${shellWord(work.repository)} merge ${work.branch} && devplane work finish ${work.id}`;
+  return h(
+    "aside.work-side.wide-only",
+    { "aria-label": "About this work", tabindex: 0 },
+    ui.section("Pipeline", pipelineSteps(work)),
+    ui.section("Budget", budgetMeters(work)),
+    ui.section(
+      "Details",
+      ui.facts([
+        ["Project", h("span", { title: work.repository }, folderName(work.repository))],
+        ["Agent", work.agent],
+        ["Kind", work.kind],
+        ["Spec", work.spec && h("code", work.spec.path)],
+        ["Base", h("code", `${work.base_branch} ${work.base_commit.slice(0, 7)}`)],
+        ["Commit", work.commit && h("code", work.commit.slice(0, 7))],
+      ]),
+    ),
+    !work.removed && ui.section("Branch", ui.copyable(work.branch, "the branch")),
+    mayMerge && ui.section("To keep it", ui.copyable(merge)),
+  );
+}

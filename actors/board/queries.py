@@ -1,0 +1,124 @@
+"""The routes that only read."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, get_args
+
+from aiohttp import web
+
+from devplane.actors import audit
+from devplane.actors.board import health, patches, setup, spend
+from devplane.actors.board.feed import Feed
+from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
+from devplane.actors.board.reads import find_work, read
+from devplane.actors.board.summaries import progress
+from devplane.actors.database import Reader
+from devplane.actors.diffs import work_diff
+from devplane.actors.inbox import inbox
+from devplane.actors.views import work_view
+from devplane.actors.watching.sessions import current, session_view
+from devplane.broker.endpoint import Endpoint
+from devplane.schemas.layout import Layout
+from devplane.schemas.records import VerdictName
+
+MAX_DECISIONS = MAX_EVENTS = 1_000
+MAX_WORDS, MAX_DAYS, MAX_SEQUENCE = 20, 90, 2**62
+VERDICTS = get_args(VerdictName)
+EVENTS = """SELECT sequence, at, label, text, tone FROM events
+    WHERE work_id = ? AND sequence > ? AND sequence < ? ORDER BY sequence {} LIMIT ?"""
+
+
+class Queries:
+    def __init__(self, layout: Layout, bus: Endpoint, feed: Feed) -> None:
+        self._layout, self._bus, self._feed = layout, bus, feed
+
+    async def _answer(self, query: Callable[[Reader], object]) -> web.Response:
+        return web.json_response(await read(self._layout, query))
+
+    async def inbox(self, request: web.Request) -> web.Response:
+        snoozed = bool(whole_number(request, "snoozed", 0, 0, 1))
+        return await self._answer(
+            lambda reader: list(map(asdict, inbox(reader, self._layout, snoozed=snoozed)))
+        )
+
+    async def sessions(self, _: web.Request) -> web.Response:
+        def views(reader: Reader) -> object:
+            everything = current(reader, self._layout, reader.work("active"), everything=True)
+            return list(map(session_view, everything))
+
+        return await self._answer(views)
+
+    async def decisions(self, request: web.Request) -> web.Response:
+        limit, wanted = whole_number(request, "limit", 100, 0, MAX_DECISIONS), _search(request)
+
+        def rows(reader: Reader) -> object:
+            with refusing(404):
+                return list(map(asdict, audit.search(reader, wanted, limit)))
+
+        return await self._answer(rows)
+
+    async def spend(self, request: web.Request) -> web.Response:
+        days = whole_number(request, "days", 7, 1, MAX_DAYS)
+        return await self._answer(lambda reader: spend.over(reader, days))
+
+    async def setup(self, _: web.Request) -> web.Response:
+        folders = await read(self._layout, setup.known_folders)
+        return web.json_response(await asyncio.to_thread(setup.read_back, folders, self._layout))
+
+    async def actors(self, _: web.Request) -> web.Response:
+        return web.json_response(await health.actors(self._layout, self._bus))
+
+    async def work_list(self, _: web.Request) -> web.Response:
+        return await self._answer(
+            lambda reader: [work_view(each, self._layout) for each in reader.work()]
+        )
+
+    async def work(self, request: web.Request) -> web.Response:
+        work = await find_work(self._layout, request.match_info["id"])
+        return web.json_response(await asyncio.to_thread(work_view, work, self._layout))
+
+    async def detail(self, request: web.Request) -> web.Response:
+        work = await find_work(self._layout, request.match_info["id"])
+        view = await asyncio.to_thread(work_view, work, self._layout)
+        self._feed.verdicts.learn(work, view["verified"])
+        return web.json_response(view | progress(work))
+
+    async def events(self, request: web.Request) -> web.Response:
+        after = whole_number(request, "after", 0, 0, MAX_SEQUENCE)
+        before = whole_number(request, "before", MAX_SEQUENCE, 0, MAX_SEQUENCE)
+        limit = whole_number(request, "limit", 200, 1, MAX_EVENTS)
+        query = EVENTS.format("ASC" if "after" in request.query else "DESC")
+        work = await find_work(self._layout, request.match_info["id"])
+
+        def page(reader: Reader) -> dict[str, Any]:
+            rows = reader.rows("work", query, work.id, after, before, limit + 1)
+            events = sorted(map(dict, rows[:limit]), key=lambda each: each["sequence"])
+            return {"events": events, "more": len(rows) > limit}
+
+        return await self._answer(page)
+
+    async def diff(self, request: web.Request) -> web.Response:
+        work = await find_work(self._layout, request.match_info["id"])
+        with refusing(409):
+            patch = await asyncio.to_thread(work_diff, work, self._layout)
+        return web.json_response(await asyncio.to_thread(patches.parse, patch, work.flags))
+
+
+def _search(request: web.Request) -> audit.Search:
+    query = request.query
+    words, verdicts = tuple(query.get("q", "").split()), tuple(query.getall("verdict", []))
+    if len(words) > MAX_WORDS:
+        raise RefusedError(400, f"search for at most {MAX_WORDS} words")
+    if not {*verdicts} <= {*VERDICTS}:
+        raise RefusedError(400, f"verdict is one of {', '.join(VERDICTS)}")
+    return audit.Search(
+        project=query.get("project", ""),
+        session=query.get("session", ""),
+        work=query.get("work", ""),
+        vendor=query.get("vendor", ""),
+        verdicts=verdicts,
+        since=moment(request, "since"),
+        until=moment(request, "until"),
+        words=words,
+    )
