@@ -107,5 +107,5 @@ class ScriptedSessions:
 
     def _send(self) -> None:
         client.ask(self._layout, RecordSightings(self._sightings, self._observations))
-        client.ask(self._layout, RecordMeasures(self._measures))
+        client.ask(self._layout, RecordMeasures(self._measures, answers=[]))
         self._sightings, self._observations, self._measures = [], [], []

@@ -65,8 +65,14 @@ function link([name, view]) {
 function banner() {
   const command = (text) => h("code", text);
   const said = {
-    away: ["The daemon is away, so this may be out of date. It catches up by itself after ", command("devplane start")],
-    locked: ["This tab's token is no longer the daemon's. Get a fresh one with ", command("devplane open")],
+    away: [
+      "The daemon is away, so this may be out of date. It catches up by itself after ",
+      command("devplane start"),
+    ],
+    locked: [
+      "This tab's token is no longer the daemon's. Get a fresh one with ",
+      command("devplane open"),
+    ],
   };
   const text = (state.marks && said[state.connection]) || state.trouble;
   return text && h(".banner", { role: "alert" }, icon("warning"), h("span", text));
@@ -74,8 +80,18 @@ function banner() {
 
 function waiting() {
   const said = {
-    locked: ["shield", "This page needs its token", "It holds no data of its own. Open it from a terminal:", "devplane open"],
-    away: ["warning", "The daemon is away", "This page connects by itself once it is back.", "devplane start"],
+    locked: [
+      "shield",
+      "This page needs its token",
+      "It holds no data of its own. Open it from a terminal:",
+      "devplane open",
+    ],
+    away: [
+      "warning",
+      "The daemon is away",
+      "This page connects by itself once it is back.",
+      "devplane start",
+    ],
   }[state.connection];
   return [h("h1.for-readers", "Devplane"), said && empty(...said)];
 }

@@ -46,7 +46,8 @@ async function listen() {
     for await (const event of events(response.body)) {
       if (!shouldListen()) break;
       expectMore();
-      if (event.startsWith("data: ")) update(state, { ...JSON.parse(event.slice(6)), ...connected });
+      if (event.startsWith("data: "))
+        update(state, { ...JSON.parse(event.slice(6)), ...connected });
     }
     return "away";
   } finally {
@@ -58,7 +59,7 @@ async function listen() {
 async function* events(body) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const whole = (unfinished + chunk.value).split("\n\n");
     unfinished = whole.pop();
     yield* whole;

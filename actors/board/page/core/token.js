@@ -23,6 +23,10 @@ export async function serverKnowsToken(signal) {
   const bytes = (text) => new TextEncoder().encode(text);
   const hmac = { name: "HMAC", hash: "SHA-256" };
   const key = await crypto.subtle.importKey("raw", bytes(token()), hmac, false, ["sign"]);
-  const expected = await crypto.subtle.sign(hmac, key, bytes(`board ${location.port} ${challenge}`));
+  const expected = await crypto.subtle.sign(
+    hmac,
+    key,
+    bytes(`board ${location.port} ${challenge}`),
+  );
   return proof === hex(new Uint8Array(expected));
 }

@@ -35,7 +35,8 @@ function collect(child, into, plainOnly) {
   else if (typeof child !== "string" || !child) return;
   else if (!hasUnseen(child)) into.push(textNode(child));
   else if (plainOnly) into.push(textNode(spelled(child)));
-  else splitUnseen(child).forEach((part, at) => collect(at % 2 ? h("span.unseen", part) : part, into));
+  else
+    splitUnseen(child).forEach((part, at) => collect(at % 2 ? h("span.unseen", part) : part, into));
 }
 
 const drawn = new WeakMap();
@@ -76,7 +77,7 @@ function setProp(element, name, value, old) {
   } else if (value === old || name === "onMount" || name === "onDraw") {
     return;
   } else if (name.startsWith("on")) {
-    element[name] = value;
+    element[name] = value && ((event) => void value(event)); // returning false would cancel it
   } else if (name.startsWith("--")) {
     element.style.setProperty(name, value);
   } else if (value == null || (value === false && !name.startsWith("aria-"))) {

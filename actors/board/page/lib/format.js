@@ -5,7 +5,11 @@ const CENTS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" }
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const MINUTE = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-const UNITS = [[86_400, "d"], [3_600, "h"], [60, "m"]];
+const UNITS = [
+  [86_400, "d"],
+  [3_600, "h"],
+  [60, "m"],
+];
 
 export const compact = (number) => COMPACT.format(number);
 export const whole = (number) => number.toLocaleString("en");
@@ -14,6 +18,8 @@ export const day = (at) => DAY.format(at * 1000);
 export const minute = (at) => MINUTE.format(at * 1000);
 export const folderName = (path) => path?.split("/").findLast(Boolean) ?? "No project";
 export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const relative = (text, folder) =>
+  folder && text.startsWith(`${folder}/`) ? text.slice(folder.length + 1) : text;
 export const firstLine = (text) => text.trimStart().split("\n", 1)[0].slice(0, 300);
 
 export function dollars(amount) {
@@ -45,5 +51,8 @@ export const shellWord = (text) =>
 /** Whether each word of the query occurs in one of the fields, in any case. */
 export function matches(query, ...fields) {
   const text = fields.join(" ").toLowerCase();
-  return query.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }

@@ -48,13 +48,13 @@ export function composer(work, around = (run) => run()) {
   const run = () => send(work, around);
   return h(
     ".composer",
-    { key: `composer ${work.id}`, class: text || quote ? "is-used" : "" },
+    { key: `composer ${work.id}` },
     quote &&
       h(
         ".quote",
         h("code", quote.place),
         h(
-          "button.plain",
+          "button.bare",
           { "aria-label": "Remove the quoted lines", onclick: () => attachQuote(work.id, null) },
           icon("cross"),
         ),
@@ -72,10 +72,10 @@ export function composer(work, around = (run) => run()) {
       },
     }),
     commandButton({
-      label: "Send",
+      label: text ? "Send" : "Reply",
       keys: [text ? "Mod+Enter" : "r"],
       look: text ? "primary" : "",
-      disabled: !text.trim() || sending.has(work.id),
+      disabled: sending.has(work.id),
       run: text ? run : focusComposer,
     }),
   );

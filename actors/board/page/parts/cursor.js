@@ -24,7 +24,9 @@ export class Cursor {
   }
 
   move(step) {
-    const place = this.#keys.includes(this.key) ? this.#place + step : this.#place + Math.min(step, 0);
+    const place = this.#keys.includes(this.key)
+      ? this.#place + step
+      : this.#place + Math.min(step, 0);
     this.choose(this.#keys[Math.max(0, Math.min(place, this.#keys.length - 1))] ?? null);
     queueMicrotask(() => {
       const row = document.querySelector("main .row[aria-current=true]");

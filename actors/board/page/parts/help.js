@@ -51,11 +51,13 @@ export const openHelp = () =>
       h(
         ".dialog-title",
         h("h2", "Keyboard shortcuts"),
-        h("button.plain", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
+        h("button.bare", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
       ),
       h(
         ".help-columns",
-        Object.entries(KEYS).map(([title, rows]) => h("section", h("h3", title), h("dl", rows.map(row)))),
+        Object.entries(KEYS).map(([title, rows]) =>
+          h("section", h("h3", title), h("dl", rows.map(row))),
+        ),
       ),
     ),
   );

@@ -17,7 +17,8 @@ export const MOVE_VERBS = Object.keys(MOVES);
 /** It carries the serial that was on screen, so the daemon refuses it if the work has moved on. */
 export function moveCommand(verb, { id, title, serial, attention }) {
   const { did, ...command } = MOVES[verb];
-  const run = () => reported(post(`/api/work/${id}/${verb}`, { serial }), `${did}: ${firstLine(title)}`);
+  const run = () =>
+    reported(post(`/api/work/${id}/${verb}`, { serial }), `${did}: ${firstLine(title)}`);
   if (verb !== "approve") return { ...command, run };
   const labels = { ready_for_review: "Mark done", review_exhausted: "Approve anyway" };
   return { ...command, label: labels[attention] ?? command.label, run };

@@ -16,7 +16,9 @@ export function openPalette(commands) {
 }
 
 function palette(commands, local) {
-  const found = commands.filter((each) => matches(local.query, each.label, each.hint)).slice(0, MOST);
+  const found = commands
+    .filter((each) => matches(local.query, each.label, each.hint))
+    .slice(0, MOST);
   const run = (command) => {
     closeDialog();
     command.run();

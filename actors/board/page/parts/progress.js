@@ -22,7 +22,11 @@ const STEP_ICONS = {
   failed: ["failed", "bad"],
   ahead: ["ring", "quiet"],
 };
-const METERS = [["usd", "Cost", dollars], ["turns", "Turns", whole], ["seconds", "Runtime", duration]];
+const METERS = [
+  ["usd", "Cost", dollars],
+  ["turns", "Turns", whole],
+  ["seconds", "Runtime", duration],
+];
 
 /** [text, tone, icon] */
 export function phase(work) {
@@ -54,7 +58,10 @@ export const pipelineSteps = ({ pipeline }) =>
     pipeline.map(({ name, state, human, agent, gate }) =>
       h(
         "li",
-        { class: state, title: human ? "A person" : `${agent}${gate && `, then the gate ${gate}`}` },
+        {
+          class: state,
+          title: human ? "A person" : `${agent}${gate && `, then the gate ${gate}`}`,
+        },
         icon(...STEP_ICONS[state]),
         name,
         human && icon("person", "quiet"),
@@ -64,7 +71,10 @@ export const pipelineSteps = ({ pipeline }) =>
   );
 
 export const budgetMeters = ({ budget }) =>
-  h(".meters", METERS.map(([name, label, format]) => meter(label, budget[name], format)));
+  h(
+    ".meters",
+    METERS.map(([name, label, format]) => meter(label, budget[name], format)),
+  );
 
 function meter(label, { used, limit }, format) {
   const share = limit && used !== null ? Math.min(used / limit, 1) : 0;
@@ -82,4 +92,7 @@ function meter(label, { used, limit }, format) {
 }
 
 export const flagList = (flags) =>
-  h("ul.flags", flags.map(({ kind, path }) => h("li", words(kind), " ", path !== "." && h("code", path))));
+  h(
+    "ul.flags",
+    flags.map(({ kind, path }) => h("li", words(kind), " ", path !== "." && h("code", path))),
+  );

@@ -10,7 +10,7 @@ import { h } from "../lib/dom.js";
 import { folderName, shellWord } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { closeDialog, dialog, openDialog } from "./dialog.js";
-import { commandButton, copyable, notice, select } from "./widgets.js";
+import { commandButton, copyable, notice, select, withCode } from "./widgets.js";
 
 const DRAFT = "new work";
 const KINDS = ["quick", "chore", "bug", "feature"];
@@ -53,12 +53,18 @@ function form(local) {
   const edit = (name) => (value) => editDraft(DRAFT, { [name]: value });
   const field = (label, control) => h("label.field", h("span", label), control);
   const isAmbiguous = ({ path }) =>
-    repositories.some((other) => other.path !== path && folderName(other.path) === folderName(path));
+    repositories.some(
+      (other) => other.path !== path && folderName(other.path) === folderName(path),
+    );
   const places = repositories.map((each) => [
     each.path,
-    (isAmbiguous(each) ? each.path : folderName(each.path)) + (each.trusted ? "" : " (not trusted)"),
+    (isAmbiguous(each) ? each.path : folderName(each.path)) +
+      (each.trusted ? "" : " (not trusted)"),
   ]);
-  const usual = ["", repository?.default_agent ? `Default (${repository.default_agent})` : "Default"];
+  const usual = [
+    "",
+    repository?.default_agent ? `Default (${repository.default_agent})` : "Default",
+  ];
   const run = () => submit(local, repository);
   return dialog(
     "start",
@@ -66,7 +72,7 @@ function form(local) {
     h(
       ".dialog-title",
       h("h2", "Start work"),
-      h("button.plain", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
+      h("button.bare", { "aria-label": "Close", onclick: closeDialog }, icon("cross")),
     ),
     h(
       ".form",
@@ -82,15 +88,31 @@ function form(local) {
       h(
         ".fields",
         field("Repository", select({}, places, repository?.path ?? "", edit("repository"))),
-        field("Agent", select({}, [usual, ...agents.map((name) => [name, name])], agent, edit("agent"))),
-        field("Kind", select({}, KINDS.map((name) => [name, name]), kind, edit("kind"))),
+        field(
+          "Agent",
+          select({}, [usual, ...agents.map((name) => [name, name])], agent, edit("agent")),
+        ),
+        field(
+          "Kind",
+          select(
+            {},
+            KINDS.map((name) => [name, name]),
+            kind,
+            edit("kind"),
+          ),
+        ),
         field(
           "Specification",
-          h("input", { value: spec, placeholder: "Optional path", oninput: (e) => edit("spec")(e.target.value) }),
+          h("input", {
+            value: spec,
+            placeholder: "Optional path",
+            oninput: (e) => edit("spec")(e.target.value),
+          }),
         ),
       ),
       data && !repository?.trusted && trustAdvice(repository),
-      (local.error ?? error) && h("div", { role: "alert" }, notice("bad", local.error ?? error)),
+      (local.error ?? error) &&
+        h("div", { role: "alert" }, notice("bad", h("p.prose", withCode(local.error ?? error)))),
       h(
         ".form-end",
         h(

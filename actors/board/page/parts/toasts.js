@@ -47,7 +47,7 @@ export const toasts = () =>
         { key },
         icon(ICONS[tone], tone),
         h("span", text),
-        h("button.plain", { "aria-label": "Dismiss", onclick: () => dismiss(key) }, icon("cross")),
+        h("button.bare", { "aria-label": "Dismiss", onclick: () => dismiss(key) }, icon("cross")),
       ),
     ),
   );

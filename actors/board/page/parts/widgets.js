@@ -9,7 +9,10 @@ const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 const KEY_NAMES = { Enter: "↵", Escape: "Esc", ArrowDown: "↓", ArrowUp: "↑", Mod: MOD };
 
 export const keycaps = (key) =>
-  h("span.keys", key.split(/[ +]/).map((part) => h("kbd", KEY_NAMES[part] ?? part)));
+  h(
+    "span.keys",
+    key.split(/[ +]/).map((part) => h("kbd", KEY_NAMES[part] ?? part)),
+  );
 
 /** A command as a button. `disabled` keeps its place in the tab order. */
 export const commandButton = ({ label, short, keys, run, look, disabled }) =>
@@ -23,6 +26,10 @@ export const commandButton = ({ label, short, keys, run, look, disabled }) =>
 export const badge = (text, tone = "quiet", symbol) =>
   h("span.badge", { class: tone }, symbol && icon(symbol), text);
 
+/** Devplane's own explanations put code between backticks. */
+export const withCode = (text) =>
+  text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code.inline", part) : part));
+
 export const when = (at) => h("time.when", { title: clock(at) }, age(at));
 
 export const cost = (amount) =>
@@ -35,7 +42,7 @@ export const copyable = (text, what = "the command", key = null) =>
     ".copyable",
     h("code", text),
     h(
-      "button.plain",
+      "button.bare",
       { "aria-label": `Copy ${what}`, title: `Copy ${what}`, onclick: () => copy(text, what) },
       key && h("span", { "aria-hidden": true }, keycaps(key)),
       icon("copy"),
@@ -49,7 +56,13 @@ export const section = (title, ...children) => h("section.section", h("h3", titl
 
 /** Says why there is nothing here, and teaches the command that changes that. */
 export const empty = (symbol, title, text, ...commands) =>
-  h(".empty", icon(symbol), h("h2", title), h("p", text), commands.map((each) => copyable(each)));
+  h(
+    ".empty",
+    icon(symbol),
+    h("h2", title),
+    h("p", text),
+    commands.map((each) => copyable(each)),
+  );
 
 export const noMatch = () => empty("search", "Nothing matches", "Try fewer words or filters.");
 
@@ -103,4 +116,7 @@ export const groupHeading = (symbol, title, number, ...rest) =>
 
 /** Rows of [term, description]. */
 export const facts = (rows) =>
-  h("dl.facts", rows.filter((row) => row?.[1]).map(([term, text]) => [h("dt", term), h("dd", text)]));
+  h(
+    "dl.facts",
+    rows.filter((row) => row?.[1]).map(([term, text]) => [h("dt", term), h("dd", text)]),
+  );

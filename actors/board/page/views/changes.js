@@ -28,11 +28,24 @@ export class Changes {
     return [
       ...moveCommands((step) => this.#move(step)),
       { keys: ["J"], label: "Select the next line too", run: () => this.#move(1, true), ...more },
-      { keys: ["K"], label: "Select the previous line too", run: () => this.#move(-1, true), ...more },
+      {
+        keys: ["K"],
+        label: "Select the previous line too",
+        run: () => this.#move(-1, true),
+        ...more,
+      },
       { keys: ["]"], label: "Next file", run: () => this.#jump(1), repeats: true },
       { keys: ["["], label: "Previous file", run: () => this.#jump(-1), repeats: true },
-      { keys: ["c", "Enter"], label: "Comment on the selected lines", run: () => this.#comment(work) },
-      this.#selection && { keys: ["Escape"], label: "Clear the selection", run: () => this.#clear(work) },
+      {
+        keys: ["c", "Enter"],
+        label: "Comment on the selected lines",
+        run: () => this.#comment(work),
+      },
+      this.#selection && {
+        keys: ["Escape"],
+        label: "Clear the selection",
+        run: () => this.#clear(work),
+      },
     ];
   }
 
@@ -41,7 +54,11 @@ export class Changes {
     if (!data) return pending(this.#remote);
     if (data !== this.#seen) this.#take(data);
     if (!data.files.length && !work.flags.length) {
-      return empty("work", "No changes yet", "Whatever the agent changes in its worktree appears here, committed or not.");
+      return empty(
+        "work",
+        "No changes yet",
+        "Whatever the agent changes in its worktree appears here, committed or not.",
+      );
     }
     const total = (name) => data.files.reduce((sum, file) => sum + file[name], 0);
     const whole = h("code", `devplane work diff ${work.id}`);
@@ -50,23 +67,41 @@ export class Changes {
       ".scroll.changes",
       { tabindex: 0, onmousedown: (event) => this.#press(event, work) },
       error && notice("bad", `This may be out of date: ${error}`),
-      work.flags.length > 0 && notice("warn", h("strong", "The checks may have been weakened. Look at these first."), flagList(work.flags)),
+      work.flags.length > 0 &&
+        notice(
+          "warn",
+          h("strong", "The checks may have been weakened. Look at these first."),
+          flagList(work.flags),
+        ),
       isCut && notice("warn", "This is too large to show in full. For all of it, run ", whole),
-      work.findings && notice("warn", h("strong", "The reviewer's findings"), h("p.prose", work.findings)),
+      work.findings &&
+        notice("warn", h("strong", "The reviewer's findings"), h("p.prose", work.findings)),
       h(
         ".changes-top",
         h("span", count(data.files.length + data.files_left_out, "file")),
         lineCounts({ added: total("added"), removed: total("removed") }),
-        work.actions.includes("say") && h("span.hint", "Select lines by their numbers or with ", keycaps("j"), keycaps("J"), " and comment with ", keycaps("c")),
+        work.actions.includes("say") &&
+          h(
+            "span.hint",
+            "Select lines by their numbers or with ",
+            keycaps("j"),
+            keycaps("J"),
+            " and comment with ",
+            keycaps("c"),
+          ),
       ),
-      this.#files.map((file, place) => file.render(place, this.#selection?.file === file ? this.#range() : null)),
+      this.#files.map((file, place) =>
+        file.render(place, this.#selection?.file === file ? this.#range() : null),
+      ),
     );
   }
 
   /** A file that has not changed keeps its drawing, and its selection. */
   #take(data) {
     const before = new Map(this.#files.map((file) => [file.signature, file]));
-    this.#files = data.files.map((each) => new DiffFile(each)).map((file) => before.get(file.signature) ?? file);
+    this.#files = data.files
+      .map((each) => new DiffFile(each))
+      .map((file) => before.get(file.signature) ?? file);
     if (!this.#files.includes(this.#selection?.file)) this.#selection = null;
     this.#seen = data;
   }
@@ -101,7 +136,10 @@ export class Changes {
     const readable = this.#files.filter((file) => file.isOpen && file.codeLineFrom(0, 1) !== null);
     const file = readable[readable.indexOf(this.#selection?.file) + step];
     if (!file) return;
-    this.#select(file, toEnd ? file.codeLineFrom(file.lines.length - 1, -1) : file.codeLineFrom(0, 1));
+    this.#select(
+      file,
+      toEnd ? file.codeLineFrom(file.lines.length - 1, -1) : file.codeLineFrom(0, 1),
+    );
     this.#reveal("nearest");
   }
 
@@ -136,16 +174,22 @@ export class Changes {
 
   #comment(work) {
     if (!this.#selection) return toast("Select a line first, with j or by its number.", "warn");
-    if (!work.actions.includes("say")) return toast("This work has no agent to send a comment to.", "warn");
+    if (!work.actions.includes("say"))
+      return toast("This work has no agent to send a comment to.", "warn");
     const [first, last] = this.#range();
     const { lines, path } = this.#selection.file;
     const chosen = lines.slice(first, last + 1).filter(isCode);
     const kept = chosen.map(([, , number]) => number).filter(Boolean);
     const numbers = kept.length ? kept : chosen.map(([, number]) => number);
-    const span = numbers.length > 1 ? `lines ${numbers[0]}–${numbers.at(-1)}` : `line ${numbers[0]}`;
+    const span =
+      numbers.length > 1 ? `lines ${numbers[0]}–${numbers.at(-1)}` : `line ${numbers[0]}`;
     const quoted = chosen.slice(0, MAX_QUOTED).map(([mark, , , text]) => mark + text);
-    if (chosen.length > MAX_QUOTED) quoted.push(`[and ${count(chosen.length - MAX_QUOTED, "more line")}]`);
-    attachQuote(work.id, { place: `${path}, ${kept.length ? "" : "removed "}${span}`, lines: quoted });
+    if (chosen.length > MAX_QUOTED)
+      quoted.push(`[and ${count(chosen.length - MAX_QUOTED, "more line")}]`);
+    attachQuote(work.id, {
+      place: `${path}, ${kept.length ? "" : "removed "}${span}`,
+      lines: quoted,
+    });
     focusComposer();
   }
 }

@@ -22,10 +22,16 @@ export function chart({ title, description, columns, format, leastStep, chosen, 
   const column = ({ label, parts, isUnknown }, place) =>
     h(
       ".column",
-      { class: place === chosen ? "is-chosen" : "", onmouseenter: () => choose(place) },
+      {
+        class: place === chosen ? "is-chosen" : "",
+        onmousemove: () => place !== chosen && choose(place),
+      },
       h(
         ".stack",
-        parts.map(({ colour, value }) => value > 0 && h("span.part", { class: colour, "--share": value / top })),
+        parts.map(
+          ({ colour, value }) =>
+            value > 0 && h("span.part", { class: colour, "--share": value / top }),
+        ),
         isUnknown && h("span.cap.hatched"),
       ),
       (columns.length - 1 - place) % every === 0 && h("span.tick", label),
@@ -37,7 +43,10 @@ export function chart({ title, description, columns, format, leastStep, chosen, 
     h(
       ".plot",
       { role: "img", "aria-label": description },
-      h(".axis", [4, 3, 2, 1, 0].map((step) => h("span", format((top * step) / 4)))),
+      h(
+        ".axis",
+        [4, 3, 2, 1, 0].map((step) => h("span", format((top * step) / 4))),
+      ),
       h(".columns", { onmouseleave: () => choose(null) }, columns.map(column)),
     ),
   );

@@ -4,7 +4,7 @@ import { Remote } from "../core/remote.js";
 import { decisionsAddress, go, workAddress } from "../core/router.js";
 import { state, update } from "../core/state.js";
 import { h } from "../lib/dom.js";
-import { clock, firstLine, folderName } from "../lib/format.js";
+import { clock, firstLine, folderName, relative } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Cursor } from "../parts/cursor.js";
 import * as ui from "../parts/widgets.js";
@@ -33,26 +33,46 @@ export const decisions = {
   render,
   commands: () => [
     ...cursor.commands(),
-    { keys: ["Enter"], label: "Show the decision in full", run: () => toggle(cursor.key), quiet: true },
+    {
+      keys: ["Enter"],
+      label: "Show the decision in full",
+      run: () => toggle(cursor.key),
+      quiet: true,
+    },
     ui.searchCommand,
   ],
 };
 
 function render() {
   const { query, verdict, limit, until } = local;
-  const filters = [...scopes(), ["q", query.trim()], ["verdict", verdict], ["until", until]].filter(([, value]) => value);
-  const { data } = remote.follow(`/api/decisions?${new URLSearchParams([...filters, ["limit", limit]])}`, state.marks.decisions);
+  const filters = [...scopes(), ["q", query.trim()], ["verdict", verdict], ["until", until]].filter(
+    ([, value]) => value,
+  );
+  const { data } = remote.follow(
+    `/api/decisions?${new URLSearchParams([...filters, ["limit", limit]])}`,
+    state.marks.decisions,
+  );
   cursor.over(data?.map((each) => each.id) ?? []);
   const choices = [["", "All"], ...Object.entries(VERDICTS).map(([name, [text]]) => [name, text])];
   return [
     ui.toolbar(
       "Decisions",
       ui.segmented("Verdict", choices, verdict, (chosen) => narrow({ verdict: chosen })),
-      scopes().map(([name, value]) => chip(`${name} ${name === "project" ? folderName(value) : value.slice(0, 10)}`, () => go("#/decisions"))),
+      scopes().map(([name, value]) =>
+        chip(`${name} ${name === "project" ? folderName(value) : value.slice(0, 10)}`, () =>
+          go("#/decisions"),
+        ),
+      ),
       until && chip(`before ${clock(until)}`, () => narrow({})),
       ui.searchBox("Search the log", query, (typed) => narrow({ query: typed })),
     ),
-    !data ? ui.pending(remote) : data.length ? list(data) : filters.length ? ui.noMatch() : nothing(),
+    !data
+      ? ui.pending(remote)
+      : data.length
+        ? list(data)
+        : filters.length
+          ? ui.noMatch()
+          : nothing(),
   ];
 }
 
@@ -70,12 +90,16 @@ const nothing = () =>
 
 function list(rows) {
   // Past the most that is drawn at once, the list starts again from its last row's moment.
-  const more = local.limit < MOST ? { limit: local.limit + PAGE } : { limit: PAGE, until: rows.at(-1).at + 1e-6 };
+  const more =
+    local.limit < MOST
+      ? { limit: local.limit + PAGE }
+      : { limit: PAGE, until: rows.at(-1).at + 1e-6 };
   return h(
     ".scroll.decisions",
     { key: `until ${local.until}`, "aria-busy": remote.isBehind },
     h("ul", rows.map(row)),
-    rows.length >= local.limit && h("p.loading", ui.commandButton({ label: "Show older", run: () => update(local, more) })),
+    rows.length >= local.limit &&
+      h("p.loading", ui.commandButton({ label: "Show older", run: () => update(local, more) })),
   );
 }
 
@@ -93,23 +117,37 @@ function row(decision) {
       "button.row",
       { ...cursor.rowProps(id), "aria-expanded": isOpen, onclick },
       h("span.verdict", ui.badge(...VERDICTS[decision.verdict])),
-      h("span.clip.title", h("span.tool", tool), h("code", firstLine(cwd && subject.startsWith(`${cwd}/`) ? subject.slice(cwd.length + 1) : subject))),
-      h("span.clip.quiet.figure", [project && folderName(project), vendor].filter(Boolean).join(" · ")),
-      h("span.clip.about", rule && h("code.rule", rule), reason),
+      h("span.clip.title", h("span.tool", tool), h("code", firstLine(relative(subject, cwd)))),
+      h(
+        "span.clip.quiet.figure",
+        [project && folderName(project), vendor].filter(Boolean).join(" · "),
+      ),
+      h("span.clip.about", rule && h("code.rule", rule), ui.withCode(reason)),
       h("time.when", clock(at)),
     ),
     isOpen && details(decision),
   );
 }
 
-function details({ subject, rule, reason, session, work_id: work, project, cwd, call_id: call, late }) {
-  const only = (name, value) => value && h("a", { href: decisionsAddress({ [name]: value }) }, value);
+function details({
+  subject,
+  rule,
+  reason,
+  session,
+  work_id: work,
+  project,
+  cwd,
+  call_id: call,
+  late,
+}) {
+  const only = (name, value) =>
+    value && h("a", { href: decisionsAddress({ [name]: value }) }, value);
   return h(
     ".decision",
     subject && h("pre.subject", subject),
     ui.facts([
       ["Rule", rule ? h("code", rule) : "None"],
-      ["Reason", reason],
+      ["Reason", ui.withCode(reason)],
       ["Project", only("project", project)],
       ["Folder", cwd !== project && cwd],
       ["Session", only("session", session)],

@@ -4,11 +4,11 @@ import { update } from "../core/state.js";
 import { h } from "../lib/dom.js";
 import { count, whole, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { counterparts, splitChanged } from "../lib/worddiff.js";
 import { badge } from "../parts/widgets.js";
 
 const BLOCK = 100;
 const LOOKS = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
-const TOKENS = /[\p{L}\p{N}_]+|\s+|./gsu;
 
 export const isCode = ([mark]) => "+- ".includes(mark);
 
@@ -34,7 +34,11 @@ export class DiffFile {
     const blocks = this.isOpen ? Math.ceil(this.lines.length / BLOCK) : 0;
     return h(
       "section.file",
-      { key: `${this.status} ${this.path}`, "data-file": place, class: this.flags.length ? "is-flagged" : "" },
+      {
+        key: `${this.status} ${this.path}`,
+        "data-file": place,
+        class: this.flags.length ? "is-flagged" : "",
+      },
       h(
         "button.file-name",
         { "aria-expanded": this.isOpen, onclick: () => update(this, { isOpen: !this.isOpen }) },
@@ -46,7 +50,8 @@ export class DiffFile {
         lineCounts(this),
       ),
       Array.from({ length: blocks }, (_, number) => this.#block(number, selected)),
-      this.lines_left_out > 0 && h("p.loading", `${count(this.lines_left_out, "more line")} not shown`),
+      this.lines_left_out > 0 &&
+        h("p.loading", `${count(this.lines_left_out, "more line")} not shown`),
     );
   }
 
@@ -57,45 +62,32 @@ export class DiffFile {
     const look = from <= to ? `${from} ${to}` : "";
     if (this.#blocks[number]?.look !== look) {
       const lines = this.lines.slice(start, start + BLOCK);
-      const rows = lines.map((_, at) => this.#line(start + at, start + at >= from && start + at <= to));
-      this.#blocks[number] = { look, node: h(".block", { key: number, "--lines": lines.length }, rows) };
+      const rows = lines.map((_, at) =>
+        this.#line(start + at, start + at >= from && start + at <= to),
+      );
+      this.#blocks[number] = {
+        look,
+        node: h(".block", { key: number, "--lines": lines.length }, rows),
+      };
     }
     return this.#blocks[number].node;
   }
 
   #line(place, isSelected) {
     const [mark, old, fresh, text] = this.lines[place];
-    const partner = this.lines[(this.#partners ??= partners(this.lines)).get(place)];
+    const partner =
+      this.lines[(this.#partners ??= counterparts(this.lines.map(([each]) => each))).get(place)];
     return h(
       ".line",
-      { class: `${LOOKS[mark] ?? ""}${isSelected ? " is-selected" : ""}`, "data-line": isCode(this.lines[place]) && place },
+      {
+        class: `${LOOKS[mark] ?? ""}${isSelected ? " is-selected" : ""}`,
+        "data-line": isCode(this.lines[place]) && place,
+      },
       h("span.gutter", { "data-old": old, "data-new": fresh }),
       h("code", partner ? emphasised(text, partner[3]) : text),
     );
   }
 }
 
-/** Where some lines are replaced by as many others, each one's counterpart. */
-function partners(lines) {
-  const found = new Map();
-  const marks = lines.map(([mark]) => mark).join("");
-  for (const { index, 1: removed, 2: added } of marks.matchAll(/(-+)(\+*)/g)) {
-    if (removed.length !== added.length) continue;
-    for (let at = index; at < index + removed.length; at++) {
-      found.set(at, at + removed.length).set(at + removed.length, at);
-    }
-  }
-  return found;
-}
-
-/** The text, with the words in which it differs from the other picked out. */
-function emphasised(text, other) {
-  const [own, theirs] = [text.match(TOKENS) ?? [], other.match(TOKENS) ?? []];
-  const shortest = Math.min(own.length, theirs.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && own[start] === theirs[start]) start++;
-  while (start + end < shortest && own.at(-1 - end) === theirs.at(-1 - end)) end++;
-  const cuts = [[0, start], [start, own.length - end], [own.length - end]];
-  const [before, changed, after] = cuts.map((cut) => own.slice(...cut).join(""));
-  return changed && (before + after).trim() ? [before, h("mark", changed), after] : text;
-}
+const emphasised = (text, other) =>
+  splitChanged(text, other).map((part, at) => (at % 2 ? h("mark", part) : part));

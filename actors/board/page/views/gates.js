@@ -19,9 +19,16 @@ export class Gates {
     const setup = report ? [{ gate: "setup", report, green: report.outcome === "passed" }] : [];
     const runs = [...setup, ...attempts];
     if (!runs.length) {
-      return empty("passed", "No gate has run", "The checks in devplane.toml run each time the agent's turn ends. To see which they are:", "devplane check");
+      return empty(
+        "passed",
+        "No gate has run",
+        "The checks in devplane.toml run each time the agent's turn ends. To see which they are:",
+        "devplane check",
+      );
     }
-    const sections = runs.map((run, place) => this.#run(run, place, place === runs.length - 1, tree));
+    const sections = runs.map((run, place) =>
+      this.#run(run, place, place === runs.length - 1, tree),
+    );
     return h(".scroll.gates", { tabindex: 0 }, sections.toReversed());
   }
 
@@ -41,7 +48,12 @@ export class Gates {
         icon("chevron", "quiet"),
         h("strong", gate),
         badge(outcome(report.outcome, green), green ? "good" : "bad", green ? "check" : "cross"),
-        tree && h("span.quiet", tree === currentTree ? "on the latest tree " : "on an earlier tree ", h("code", tree.slice(0, 10))),
+        tree &&
+          h(
+            "span.quiet",
+            tree === currentTree ? "on the latest tree " : "on an earlier tree ",
+            h("code", tree.slice(0, 10)),
+          ),
         h("span.counts.quiet", duration(seconds)),
       ),
       isOpen && report.results.map(result),
@@ -58,7 +70,15 @@ function outcome(name, green) {
 const result = ({ command, exit_code: code, output, failures }) =>
   h(
     ".result",
-    h(".result-command", h("code", `$ ${command}`), h("span", { class: code === 0 ? "quiet" : "bad" }, code === null ? "stopped" : `exit ${code}`)),
+    h(
+      ".result-command",
+      h("code", `$ ${command}`),
+      h(
+        "span",
+        { class: code === 0 ? "quiet" : "bad" },
+        code === null ? "stopped" : `exit ${code}`,
+      ),
+    ),
     failures.length > 0 && h("pre.failures", readable(failures.join("\n"))),
     h("pre", readable(output) || h("span.quiet", "No output")),
   );

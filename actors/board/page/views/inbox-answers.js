@@ -14,13 +14,31 @@ export const pasteable = (rules) => rules.map((rule) => JSON.stringify(rule)).jo
 /** Each `run` resolves to whether it worked, and takes the item off the list if so. */
 export function answers(item) {
   const send = (verb, body, did) => () =>
-    reported(post(`/api/inbox/${encodeURIComponent(item.id)}/${verb}`, body), `${did}: ${firstLine(item.title)}`);
+    reported(
+      post(`/api/inbox/${encodeURIComponent(item.id)}/${verb}`, body),
+      `${did}: ${firstLine(item.title)}`,
+    );
   const snooze = (seconds, did) => send("snooze", { seconds, kind: item.kind }, did);
-  const allow = { keys: ["y"], label: "Allow once", look: "primary", run: send("answer", { answer: "allow" }, "Allowed once") };
+  const allow = {
+    keys: ["y"],
+    label: "Allow once",
+    look: "primary",
+    run: send("answer", { answer: "allow" }, "Allowed once"),
+  };
   const deny = { keys: ["n"], label: "Deny", run: send("answer", { answer: "deny" }, "Denied") };
   const sleep = [
-    { keys: ["s"], label: "Snooze for an hour", short: "Snooze", run: snooze(HOUR, "Snoozed for an hour") },
-    { keys: ["S"], label: "Snooze for a day", noButton: true, run: snooze(24 * HOUR, "Snoozed for a day") },
+    {
+      keys: ["s"],
+      label: "Snooze for an hour",
+      short: "Snooze",
+      run: snooze(HOUR, "Snoozed for an hour"),
+    },
+    {
+      keys: ["S"],
+      label: "Snooze for a day",
+      noButton: true,
+      run: snooze(24 * HOUR, "Snoozed for a day"),
+    },
   ];
   const wake = [{ keys: ["s"], label: "Wake", run: snooze(0, "Awake") }];
   return [
@@ -35,9 +53,12 @@ function moves(item) {
   // Only the item that the work itself rests on speaks for it: a conflict approves nothing.
   const own = work?.attention === item.kind ? work.actions : [];
   const isNamed = (verb) => item.command.startsWith(`devplane work ${verb} `);
-  const goOn = ["retry", "resume"].find(isNamed) ?? ["retry", "resume"].find((verb) => own.includes(verb));
+  const goOn =
+    ["retry", "resume"].find(isNamed) ?? ["retry", "resume"].find((verb) => own.includes(verb));
   const subject = work ?? { id: item.work_id, title: item.title };
-  return [own.includes("approve") && "approve", goOn].filter(Boolean).map((verb) => moveCommand(verb, subject));
+  return [own.includes("approve") && "approve", goOn]
+    .filter(Boolean)
+    .map((verb) => moveCommand(verb, subject));
 }
 
 export const copyCommand = (item) =>

@@ -2,10 +2,10 @@
 
 import { workAddress } from "../core/router.js";
 import { h } from "../lib/dom.js";
-import { clock, count, firstLine, folderName, words } from "../lib/format.js";
+import { clock, count, firstLine, folderName, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
 import { budgetMeters, flagList, pipelineSteps, verdictBadge } from "../parts/progress.js";
-import { badge, copyable, notice, section, when } from "../parts/widgets.js";
+import { badge, copyable, notice, section, when, withCode } from "../parts/widgets.js";
 import { isPlan, pasteable } from "./inbox-answers.js";
 
 const KINDS = new Map(
@@ -28,11 +28,15 @@ const KINDS = new Map(
 );
 const LEVEL_TONES = { critical: "bad", high: "warn", normal: "accent" };
 const RULE_LINE = "To end this prompt, add to auto_allow: ";
+const TERMINAL_LINE = "Answer it where ";
 const LONG = { lines: 6, characters: 500 };
 
 export function kindOf({ kind, level }) {
   const tone = LEVEL_TONES[level] ?? "accent";
-  const [label, symbol, own] = KINDS.get(kind) ?? [words(kind), level === "normal" ? "dot" : "warning"];
+  const [label, symbol, own] = KINDS.get(kind) ?? [
+    words(kind),
+    level === "normal" ? "dot" : "warning",
+  ];
   return { label, symbol, tone: own ?? tone };
 }
 
@@ -51,53 +55,105 @@ function heading(item) {
 export const goneItem = (item) => [
   heading(item),
   h("h2.quiet", firstLine(item.title)),
-  notice("quiet", "This no longer needs you: it was dealt with elsewhere, or it cleared by itself."),
+  notice(
+    "quiet",
+    "This no longer needs you: it was dealt with elsewhere, or it cleared by itself.",
+  ),
 ];
 
 export function itemBody(item, work) {
   if (item.kind === "permission") return [heading(item), permission(item, work)];
   return [
     heading(item),
-    h("h2", item.title),
-    item.detail && h("p.prose", item.detail),
-    work?.flags.length > 0 && notice("warn", h("strong", "Look at these first"), flagList(work.flags)),
-    work && h(".card.standing", h(".standing-top", pipelineSteps(work), verdictBadge(work)), budgetMeters(work)),
+    h("h2", relative(item.title, item.project)),
+    item.detail && h("p.prose", withCode(item.detail)),
+    work?.flags.length > 0 &&
+      notice("warn", h("strong", "Look at these first"), flagList(work.flags)),
+    work &&
+      h(
+        ".card.standing",
+        h(".standing-top", pipelineSteps(work), verdictBadge(work)),
+        budgetMeters(work),
+      ),
     section("In a terminal", copyable(item.command, "the command", "c")),
   ];
 }
 
 function permission(item, work) {
   const { subject, unruled, rules, wider_rules: wider } = item;
-  const why = item.detail.split("\n").filter((line) => !(rules.length && line.startsWith(RULE_LINE)));
+  const isShownElsewhere = (line) =>
+    (rules.length > 0 && line.startsWith(RULE_LINE)) ||
+    (!item.answerable && line.startsWith(TERMINAL_LINE)) ||
+    unruled.some((part) => line === `\`${part}\` has no rule`);
+  const why = item.detail.split("\n").filter((line) => !isShownElsewhere(line));
   const lines = subject.split("\n").length;
   const isLong = lines > LONG.lines || subject.length > LONG.characters;
   return [
     h("h2", item.tool ? `${item.vendor} asks to use ${item.tool}` : item.title),
     work && h("p.quiet", "For ", h("a", { href: workAddress(work.id) }, firstLine(work.title))),
-    !item.answerable && notice("quiet", "You started this session yourself, so answer it in its own terminal."),
-    item.answerable && isPlan(item) && notice("quiet", h("p", "A plan is approved only in a terminal."), copyable(`devplane decide ${item.id} allow`)),
-    hasUnseen(subject) && notice("bad", "This holds characters that are invisible, or that reorder text. Each is spelled out below."),
-    isLong && notice("warn", `This is ${count(lines, "line")} and ${count(subject.length, "character")} long. Read to its end.`),
+    !item.answerable &&
+      notice("quiet", "You started this session yourself, so answer it in its own terminal."),
+    item.answerable &&
+      isPlan(item) &&
+      notice(
+        "quiet",
+        h("p", "A plan is approved only in a terminal."),
+        copyable(`devplane decide ${item.id} allow`),
+      ),
+    hasUnseen(subject) &&
+      notice(
+        "bad",
+        "This holds characters that are invisible, or that reorder text. Each is spelled out below.",
+      ),
+    isLong &&
+      notice(
+        "warn",
+        `This is ${count(lines, "line")} and ${count(subject.length, "character")} long. Read to its end.`,
+      ),
     subject && h("pre.subject", marked(subject, unruled)),
-    unruled.length > 0 && section("No rule covers", h("ul.parts", unruled.map((part) => h("li", h("code", part))))),
-    item.answerable || why.length > 1 ? explanation(item.answerable ? why : why.slice(1)) : null,
+    unruled.length > 0 &&
+      section(
+        "No rule covers",
+        h(
+          "ul.parts",
+          unruled.map((part) => h("li", h("code", part))),
+        ),
+      ),
+    explanation(why),
     rules.length > 0 &&
       section(
-        ["To stop being asked, add to ", h("code", "auto_allow"), " in ", h("code", "devplane.toml")],
+        [
+          "To stop being asked, add to ",
+          h("code", "auto_allow"),
+          " in ",
+          h("code", "devplane.toml"),
+        ],
         copyable(pasteable(rules), "the rule", "c"),
-        wider.length > 0 && [h("p.quiet", "Or, for calls like it:"), copyable(pasteable(wider), "the wider rule")],
+        wider.length > 0 && [
+          h("p.quiet", "Or, for calls like it:"),
+          copyable(pasteable(wider), "the wider rule"),
+        ],
       ),
   ];
 }
 
 /** An edit's preview comes first in the detail, as a patch. */
 function explanation(lines) {
-  const end = lines[0]?.startsWith("@@ ") ? lines.findLastIndex((line) => /^[-+ @]/.test(line)) + 1 : 0;
+  const end = lines[0]?.startsWith("@@ ")
+    ? lines.findLastIndex((line) => /^[-+ @]/.test(line)) + 1
+    : 0;
   const looks = { "+": "added", "-": "removed", "@": "hunk" };
   const rest = lines.slice(end).join("\n");
   return [
-    end > 0 && section("The edit", h("pre.preview", lines.slice(0, end).map((line) => h("div", { class: looks[line[0]] }, line)))),
-    rest && section("Why it asks", h("p.prose", rest)),
+    end > 0 &&
+      section(
+        "The edit",
+        h(
+          "pre.preview",
+          lines.slice(0, end).map((line) => h("div", { class: looks[line[0]] }, line)),
+        ),
+      ),
+    rest && section("Why it asks", h("p.prose", withCode(rest))),
   ];
 }
 

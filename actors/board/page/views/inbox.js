@@ -1,10 +1,10 @@
 // What needs a person: the list, and which of its items the keys act on.
 
 import { go, workAddress } from "../core/router.js";
-import { redraw, state, update, workById } from "../core/state.js";
+import { state, update, workById } from "../core/state.js";
 import { isSteady } from "../core/steady.js";
 import { h } from "../lib/dom.js";
-import { firstLine, folderName, matches } from "../lib/format.js";
+import { firstLine, folderName, matches, relative } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
 import { Cursor } from "../parts/cursor.js";
@@ -12,6 +12,8 @@ import { tooSoon } from "../parts/moves.js";
 import * as ui from "../parts/widgets.js";
 import { answers, copyCommand } from "./inbox-answers.js";
 import { goneItem, itemBody, kindOf } from "./inbox-item.js";
+
+const LEAVING_MS = 5_000; // an item that is still listed after this can be answered again
 
 const local = { query: "", snoozed: false, visit: null, item: null, isGone: false, answered: null };
 const cursor = new Cursor();
@@ -59,8 +61,8 @@ function choose(items) {
 async function answering(item, run) {
   update(local, { answered: keyOf(item) });
   const worked = await run();
-  if (!worked && local.answered === keyOf(item)) local.answered = null;
-  redraw();
+  const release = () => local.answered === keyOf(item) && update(local, { answered: null });
+  setTimeout(release, worked ? LEAVING_MS : 0);
   return worked;
 }
 
@@ -81,11 +83,21 @@ function itemCommands() {
 function render() {
   const isListed = (item) =>
     Boolean(item.snoozed_until) === local.snoozed &&
-    matches(local.query, kindOf(item).label, item.title, folderName(item.project), item.vendor, item.id);
+    matches(
+      local.query,
+      kindOf(item).label,
+      item.title,
+      folderName(item.project),
+      item.vendor,
+      item.id,
+    );
   const items = state.inbox.filter(isListed);
   const asleep = state.inbox.length - awake().length;
   choose(items);
-  const tabs = [[false, "Needs you"], [true, `Snoozed${asleep ? ` ${asleep}` : ""}`]];
+  const tabs = [
+    [false, "Needs you"],
+    [true, `Snoozed${asleep ? ` ${asleep}` : ""}`],
+  ];
   return [
     ui.toolbar(
       "Inbox",
@@ -100,7 +112,12 @@ function render() {
 
 function nothing() {
   if (local.query) return ui.noMatch();
-  if (local.snoozed) return ui.empty("clock", "Nothing is snoozed", "Press s on an item to put it aside for an hour.");
+  if (local.snoozed)
+    return ui.empty(
+      "clock",
+      "Nothing is snoozed",
+      "Press s on an item to put it aside for an hour.",
+    );
   return ui.empty(
     "inbox",
     "Nothing needs you",
@@ -122,9 +139,16 @@ function row(item) {
       "button.row",
       { ...cursor.rowProps(key), onkeydown },
       icon(symbol, tone),
-      h("span.clip.title", { class: item.subject ? "code" : "" }, firstLine(item.subject || item.title)),
+      h(
+        "span.clip.title",
+        { class: item.subject ? "code" : "" },
+        relative(firstLine(item.subject || item.title), item.project),
+      ),
       ui.when(item.at),
-      h("span.clip.about", [label, item.project && folderName(item.project), item.vendor].filter(Boolean).join(" · ")),
+      h(
+        "span.clip.about",
+        [label, item.project && folderName(item.project), item.vendor].filter(Boolean).join(" · "),
+      ),
     ),
   );
 }
@@ -133,12 +157,20 @@ function pane(items) {
   const { item, isGone } = local;
   const work = workById(item.work_id);
   const leaves = (run) => (work.active || isGone ? run() : answering(item, run));
-  const next = { keys: ["j"], label: items.length ? "Next item" : "Close", run: () => cursor.move(1) };
+  const next = {
+    keys: ["j"],
+    label: items.length ? "Next item" : "Close",
+    run: () => cursor.move(1),
+  };
   const buttons = isGone ? [next] : itemCommands().filter((each) => !each.noButton);
   return h(
     "section.item",
     { key: keyOf(item), "aria-label": "The chosen item" },
     h(".scroll", { tabindex: 0 }, h(".item-body", isGone ? goneItem(item) : itemBody(item, work))),
-    h(".item-foot", h(".actions", buttons.map(ui.commandButton)), canReply() && composer(work, leaves)),
+    h(
+      ".item-foot",
+      h(".actions", buttons.map(ui.commandButton)),
+      canReply() && composer(work, leaves),
+    ),
   );
 }

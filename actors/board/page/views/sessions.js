@@ -24,7 +24,8 @@ const local = { query: "", everything: false, listed: [] };
 const cursor = new Cursor();
 const stored = new Remote({ rest: 2_000 });
 
-const address = ({ id, work_id }) => (work_id ? workAddress(work_id) : decisionsAddress({ session: id }));
+const address = ({ id, work_id }) =>
+  work_id ? workAddress(work_id) : decisionsAddress({ session: id });
 
 function open() {
   const chosen = local.listed.find((each) => each.id === cursor.key);
@@ -40,7 +41,10 @@ export const sessions = {
     ...cursor.commands(),
     { keys: ["Enter"], label: "Open the session", run: open, quiet: true },
     ui.searchCommand,
-    { label: "Show or hide ended sessions", run: () => update(local, { everything: !local.everything }) },
+    {
+      label: "Show or hide ended sessions",
+      run: () => update(local, { everything: !local.everything }),
+    },
   ],
 };
 
@@ -53,23 +57,44 @@ function known() {
 
 function render() {
   const found = known().filter((each) =>
-    matches(local.query, each.id, each.name, each.vendor, each.state, each.doing, each.model, folderName(each.project)),
+    matches(
+      local.query,
+      each.id,
+      each.name,
+      each.vendor,
+      each.state,
+      each.doing,
+      each.model,
+      folderName(each.project),
+    ),
   );
   const groups = [...Map.groupBy(found.slice(0, MOST), (each) => each.project ?? "")];
-  groups.sort(([one], [other]) => folderName(one).localeCompare(folderName(other)) || one.localeCompare(other));
+  groups.sort(
+    ([one], [other]) =>
+      folderName(one).localeCompare(folderName(other)) || one.localeCompare(other),
+  );
   local.listed = groups.flatMap(([, members]) => members);
   cursor.over(local.listed.map((each) => each.id));
   return [
     ui.toolbar(
       "Sessions",
-      ui.segmented("Show", [[false, "Live"], [true, "All"]], local.everything, (everything) => update(local, { everything })),
+      ui.segmented(
+        "Show",
+        [
+          [false, "Live"],
+          [true, "All"],
+        ],
+        local.everything,
+        (everything) => update(local, { everything }),
+      ),
       ui.searchBox("Filter sessions", local.query, (query) => update(local, { query })),
     ),
     found.length
       ? h(
           ".scroll.sessions",
           groups.map(group),
-          found.length > MOST && h("p.loading", `${whole(found.length - MOST)} more are not shown. Filter to find one.`),
+          found.length > MOST &&
+            h("p.loading", `${whole(found.length - MOST)} more are not shown. Filter to find one.`),
         )
       : nothing(),
   ];
@@ -78,20 +103,39 @@ function render() {
 const nothing = () =>
   local.query
     ? ui.noMatch()
-    : ui.empty("sessions", "No session is running", "Connect an agent, and each session that you start appears here.", "devplane connect claude");
+    : ui.empty(
+        "sessions",
+        "No session is running",
+        "Connect an agent, and each session that you start appears here.",
+        "devplane connect claude",
+      );
 
 function group([project, members]) {
   const waiting = members.filter((each) => each.state === "waiting").length;
   return h(
     "section",
     { key: project },
-    ui.groupHeading("folder", folderName(project), members.length, waiting > 0 && ui.badge(`${waiting} waiting`, "warn")),
+    ui.groupHeading(
+      "folder",
+      folderName(project),
+      members.length,
+      waiting > 0 && ui.badge(`${waiting} waiting`, "warn"),
+    ),
     h("ul", members.map(row)),
   );
 }
 
 function row(session) {
-  const { id, name, vendor, model, doing, turns, input_tokens: input, output_tokens: output } = session;
+  const {
+    id,
+    name,
+    vendor,
+    model,
+    doing,
+    turns,
+    input_tokens: input,
+    output_tokens: output,
+  } = session;
   const [symbol, tone] = LOOKS[session.state] ?? LOOKS.unknown;
   return h(
     "li",
@@ -101,7 +145,11 @@ function row(session) {
       { href: address(session), ...cursor.rowProps(id) },
       icon(symbol, tone),
       h("span.state", { class: tone }, words(session.state)),
-      h("span.clip.title", { title: id, class: name ? "" : "code" }, name ? firstLine(name) : id.slice(0, 8)),
+      h(
+        "span.clip.title",
+        { title: id, class: name ? "" : "code" },
+        name ? firstLine(name) : id.slice(0, 8),
+      ),
       h("span.clip.quiet.agent", { title: model }, vendor),
       h("span.clip.quiet.doing", firstLine(doing)),
       h("span.figure.quiet.wide-only", turns && count(turns, "turn")),

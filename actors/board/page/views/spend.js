@@ -8,8 +8,15 @@ import { moveCommands } from "../parts/cursor.js";
 import * as ui from "../parts/widgets.js";
 import { chart } from "./chart.js";
 
-const RANGES = [[1, "24 hours"], [7, "7 days"], [30, "30 days"]];
-const GROUPINGS = [["project", "By project"], ["agent", "By agent"]];
+const RANGES = [
+  [1, "24 hours"],
+  [7, "7 days"],
+  [30, "30 days"],
+];
+const GROUPINGS = [
+  ["project", "By project"],
+  ["agent", "By agent"],
+];
 const COLOURS = 6; // the rest share grey
 
 const local = { days: 7, by: "project", chosen: null };
@@ -31,14 +38,25 @@ export const spend = {
   render,
   commands: () => [
     ...moveCommands(move),
-    ...RANGES.map(([days, text], at) => ({ keys: [String(at + 1)], label: `Show ${text}`, run: () => showDays(days) })),
-    { keys: ["b"], label: "Group by project or by agent", run: () => update(local, { by: local.by === "agent" ? "project" : "agent" }) },
+    ...RANGES.map(([days, text], at) => ({
+      keys: [String(at + 1)],
+      label: `Show ${text}`,
+      run: () => showDays(days),
+    })),
+    {
+      keys: ["b"],
+      label: "Group by project or by agent",
+      run: () => update(local, { by: local.by === "agent" ? "project" : "agent" }),
+    },
     { keys: ["Escape"], label: "Show the whole period", run: () => choose(null), quiet: true },
   ],
 };
 
 function render() {
-  const { data } = remote.follow(`/api/spend?days=${local.days}`, `${state.marks.spend} ${new Date().getHours()}`);
+  const { data } = remote.follow(
+    `/api/spend?days=${local.days}`,
+    `${state.marks.spend} ${new Date().getHours()}`,
+  );
   return [
     ui.toolbar(
       "Spend",
@@ -50,7 +68,12 @@ function render() {
 }
 
 const nothing = () =>
-  ui.empty("spend", "Nothing in this period", "Cost and tokens come from each agent's own telemetry, which connecting it turns on.", "devplane connect claude");
+  ui.empty(
+    "spend",
+    "Nothing in this period",
+    "Cost and tokens come from each agent's own telemetry, which connecting it turns on.",
+    "devplane connect claude",
+  );
 
 function report(data) {
   const { total, starts, unit } = data;
@@ -63,22 +86,38 @@ function report(data) {
       description: `${title}, by ${local.by}. The table below has the figures, and j and k choose one ${unit}.`,
       columns: starts.map((start, at) => ({
         label: label(start),
-        parts: groups.map((group, place) => ({ colour: colour(place), value: group.series[at][field] ?? 0 })),
+        parts: groups.map((group, place) => ({
+          colour: colour(place),
+          value: group.series[at][field] ?? 0,
+        })),
         isUnknown: field === "usd" && groups.some((group) => group.series[at].unknown),
       })),
       ...{ format, leastStep, chosen, choose },
     });
-  const tile = (name, figure, note) => h(".card.tile", h("span.quiet", name), h("strong", figure), h("span.quiet", note));
+  const tile = (name, figure, note) =>
+    h(".card.tile", h("span.quiet", name), h("strong", figure), h("span.quiet", note));
   const unknown = `+ unknown for ${count(total.unknown, "session")}`;
   return h(
     ".scroll.spend",
     { tabindex: 0 },
     h(
       ".tiles",
-      tile("Cost", dollars(total.usd), total.usd === null ? "no agent reported one" : total.unknown ? unknown : "every session reported"),
+      tile(
+        "Cost",
+        dollars(total.usd),
+        total.usd === null
+          ? "no agent reported one"
+          : total.unknown
+            ? unknown
+            : "every session reported",
+      ),
       tile("Interruptions", whole(total.interruptions), "times an agent asked you"),
       tile("Sessions", whole(total.sessions), `in ${count(data.by_project.length, "project")}`),
-      tile("Tokens", total.tokens ? compact(total.tokens) : "unknown", total.turns ? `over ${count(total.turns, "turn")}` : "none reported"),
+      tile(
+        "Tokens",
+        total.tokens ? compact(total.tokens) : "unknown",
+        total.turns ? `over ${count(total.turns, "turn")}` : "none reported",
+      ),
     ),
     h(
       ".charts",
@@ -91,13 +130,27 @@ function report(data) {
 
 function table(groups, chosen, period) {
   const row = (group, place) => {
-    const { usd, unknown, interruptions, sessions, turns, tokens } = chosen === null ? group : group.series[chosen];
+    const { usd, unknown, interruptions, sessions, turns, tokens } =
+      chosen === null ? group : group.series[chosen];
     const reported = (figure, format) => (figure ? format(figure) : h("span.quiet", "–"));
     return h(
       "tr",
       { key: group.name },
-      h("th", { scope: "row", title: group.name }, h("span.swatch", { class: colour(place) }), nameOf(group)),
-      h("td", sessions ? [ui.cost(usd), usd !== null && unknown > 0 && h("span.unknown", ` + ${unknown} unknown`)] : reported(0)),
+      h(
+        "th",
+        { scope: "row", title: group.name },
+        h("span.swatch", { class: colour(place) }),
+        nameOf(group),
+      ),
+      h(
+        "td",
+        sessions
+          ? [
+              ui.cost(usd),
+              usd !== null && unknown > 0 && h("span.unknown", ` + ${unknown} unknown`),
+            ]
+          : reported(0),
+      ),
       h("td", whole(interruptions)),
       h("td", whole(sessions)),
       h("td", reported(turns, whole)),
@@ -107,8 +160,22 @@ function table(groups, chosen, period) {
   const columns = [period, "Cost", "Interruptions", "Sessions", "Turns", "Tokens"];
   return h(
     ".card",
-    h("table", h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name)))), h("tbody", groups.map(row))),
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map((name) => h("th", { scope: "col" }, name)),
+        ),
+      ),
+      h("tbody", groups.map(row)),
+    ),
     groups.some((group) => group.unknown) &&
-      h("p.legend", h("span.swatch.hatched"), "Sessions that reported no cost. It is unknown, so it is not drawn to scale."),
+      h(
+        "p.legend",
+        h("span.swatch.hatched"),
+        "Sessions that reported no cost. It is unknown, so it is not drawn to scale.",
+      ),
   );
 }

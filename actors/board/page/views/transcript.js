@@ -13,7 +13,7 @@ import { commandButton, notice, pending } from "../parts/widgets.js";
 
 const PAGE = 300;
 const NEAR_END_PX = 40;
-const SPEAKERS = new Map([["says", "Agent"], ["prompt", "Prompt"]]);
+const SPEAKERS = ["says", "prompt"];
 const VERBATIM = ["allow", "deny", "ask", "gate", "red"];
 
 export class Transcript {
@@ -37,9 +37,20 @@ export class Transcript {
         },
         onDraw: (element) => this.#isFollowing && element.scrollTo(0, element.scrollHeight),
       },
-      !work.keeps_transcript && notice("quiet", "This repository keeps no transcripts, so prompts and replies are not shown."),
-      this.#hasEarlier && h("p.loading", commandButton({ label: "Show earlier", run: () => this.#loadEarlier(path) })),
-      h("ol", this.#rows.map((row) => row.node)),
+      !work.keeps_transcript &&
+        notice(
+          "quiet",
+          "This repository keeps no transcripts, so prompts and replies are not shown.",
+        ),
+      this.#hasEarlier &&
+        h(
+          "p.loading",
+          commandButton({ label: "Show earlier", run: () => this.#loadEarlier(path) }),
+        ),
+      h(
+        "ol",
+        this.#rows.map((row) => row.node),
+      ),
       work.active && h("p.now", icon(symbol, tone), doing),
     );
   }
@@ -50,7 +61,7 @@ export class Transcript {
       [this.#rows, this.#hasEarlier] = [events.map(row), more];
       return true;
     }
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const page = await get(`${path}&after=${this.#rows.at(-1).sequence}`);
       this.#rows.push(...page.events.map(row));
       more = page.more;
@@ -72,11 +83,11 @@ export class Transcript {
 }
 
 function row({ sequence, at, label, text, tone }) {
-  const look = SPEAKERS.has(label) ? `is-${label}` : VERBATIM.includes(label) ? "code" : "";
+  const look = SPEAKERS.includes(label) ? `is-${label}` : VERBATIM.includes(label) ? "code" : "";
   const node = h(
     "li",
     { key: sequence },
-    h("span.label", { class: tone }, SPEAKERS.get(label) ?? words(label)),
+    h("span.label", { class: tone === "plain" ? "quiet" : tone }, words(label)),
     h("p.prose", { class: look }, text),
     h("time.when", clock(at)),
   );

@@ -52,7 +52,12 @@ function moves(work) {
     if (verb === "cancel") return moveCommand(verb, { ...work, serial: null }); // at any stage
     return isReady ? moveCommand(verb, work) : tooSoon(moveCommand(verb, work));
   });
-  const answer = { keys: ["a"], label: "Answer in the inbox", look: "primary", run: () => go(`#/inbox?work=${work.id}`) };
+  const answer = {
+    keys: ["a"],
+    label: "Answer in the inbox",
+    look: "primary",
+    run: () => go(`#/inbox?work=${work.id}`),
+  };
   return work.waiting ? [answer, ...commands] : commands;
 }
 
@@ -65,7 +70,11 @@ function render() {
   const listed = workById(open.detail.data?.id ?? id);
   const mark = `${listed?.revision} ${listed?.stale}`;
   const work = open.detail.follow(`/api/work/${id}/detail`, mark).data;
-  const trail = [h("a", { href: "#/work" }, "Work"), icon("chevron", "quiet"), h("span.quiet.code", work?.id ?? id)];
+  const trail = [
+    h("a", { href: "#/work" }, "Work"),
+    icon("chevron", "quiet"),
+    h("span.quiet.code", work?.id ?? id),
+  ];
   if (!work) return [ui.toolbar(trail), ui.pending(open.detail)];
   const name = tabName(work);
   return [
@@ -96,8 +105,13 @@ function summary(work) {
       ui.badge(text, tone, symbol),
       verdictBadge(work),
       specBadges(work.spec),
-      work.unsent_messages > 0 && ui.badge(`${count(work.unsent_messages, "message")} queued`, "quiet", "clock"),
-      h("span.quiet.clip", { title: work.reason }, work.stale ? stale : firstLine(work.reason)),
+      work.unsent_messages > 0 &&
+        ui.badge(`${count(work.unsent_messages, "message")} queued`, "quiet", "clock"),
+      h(
+        "span.quiet.clip",
+        { title: work.reason },
+        work.stale ? stale : ui.withCode(firstLine(work.reason)),
+      ),
     ),
     h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
   );
@@ -108,13 +122,20 @@ function specBadges(spec) {
   if (!spec.fingerprint) return ui.badge("Spec not yet counted");
   const { tasks_done: done, tasks_total: total, open_questions: questions } = spec;
   return [
-    ui.badge(`${done} of ${count(total, "spec task")}`, done < total ? "warn" : "quiet", done < total ? "ring" : "passed"),
+    ui.badge(
+      `${done} of ${count(total, "spec task")}`,
+      done < total ? "warn" : "quiet",
+      done < total ? "ring" : "passed",
+    ),
     questions > 0 && ui.badge(count(questions, "open question"), "warn", "question"),
   ];
 }
 
 function tabs(work, chosen) {
-  const numbers = { changes: open.tabs.get("changes").fileCount ?? work.changed.length, gates: work.attempts.length };
+  const numbers = {
+    changes: open.tabs.get("changes").fileCount ?? work.changed.length,
+    gates: work.attempts.length,
+  };
   const tab = (name) =>
     h(
       "a",

@@ -28,19 +28,38 @@ export const workList = {
   render,
   commands: () => [
     ...cursor.commands(),
-    cursor.key && { keys: ["Enter"], label: "Open work", run: () => go(workAddress(cursor.key)), quiet: true },
+    cursor.key && {
+      keys: ["Enter"],
+      label: "Open work",
+      run: () => go(workAddress(cursor.key)),
+      quiet: true,
+    },
     ui.searchCommand,
   ],
 };
 
 function render() {
   const found = state.work.filter((each) =>
-    matches(local.query, each.id, each.title, each.agent, each.kind, phase(each)[0], folderName(each.repository)),
+    matches(
+      local.query,
+      each.id,
+      each.title,
+      each.agent,
+      each.kind,
+      phase(each)[0],
+      folderName(each.repository),
+    ),
   );
   const groups = GROUPS.map((name) => [name, found.filter((each) => groupOf(each) === name)]);
   cursor.over(groups.flatMap(([, members]) => members.map((each) => each.id)));
   const group = ([name, members]) =>
-    members.length > 0 && h("section", { key: name }, ui.groupHeading(null, name, members.length), h("ul", members.map(row)));
+    members.length > 0 &&
+    h(
+      "section",
+      { key: name },
+      ui.groupHeading(null, name, members.length),
+      h("ul", members.map(row)),
+    );
   return [
     ui.toolbar(
       "Work",

@@ -1,0 +1,111 @@
+"""`devplane demo --open`, whose board is also the one on which every view is examined."""
+
+import itertools
+import json
+import signal
+import subprocess
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from support.browser import Board
+from support.machine import PATIENCE, Machine
+
+VIOLATIONS = """axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
+    violations.map(({id, nodes: [first]}) => [id, first.html, first.failureSummary]))"""
+OVERFLOWING = """[...document.querySelectorAll("html, main, .scroll, .toolbar, dialog")]
+    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"""
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    machine = Machine(tmp_path_factory.mktemp("demo"))
+    (scratch := machine.top / "tmp").mkdir()
+    with subprocess.Popen(
+        [machine.program, "demo", "--open", "--json"],
+        env=machine.env | {"TMPDIR": str(scratch)},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            lines = itertools.takewhile(lambda line: line != "}\n", process.stdout)
+            yield json.loads("".join(lines) + "}")["url"]
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 0
+    assert not list(scratch.iterdir()) and not machine.state.exists()
+
+
+def tour(board):
+    """Stops at each view, once it has loaded."""
+    board(".row", "tar -czf").click()
+    yield "permission"
+    board(".row", "Waits for approval").click()
+    yield "approval"
+    for keys, loaded in (
+        (["Enter"], ".is-flagged .line"),
+        (["j", "J", "c"], ".quote"),
+        (["Escape", "2"], ".is-says"),
+        (["3"], ".result"),
+        (["g", "w"], ".work-list"),
+        (["g", "s"], ".sessions"),
+        (["g", "d", "/", *"years", "Enter"], ".decisions[aria-busy=false]"),
+        (["Enter"], ".decision"),
+        (["g", "p"], ".part"),
+        ([","], ".contents"),
+        (["w"], "dialog option[value$=shop]"),
+        (["Escape", "Control+k"], ".palette"),
+        (["Escape", "?"], ".help"),
+    ):
+        board.press(*keys)
+        expect(board(loaded).first).to_be_attached()
+        yield loaded
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 640)])
+def test_every_view_is_accessible_and_fits(browser, demo, theme, width):
+    board = Board(browser, color_scheme=theme, viewport={"width": width, "height": 800}).open(demo)
+    board.page.evaluate(Axe().axe_script)
+    faults = {}
+    for view in tour(board):
+        if found := board.page.evaluate(VIOLATIONS) + board.page.evaluate(OVERFLOWING):
+            faults[view] = found
+    board.context.close()
+    assert (faults, board.faults) == ({}, [])
+
+
+def test_decisions_are_searched_and_paged(board, demo):
+    board.open(demo).press("g", "d")
+    expect(board(".row")).to_have_count(100)
+    board("button", "Show older").click()
+    expect(board(".row")).to_have_count(200)
+    board.press("/")
+    board.type("RM -rf tests")
+    expect(board(".row")).to_have_count(1)
+    for text in ("Denied", "git status && rm -rf tests", "Bash(rm -rf *)", "it runs"):
+        board.sees(".row", text)
+    board(".segmented button", "Allowed").click()
+    board.sees(".empty", "Nothing matches")
+
+
+def test_the_palette_reaches_views_themes_and_work(board, demo):
+    board.open(demo)
+    for words, selector, text in (
+        ("go spend", "h1", "Spend"),
+        ("group agent", "tbody tr:has-text('codex') .unknown", "unknown"),
+        ("dark", "[data-theme=dark] h1", "Spend"),
+        ("discount", ".work-summary", "Add discount codes"),
+    ):
+        board.press("Control+k")
+        board.type(words)
+        board.press("Enter")
+        board.sees(selector, text)
+
+
+def test_the_demo_starts_no_real_agent(board, demo):
+    board.open(demo).press("w")
+    board.type("try a real one")
+    board.page.get_by_label("Agent").select_option("claude")
+    board.press("Control+Enter")
+    board.sees(".transcript", "The demo runs no real agent")

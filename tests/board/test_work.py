@@ -1,0 +1,77 @@
+"""Starting and reviewing work, in a browser."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from support.machine import until
+
+
+def test_work_is_started_from_the_page_and_followed_live(machine, board, link):
+    machine.script([{"say": "before"}, {"run": machine.held("hold")}, {"say": "after"}])
+    machine.write("spec.md", "- [x] one\n- [ ] two\n")
+    machine.project(
+        project={"default_agent": "script"},
+        gates={"check": ["echo all is well"]},
+        policy={"auto_allow": ["Bash"]},
+        budget={"default_usd": 2, "max_turns": 10},
+    )
+    board.open(link()).press("w")
+    board.type("Say hello")
+    board.page.get_by_label("Specification").fill("missing.md")
+    expect(board("dialog button", "Start")).to_be_enabled()
+    board.press("Control+Enter")
+    board.sees("dialog [role=alert]", "no file or folder missing.md")
+    board.page.get_by_label("Specification").fill("spec.md")
+    board.press("Control+Enter")
+
+    board.sees(".work-summary", "Say hello")
+    board.sees(".transcript .is-says", "before")
+    board.sees(".work-side .pipeline .running", "implement")
+    machine.release("hold")
+    board.sees(".transcript .is-says", "after")
+    expect(board(".badges .badge")).to_have_text(["In review", "Verified", "1 of 2 spec tasks"])
+    expect(board(".work-side .meter")).to_contain_text(["unknown of $2.00", "2 of 10", "s"])
+    board.press("3")
+    board.sees(".gates pre", "all is well")
+
+    [work] = machine.json("work", "list")
+    Path(work["worktree"], "later.txt").write_text("an edit")
+    board.sees(".badges", "Stale")
+    board.press("Escape")
+    board.sees(".work-list .row", "Stale")
+
+
+def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, board, link):
+    prompt = machine.top / "prompt"
+    machine.write("a.py", "one\ntwo\nthree\n")
+    machine.write("tests/test_z.py", "def test_z():\n    assert 1 + 1 == 2\n")
+    machine.project(policy={"auto_allow": ["Bash", "Edit(**)"]})
+    (script := machine.top / "note.sh").write_text(f'echo "$PROMPT" > {prompt}')
+    machine.script(
+        [
+            {"write": "a.py", "text": "one\n2\n3\n"},
+            {"write": "tests/test_z.py", "text": "def test_z():\n    assert 1 + 1 >= 2\n"},
+        ],
+        reloaded=[[{"run": f"sh {script}"}]],
+    )
+    machine.work("--wait")
+    board.open(link()).press("Enter")
+    expect(board(".file-name > code")).to_have_text(["tests/test_z.py", "a.py"])
+    board.sees(".is-flagged", "Assertion changed")
+
+    board(".line", "three").locator(".gutter").hover()
+    board.page.mouse.down()
+    board(".added", "3").hover()
+    board.page.mouse.up()
+    expect(board(".quote")).to_have_text("a.py, lines 2\N{EN DASH}3")
+    board.press("Escape", "Escape", "j", "j", "J", "c")
+    expect(board(".quote")).to_have_text("tests/test_z.py, line 2")
+    board.type("Put it back")
+    board.press("Control+Enter")
+    said = until(lambda: prompt.exists() and prompt.read_text())
+    assert (
+        "tests/test_z.py, line 2:\n\n> -    assert 1 + 1 == 2\n> +    assert 1 + 1 >= 2\n\n"
+        "Put it back"
+    ) in said
+    expect(board(".quote")).to_have_count(0)
