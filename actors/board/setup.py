@@ -75,6 +75,10 @@ def _repository(folder: str, trusted: bool, layout: Layout) -> Report:
         return report | _unloadable(error, path, rulecache.PROJECT, layout)
     report |= _rule_problems(config.policy, document)
     report["errors"] += map(str, model.work_problems(config, document))
+    budget = config.budget
+    if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
+        text = "a budget in dollars alone binds only agents that report a cost"
+        report["warnings"].append(str(document.problem(("budget",), text)))
     for setting in not_enforced(config):
         text = f"{'.'.join(setting)} is valid, but this release does not act on it"
         report["warnings"].append(str(document.problem(setting, text)))

@@ -11,6 +11,7 @@ MAX_TEXT = 300
 
 
 def summary(work: Work) -> dict[str, Any]:
+    counted = next((asdict(each.spec) for each in reversed(work.attempts) if each.spec), {})
     return progress(work) | {
         "id": work.id,
         "title": work.title[:MAX_TEXT],
@@ -26,6 +27,7 @@ def summary(work: Work) -> dict[str, Any]:
         "stalled": work.stalled,
         "flags": list(map(asdict, work.flags)),
         "cost_usd": work.usage.usd,
+        "spec": {"path": work.terms.spec, **counted} if work.terms.spec else None,
     }
 
 

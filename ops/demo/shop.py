@@ -106,8 +106,8 @@ def discounted(cents, code):
 '''
 DISCOUNTED_CART = (
     CART.replace("\nTAX_RATE =", "\nfrom discounts import discounted\n\nTAX_RATE =")
-    .replace("total(lines):\n    net = subtotal(lines)", "total(lines, code=None):\n    net = X")
-    .replace("= X", "= discounted(subtotal(lines), code)")
+    .replace("def total(lines)", "def total(lines, code=None)")
+    .replace("= subtotal(lines)", "= discounted(subtotal(lines), code)")
     .replace("round(net", "int(net")
 )
 WEAKENED_TESTS = CART_TESTS.replace(

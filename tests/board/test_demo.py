@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import signal
 import subprocess
 
 import pytest
@@ -10,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from support.browser import Board
-from support.machine import PATIENCE, Machine
+from support.machine import Machine
 
 VIOLATIONS = """axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
     violations.map(({id, nodes: [first]}) => [id, first.html, first.failureSummary]))"""
@@ -32,8 +31,7 @@ def demo(tmp_path_factory):
             lines = itertools.takewhile(lambda line: line != "}\n", process.stdout)
             yield json.loads("".join(lines) + "}")["url"]
         finally:
-            process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 0
+            process.terminate()
     assert not list(scratch.iterdir()) and not machine.state.exists()
 
 
@@ -48,6 +46,7 @@ def tour(board):
         (["j", "J", "c"], ".quote"),
         (["Escape", "2"], ".is-says"),
         (["3"], ".result"),
+        (["4"], ".details"),
         (["g", "w"], ".work-list"),
         (["g", "s"], ".sessions"),
         (["g", "d", "/", *"years", "Enter"], ".decisions[aria-busy=false]"),

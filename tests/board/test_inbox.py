@@ -65,6 +65,12 @@ def test_a_key_never_lands_on_another_item(machine, board, link):
     board.press("y")  # pressed twice
     board.sees(".toast", "Nothing was sent")
     assert board.posted() == [f"inbox/{waiting['touch second']}/answer"]
+
+    board.page.clock.run_for(1_000)
+    expect(board(".actions button", "Allow once")).to_be_enabled()
+    board.type("oh yes")  # with no field to take it
+    board.press("Control+k", "Enter", "Escape")
+    assert len(board.posted()) == 1
     board.page.clock.resume()
     board.answer("n", "Deny")
     board.sees(".toast", "Denied: Bash: touch third")

@@ -9,19 +9,30 @@ import { openPalette } from "./parts/palette.js";
 import { startCommand } from "./parts/start.js";
 import { currentView, VIEWS } from "./views/index.js";
 
+const PAGE_SHARE = 0.85;
+
 export function showPalette() {
   const work = state.work.map((each) => ({
     label: firstLine(each.title),
     hint: `${folderName(each.repository)} · ${each.id}`,
     run: () => go(workAddress(each.id)),
   }));
-  openPalette([...commands().filter((each) => !each.quiet), ...work]);
+  // The view's own come second, so that a bare Enter can never allow or approve anything.
+  openPalette([...everywhere(), ...inThisView(), ...work].filter((each) => !each.quiet));
 }
 
-export function commands() {
-  if (!state.marks) return [];
+export const commands = () => (state.marks ? [...inThisView(), ...everywhere()] : []);
+
+const inThisView = () => (state.marks ? currentView().commands().filter(Boolean) : []);
+
+function turnPage(step) {
+  const pane = document.querySelector("main .scroll");
+  pane?.scrollBy(0, step * PAGE_SHARE * pane.clientHeight);
+}
+
+function everywhere() {
+  const paging = { repeats: true, quiet: true };
   return [
-    ...currentView().commands().filter(Boolean),
     startCommand,
     ...[...VIEWS].map(([name, { title, keys }]) => ({
       keys,
@@ -31,5 +42,7 @@ export function commands() {
     { label: "Switch between light and dark", hint: "theme", run: switchTheme },
     { keys: ["?"], label: "Keyboard shortcuts", hint: "help", run: openHelp },
     { keys: ["Mod+k", "/"], label: "Command palette", run: showPalette, quiet: true },
+    { keys: ["PageDown"], label: "Scroll down", run: () => turnPage(1), ...paging },
+    { keys: ["PageUp"], label: "Scroll up", run: () => turnPage(-1), ...paging },
   ];
 }

@@ -17,6 +17,7 @@ export const dialog = (name, label, ...children) =>
       "aria-label": label,
       onMount: (element) => element.showModal(),
       oncancel: closeDialog,
+      onclose: (event) => event.target.isConnected && closeDialog(), // a browser may skip `cancel`
       onmousedown: (event) => event.target === event.currentTarget && closeDialog(),
     },
     h(".dialog-body", children),

@@ -27,5 +27,6 @@ export function moveCommand(verb, { id, title, serial, attention }) {
 export const tooSoon = (command) => ({
   ...command,
   disabled: true,
-  run: () => toast("Nothing was sent: this has only just changed. Look, then press again.", "warn"),
+  run: () =>
+    toast("Nothing was sent, in case that was not meant for this. Press it again.", "warn"),
 });

@@ -1,7 +1,7 @@
 // How far a piece of work has come, and what it has used.
 
 import { h } from "../lib/dom.js";
-import { clock, dollars, duration, whole, words } from "../lib/format.js";
+import { clock, count, dollars, duration, whole, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge } from "./widgets.js";
 
@@ -42,6 +42,20 @@ export function verdictBadge({ verified, stale, flags }) {
   if (verified && flags.length) return badge("Verified, flagged", "warn", "flag");
   if (verified) return badge("Verified", "good", "check");
   return stale ? badge("Stale", "warn", "warning") : badge("Unverified");
+}
+
+export function specBadges(spec) {
+  if (!spec) return null;
+  if (!spec.fingerprint) return badge("Spec not yet counted");
+  const { tasks_done: done, tasks_total: total, open_questions: questions } = spec;
+  return [
+    badge(
+      `${done} of ${count(total, "spec task")}`,
+      done < total ? "warn" : "quiet",
+      done < total ? "ring" : "passed",
+    ),
+    questions > 0 && badge(count(questions, "open question"), "warn", "question"),
+  ];
 }
 
 export const pipelineBar = ({ pipeline }) =>

@@ -2,6 +2,7 @@
 
 import { Remote } from "../core/remote.js";
 import { redraw } from "../core/state.js";
+import { suspectTyping } from "../core/steady.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { attachedQuote, attachQuote, focusComposer } from "../parts/composer.js";
@@ -129,7 +130,7 @@ export class Changes {
     const next = file.codeLineFrom(head + step, step);
     if (next === null) return isExtending || this.#jump(step, step < 0);
     this.#select(file, next, isExtending);
-    this.#reveal("nearest");
+    this.#reveal();
   }
 
   #jump(step, toEnd = false) {
@@ -140,13 +141,13 @@ export class Changes {
       file,
       toEnd ? file.codeLineFrom(file.lines.length - 1, -1) : file.codeLineFrom(0, 1),
     );
-    this.#reveal("nearest");
+    this.#reveal();
   }
 
-  #reveal(block) {
+  #reveal() {
     const { file, head } = this.#selection;
     const line = `[data-file="${this.#files.indexOf(file)}"] [data-line="${head}"]`;
-    queueMicrotask(() => document.querySelector(line)?.scrollIntoView({ block }));
+    queueMicrotask(() => document.querySelector(line)?.scrollIntoView({ block: "nearest" }));
   }
 
   /** Pressing on a line's number selects it, and dragging or Shift selects more. */
@@ -173,9 +174,13 @@ export class Changes {
   }
 
   #comment(work) {
-    if (!this.#selection) return toast("Select a line first, with j or by its number.", "warn");
-    if (!work.actions.includes("say"))
-      return toast("This work has no agent to send a comment to.", "warn");
+    if (!this.#selection || !work.actions.includes("say")) {
+      suspectTyping();
+      const why = this.#selection
+        ? "This work has no agent to send a comment to."
+        : "Select a line first, with j or by its number.";
+      return toast(why, "warn");
+    }
     const [first, last] = this.#range();
     const { lines, path } = this.#selection.file;
     const chosen = lines.slice(first, last + 1).filter(isCode);

@@ -4,7 +4,13 @@ import { workAddress } from "../core/router.js";
 import { h } from "../lib/dom.js";
 import { clock, count, firstLine, folderName, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
-import { budgetMeters, flagList, pipelineSteps, verdictBadge } from "../parts/progress.js";
+import {
+  budgetMeters,
+  flagList,
+  pipelineSteps,
+  specBadges,
+  verdictBadge,
+} from "../parts/progress.js";
 import { badge, copyable, notice, section, when, withCode } from "../parts/widgets.js";
 import { isPlan, pasteable } from "./inbox-answers.js";
 
@@ -72,7 +78,11 @@ export function itemBody(item, work) {
     work &&
       h(
         ".card.standing",
-        h(".standing-top", pipelineSteps(work), verdictBadge(work)),
+        h(
+          ".standing-top",
+          pipelineSteps(work),
+          h(".badges", specBadges(work.spec), verdictBadge(work)),
+        ),
         budgetMeters(work),
       ),
     section("In a terminal", copyable(item.command, "the command", "c")),

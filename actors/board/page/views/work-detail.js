@@ -5,14 +5,15 @@ import { decisionsAddress, go, workAddress } from "../core/router.js";
 import { state, workById } from "../core/state.js";
 import { isSteady } from "../core/steady.js";
 import { h } from "../lib/dom.js";
-import { count, firstLine, folderName, shellWord, words } from "../lib/format.js";
+import { count, firstLine, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
-import { budgetMeters, phase, pipelineSteps, verdictBadge } from "../parts/progress.js";
+import { budgetMeters, phase, pipelineSteps, specBadges, verdictBadge } from "../parts/progress.js";
 import * as ui from "../parts/widgets.js";
 import { Changes } from "./changes.js";
 import { Gates } from "./gates.js";
+import { details, particulars } from "./particulars.js";
 import { Transcript } from "./transcript.js";
 
 let open = null; // made afresh for each piece of work, so that nothing of one shows under another
@@ -64,7 +65,12 @@ function moves(work) {
 function render() {
   const [id] = state.route.parts;
   if (open?.id !== id) {
-    const tabs = { changes: new Changes(), transcript: new Transcript(), gates: new Gates() };
+    const tabs = {
+      changes: new Changes(),
+      transcript: new Transcript(),
+      gates: new Gates(),
+      details,
+    };
     open = { id, detail: new Remote(), tabs: new Map(Object.entries(tabs)) };
   }
   const listed = workById(open.detail.data?.id ?? id);
@@ -89,7 +95,13 @@ function render() {
         open.tabs.get(name).render(work, `${mark} ${listed?.sequence}`),
         work.actions.includes("say") && h(".work-foot", composer(work)),
       ),
-      side(work),
+      h(
+        "aside.work-side.wide-only",
+        { "aria-label": "About this work", tabindex: 0 },
+        ui.section("Pipeline", pipelineSteps(work)),
+        ui.section("Budget", budgetMeters(work)),
+        particulars(work),
+      ),
     ),
   ];
 }
@@ -113,22 +125,9 @@ function summary(work) {
         work.stale ? stale : ui.withCode(firstLine(work.reason)),
       ),
     ),
+    open.detail.error && ui.notice("bad", `This may be out of date: ${open.detail.error}`),
     h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
   );
-}
-
-function specBadges(spec) {
-  if (!spec) return null;
-  if (!spec.fingerprint) return ui.badge("Spec not yet counted");
-  const { tasks_done: done, tasks_total: total, open_questions: questions } = spec;
-  return [
-    ui.badge(
-      `${done} of ${count(total, "spec task")}`,
-      done < total ? "warn" : "quiet",
-      done < total ? "ring" : "passed",
-    ),
-    questions > 0 && ui.badge(count(questions, "open question"), "warn", "question"),
-  ];
 }
 
 function tabs(work, chosen) {
@@ -148,29 +147,5 @@ function tabs(work, chosen) {
     { "aria-label": "Parts of this work" },
     [...open.tabs.keys()].map(tab),
     h("a", { href: decisionsAddress({ work: work.id }) }, "Decisions"),
-  );
-}
-
-function side(work) {
-  const mayMerge = !work.removed && !work.active && ["review", "done"].includes(work.phase);
-  const merge = `git -C ${shellWord(work.repository)} merge ${work.branch} && devplane work finish ${work.id}`;
-  return h(
-    "aside.work-side.wide-only",
-    { "aria-label": "About this work", tabindex: 0 },
-    ui.section("Pipeline", pipelineSteps(work)),
-    ui.section("Budget", budgetMeters(work)),
-    ui.section(
-      "Details",
-      ui.facts([
-        ["Project", h("span", { title: work.repository }, folderName(work.repository))],
-        ["Agent", work.agent],
-        ["Kind", work.kind],
-        ["Spec", work.spec && h("code", work.spec.path)],
-        ["Base", h("code", `${work.base_branch} ${work.base_commit.slice(0, 7)}`)],
-        ["Commit", work.commit && h("code", work.commit.slice(0, 7))],
-      ]),
-    ),
-    !work.removed && ui.section("Branch", ui.copyable(work.branch, "the branch")),
-    mayMerge && ui.section("To keep it", ui.copyable(merge)),
   );
 }

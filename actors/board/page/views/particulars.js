@@ -1,0 +1,41 @@
+// Where a piece of work lives, and how to keep it.
+
+import { h } from "../lib/dom.js";
+import { clock, folderName, shellWord } from "../lib/format.js";
+import { scrollCommands } from "../parts/cursor.js";
+import { copyable, facts, section } from "../parts/widgets.js";
+
+export function particulars(work) {
+  const mayMerge = !work.removed && !work.active && ["review", "done"].includes(work.phase);
+  const merge = `git -C ${shellWord(work.repository)} merge ${work.branch} && devplane work finish ${work.id}`;
+  return [
+    section(
+      "About",
+      facts([
+        ["Project", h("span", { title: work.repository }, folderName(work.repository))],
+        ["Agent", work.agent],
+        ["Kind", work.kind],
+        ["Started", clock(work.created_at)],
+        ["Spec", work.spec && h("code", work.spec.path)],
+        ["Base", h("code", `${work.base_branch} ${work.base_commit.slice(0, 7)}`)],
+        ["Commit", work.commit && h("code", work.commit.slice(0, 7))],
+      ]),
+    ),
+    !work.removed && section("Branch", copyable(work.branch, "the branch")),
+    mayMerge && section("To keep it", copyable(merge)),
+  ];
+}
+
+/** The tab that has in full what the heading clips, and what a narrow window has no side for. */
+export const details = {
+  commands: scrollCommands,
+  render: (work) =>
+    h(
+      ".scroll.details",
+      { tabindex: 0 },
+      section("Task", h("p.prose", work.title)),
+      work.reason && section("Where it stands", h("p.prose", work.reason)),
+      !work.removed && section("Worktree", copyable(work.worktree, "the path")),
+      h(".narrow-only", particulars(work)),
+    ),
+};
