@@ -80,7 +80,7 @@ def _repository(folder: str, trusted: bool, layout: Layout) -> Report:
         text = "a budget in dollars alone binds only agents that report a cost"
         report["warnings"].append(str(document.problem(("budget",), text)))
     for setting in not_enforced(config):
-        text = f"{'.'.join(setting)} is valid, but this release does not act on it"
+        text = f"{'.'.join(setting)} has no effect: with no gate, no work is ever verified"
         report["warnings"].append(str(document.problem(setting, text)))
     if not os.path.isdir(folder):
         report["warnings"].append(f"the folder {folder} no longer exists")

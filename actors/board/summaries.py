@@ -18,6 +18,7 @@ def summary(work: Work) -> dict[str, Any]:
         "kind": work.kind,
         "agent": work.agent,
         "repository": work.repository,
+        "worktree": work.worktree,
         "created_at": work.created_at,
         "phase": work.phase,
         "reason": work.reason[:MAX_TEXT],

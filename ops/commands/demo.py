@@ -42,6 +42,7 @@ def _show_board(as_json: bool) -> None:
         output.say("Press Ctrl-C to end the demo and remove everything that it made.", err=True)
         with contextlib.suppress(KeyboardInterrupt):
             crowd.keep_busy(layout)
+        output.say("\nEnding the demo…", err=True)
 
 
 @click.command()

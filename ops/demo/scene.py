@@ -100,6 +100,7 @@ def staged(pause: float) -> Iterator[tuple[Layout, Path]]:
         try:
             yield layout, repository
         finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would leave the daemon
             control.stop(layout)
 
 

@@ -4,6 +4,7 @@ import json
 import time
 from pathlib import Path
 
+from support.asking import ask_once
 from support.machine import FOREVER, until
 
 
@@ -72,24 +73,7 @@ def test_running_work_can_be_cancelled_and_resumed_but_not_approved(machine, api
 
 def test_a_plan_is_not_approved(machine, api):
     machine.project()
-    agent = machine.top / "planner.py"
-    agent.write_text(
-        """import sys
-from devplane.ops.demo.agent import ScriptedAgent, send
-
-class Planner(ScriptedAgent):
-    def take(self, step):
-        call = {"toolCallId": "1", "title": "plan", "rawInput": {}}
-        call["_meta"] = {"claudeCode": {"toolName": "ExitPlanMode"}}
-        options = [{"optionId": "no", "name": "No", "kind": "reject_once"}]
-        asked = {"sessionId": self.session, "toolCall": call, "options": options}
-        send(id=1, method="session/request_permission", params=asked)
-        sys.stdin.readline()
-
-Planner({"turns": [[{}]]}).serve()
-"""
-    )
-    machine.agent("script", f"{machine.program.with_name('python')} {agent}")
+    ask_once(machine, _meta={"claudeCode": {"toolName": "ExitPlanMode"}})
     machine.work()
     [item] = until(lambda: api.get("/api/inbox"))
     status, answer = api.post(f"/api/inbox/{item['id']}/answer", answer="allow")

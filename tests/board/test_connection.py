@@ -56,7 +56,7 @@ def test_it_catches_up_by_itself_and_keeps_a_half_typed_reply(machine, board, li
     board.sees("[role=alert]", "The daemon is away")
     board.press("Control+Enter")
     board.sees(".toast", "nothing was sent")
-    with http.server.HTTPServer(("127.0.0.1", int(port)), Stranger) as stranger:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", int(port)), Stranger) as stranger:
         stranger.heard = []
         threading.Thread(target=stranger.serve_forever, args=(0.01,), daemon=True).start()
         board.expect_connection("locked")

@@ -13,7 +13,8 @@ def test_configuration_is_read_back_as_it_breaks(connected, board, link):
     board.press(",")
     for text in ("Not trusted", "make test", "Bash(rm *)"):
         board.sees(".setup .file", text)
-    expect(board(".actors li", "running")).to_have_count(len(machine.daemon()["actors"]))
+    actors = [each["name"] + each["state"] for each in machine.daemon()["actors"]]
+    expect(board(".actors li")).to_contain_text(actors)
     expect(board("main :is(input, textarea, select)")).to_have_count(0)
 
     board.press("w")

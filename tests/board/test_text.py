@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from support.asking import ask_once
 from support.machine import Machine
 
 MARKUP = "<img src=x onerror=alert(1)><b>{}"  # with no slash, so that it can name a file
@@ -81,3 +82,16 @@ def test_nothing_in_a_command_can_hide(machine, board, link):
     board.sees(".notice", "51 lines")
     expect(board(".subject")).to_contain_text("touch last")
     assert not {*"\u202e\u200b\r\x1b"} & {*board.page.content()}
+    board.answer("n", "Deny")
+    board.sees(".toast .unseen", "U+202E")
+
+
+def test_an_edit_is_previewed_as_text(machine, board, link):
+    machine.project()
+    change = {"type": "diff", "path": "a.html", "oldText": "old", "newText": MARKUP.format("new")}
+    ask_once(machine, kind="edit", rawInput={"path": "a.html"}, content=[change])
+    machine.work()
+    board.open(link())
+    expect(board(".preview div")).to_have_text(["@@ -1 +1 @@", "-old", "+" + change["newText"]])
+    board.answer("n", "Deny")
+    board.sees(".toast", "Denied")

@@ -50,6 +50,7 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
     (script := machine.top / "note.sh").write_text(f'echo "$PROMPT" > {prompt}')
     machine.script(
         [
+            *[{"read": "a.py"}] * 300,
             {"write": "a.py", "text": "one\n2\n3\n"},
             {"write": "tests/test_z.py", "text": "def test_z():\n    assert 1 + 1 >= 2\n"},
         ],
@@ -75,3 +76,8 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
         "Put it back"
     ) in said
     expect(board(".quote")).to_have_count(0)
+
+    board.press("2")
+    expect(board(".is-prompt")).to_contain_text(["Put it back"])
+    board("button", "Show earlier").click()
+    expect(board(".is-prompt")).to_contain_text(["do it", "Put it back"])

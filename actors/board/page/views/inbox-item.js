@@ -29,6 +29,11 @@ const KINDS = new Map(
     conflict: ["Conflict", "work"],
     lost: ["Session lost", "failed"],
     config_broken: ["Broken configuration", "warning"],
+    ci_red: ["CI failed", "failed", "bad"],
+    changes_requested: ["Changes requested", "flag"],
+    pr_ready: ["Pull request ready", "passed", "good"],
+    pr_closed: ["Pull request closed", "stopped"],
+    github_blocked: ["GitHub is blocked", "warning"],
     gate_down: ["Hook down", "warning"],
   }),
 );

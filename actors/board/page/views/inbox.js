@@ -129,6 +129,7 @@ function nothing() {
 function row(item) {
   const { label, symbol, tone } = kindOf(item);
   const key = keyOf(item);
+  const worktree = workById(item.work_id)?.worktree;
   const onkeydown = (event) => {
     if (event.key === "Enter" && key === cursor.key && item.work_id) go(workAddress(item.work_id));
   };
@@ -142,7 +143,7 @@ function row(item) {
       h(
         "span.clip.title",
         { class: item.subject ? "code" : "" },
-        relative(firstLine(item.subject || item.title), item.project),
+        relative(relative(firstLine(item.subject || item.title), worktree), item.project),
       ),
       ui.when(item.at),
       h(

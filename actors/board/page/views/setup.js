@@ -13,6 +13,7 @@ const IN_FORCE = {
     "This file will not load. Its last good rules are in force, and no work can start.",
   nothing: "This file will not load and has no good version, so every call that it governs asks.",
 };
+const ACTOR_TONES = { running: "good", off: "quiet", starting: "warn" };
 const RULE_TONES = new Map([
   ["never_auto", "bad"],
   ["always_ask", "warn"],
@@ -85,7 +86,7 @@ const health = (listed) => [
       h(
         "li.card",
         { key: name },
-        h("span.light", { class: condition === "running" ? "good" : "bad" }),
+        h("span.light", { class: ACTOR_TONES[condition] ?? "bad" }),
         h("strong", name),
         h(
           "span.quiet",
@@ -98,7 +99,7 @@ const health = (listed) => [
     ),
   ),
   listed
-    .filter((each) => each.state !== "running" && each.detail)
+    .filter((each) => !ACTOR_TONES[each.state] && each.detail)
     .map((each) =>
       ui.notice(
         "bad",
