@@ -30,7 +30,9 @@ NEXT_STEPS = [
 
 def _show_board(as_json: bool) -> None:
     own_environment = dict(os.environ)  # the browser needs the home and screen that the demo hides
-    output.say("Setting up a scratch home. The agents are scripts, not models.", err=True)
+    output.say(
+        "The agents here are scripts, and the sessions and their costs are made up.", err=True
+    )
     with scene.staged(pause=1) as (layout, repository):
         crowd.gather(layout, repository)
         link = board_link(layout)
