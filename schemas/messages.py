@@ -188,6 +188,7 @@ class CommandWork(Request[Work], actor="work"):
     environment: dict[str, str] = field(repr=False)
     text: str = ""
     force: bool = False
+    serial: int | None = None  # of the state that the person saw, if it must still stand
 
 
 @dataclass(frozen=True)

@@ -138,6 +138,11 @@ class WorkActor(Actor):
         said = await self._read_feedback(run.work, request)
         event = on.Commanded(request.id, request.verb, request.force, said.text, said.review_key)
         async with run.changing:
+            if (
+                request.serial not in (None, run.work.serial)
+                and request.id != run.work.last_command
+            ):
+                raise UserError(f"{run.work.id} has moved on since you saw it. Look at it again.")
             after, _ = step(run.work, event)  # refuses what the state does not allow
             if after is not run.work:
                 await asyncio.to_thread(self._check_command, run.work, after, request)
