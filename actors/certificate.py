@@ -5,11 +5,12 @@ from typing import Any
 
 from devplane.actors.evidence import gate_words
 from devplane.actors.text import harmless
+from devplane.hookclient.secrets import redact
 from devplane.schemas.work import Attempt, Work
 
 
 def _text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&@!])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_\[\]<>|#&@!])", r"\\\1", " ".join(redact(text).split()))
 
 
 def _code(text: str) -> str:
@@ -35,7 +36,7 @@ def _rows(number: int, attempt: Attempt) -> list[str]:
         f"{start} | {_code(each.command).replace('|', chr(92) + '|')} | "
         f"{'timed out' if each.exit_code is None else each.exit_code} | {each.seconds:.1f} |"
         for each in attempt.report.results
-    ]
+    ] or [f"{start} | {attempt.report.outcome} | | |"]
 
 
 def _plan(plan: dict[str, Any]) -> list[str]:
@@ -116,4 +117,4 @@ def certificate(work: Work, view: dict[str, Any]) -> str:
                 "These uncommitted files were also present: "
                 f"{', '.join(map(_code, work.included[:20]))}.",
             ]
-    return harmless("\n".join(lines) + "\n")
+    return harmless(redact("\n".join(lines) + "\n"))

@@ -12,6 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from devplane.hookclient.secrets import VALUE, redact
+
+WORD = VALUE.encode()
 SITE_PACKAGES = str(Path(psutil.__file__).parents[1])
 KEEPER = str(Path(__file__).with_name("keeper.py"))
 MAX_LINE_BYTES = 50_000_000
@@ -97,8 +100,12 @@ class BoundedOutput:
         while stream and (data := await stream.read(1 << 16)):
             self.add(data)
 
-    def text(self) -> str:
+    def text(self, verbatim: bool = False) -> str:
         omitted = self._total - len(self._head) - len(self._tail)
         gap = f"\n[… {omitted:,} bytes left out …]\n".encode() if omitted else b""
-        text = (self._head + gap + self._tail).decode("utf-8", "replace")
-        return TERMINAL_CODES.sub("", text).replace("\r\n", "\n").strip()
+        # A word that the gap cuts goes whole, since half of a secret would not look like one.
+        head = self._head.rstrip(WORD) or self._head if omitted else self._head
+        tail = self._tail.lstrip(WORD) or self._tail if omitted else self._tail
+        text = (head + gap + tail).decode("utf-8", "replace")
+        text = TERMINAL_CODES.sub("", text).replace("\r\n", "\n").strip()
+        return text if verbatim else redact(text)

@@ -1,13 +1,25 @@
 """What a piece of work changes, as a patch."""
 
 import os
+import re
 from pathlib import Path
 
 from devplane.actors.git import Git
 from devplane.actors.trees import Worktree
+from devplane.hookclient.engine.credentials import is_credential
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
+
+
+def _quarantined(part: str) -> str:
+    """One file's part of a patch, with no secret in it."""
+    header, hunks, _ = part.partition("\n@@")
+    paths = re.findall(r'^(?:---|\+\+\+) "?[ab]/(.*?)"?\t?$', header, re.MULTILINE)
+    if hunks and any(map(is_credential, paths)):
+        return f"{header}\n@@ -0,0 +0,0 @@ a credential file, whose contents are not shown"
+    return redact(part)
 
 
 def work_diff(item: Work, layout: Layout) -> str:
@@ -23,5 +35,7 @@ def work_diff(item: Work, layout: Layout) -> str:
     compare = ("diff-tree", "-p", "-M", "--no-textconv", item.base_commit, tree, "--")
     first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
     rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
-    text = "\n".join(filter(None, [first, rest]))
+    text = "\n".join(
+        map(_quarantined, re.split(r"\n(?=diff --git )", "\n".join(filter(None, [first, rest]))))
+    )
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

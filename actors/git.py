@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 
 TIME_LIMIT = 600
@@ -13,6 +14,14 @@ KEPT_VARIABLES = (
     *("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_EXEC_PATH", "GIT_ASKPASS"),
     *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
 )
+# Where core.hooksPath is relative, the hooks in a worktree are whatever its agent wrote there.
+NO_HOOKS = {
+    "GIT_CONFIG_COUNT": "2",
+    "GIT_CONFIG_KEY_0": "core.hooksPath",
+    "GIT_CONFIG_VALUE_0": os.devnull,
+    "GIT_CONFIG_KEY_1": "core.fsmonitor",
+    "GIT_CONFIG_VALUE_1": "false",
+}
 
 
 class GitError(UserError):
@@ -51,13 +60,13 @@ class Git:
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
         if done.returncode:
-            said = done.stderr.decode("utf-8", "replace").strip()[-2000:]
+            said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
             raise GitError(f"git {verb} failed in {self.directory}: {said}")
         return os.fsdecode(done.stdout).removesuffix("\n")
 
-    def maybe(self, *arguments: str) -> str:
+    def maybe(self, *arguments: str, stdin: str = "") -> str:
         """The output, or "" if git says no."""
         try:
-            return self(*arguments)
+            return self(*arguments, stdin=stdin)
         except GitError:
             return ""

@@ -41,9 +41,8 @@ def choose(home: Layout) -> int:
 def reserve(home: Layout, port: int = 0) -> int:
     """Keep a port, unless one is kept already, and return whichever is."""
     if not home.otlp_port.exists():
-        draft = home.otlp_port.with_suffix(f".{os.getpid()}")
-        draft.touch(0o600)
-        draft.write_text(f"{port or choose(home)}\n")
+        draft = home.otlp_port.with_suffix(f".{os.getpid()}.tmp")
+        home.write(draft, f"{port or choose(home)}\n".encode())
         with contextlib.suppress(FileExistsError):  # of two racing commands, the first stands
             os.link(draft, home.otlp_port)
         draft.unlink()

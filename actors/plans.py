@@ -7,7 +7,7 @@ from pathlib import Path
 
 from devplane.actors.text import harmless
 from devplane.hookclient import plangate
-from devplane.hookclient.system import write_atomically
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
@@ -17,7 +17,7 @@ MAX_BYTES = 100_000
 def presentable(text: str) -> str:
     """What is hashed is what is shown, so nothing in it can hide from whoever approves it."""
     text = text[: MAX_BYTES + 1].removeprefix("\ufeff").replace("\r\n", "\n")
-    text = harmless(text.expandtabs(4))
+    text = harmless(redact(text).expandtabs(4))
     if not text.strip() or len(text.encode()) > MAX_BYTES:
         size = "is larger" if text.strip() else "is empty"
         raise UserError(f"a plan holds 1 to {MAX_BYTES:,} bytes, and this one {size}")
@@ -32,7 +32,7 @@ def publish(work_id: str, text: str, home: Layout) -> str:
     """Returns its hash. The name follows from the bytes, so writers can only ever agree."""
     data = text.encode()
     sha256 = hashlib.sha256(data).hexdigest()
-    write_atomically(str(_path(work_id, sha256, home)), data, mode=0o400)
+    home.write(_path(work_id, sha256, home), data, mode=0o400)
     return sha256
 
 
@@ -50,14 +50,10 @@ def read(work_id: str, sha256: str, home: Layout) -> str:
 
 def close_gate(root: str, inspect: list[str], home: Layout, **more: object) -> None:
     content = {"root": root, "inspect": inspect, **more}
-    write_atomically(plangate.path_of(root, str(home.root)), json.dumps(content).encode())
+    home.write(Path(plangate.path_of(root, str(home.root))), json.dumps(content).encode())
 
 
 def open_gate(root: str, home: Layout) -> None:
     """Whatever stands in the file's place goes too, since it would refuse every call."""
     path = Path(plangate.path_of(root, str(home.root)))
-    if not path.parent.is_dir():
-        path = path.parent
-    if path.is_dir() and not path.is_symlink():
-        path.rmdir()
-    path.unlink(missing_ok=True)
+    home.remove(path if path.parent.is_dir() else path.parent)

@@ -21,6 +21,8 @@ def fenced(text: str) -> str:
 
 def bounded(text: str, limit: int) -> str:
     """Also rid of line-ending, hidden and direction characters, which a reader would not see."""
-    kept = harmless(text[: limit * 2].replace("\r\n", "\n").strip())
+    from devplane.hookclient.secrets import redact  # every command loads this file
+
+    kept = harmless(redact(text[: limit * 2]).replace("\r\n", "\n").strip())
     is_cut = len(kept) > limit or len(text) > limit * 2
     return f"{kept[:limit]}\n[… the rest is left out]" if is_cut else kept

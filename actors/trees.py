@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from devplane.actors.git import Git, GitError
+from devplane.actors import nested
+from devplane.actors.git import NO_HOOKS, Git, GitError
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
@@ -24,7 +25,7 @@ class Worktree:
         self.work, self.index = work, layout.work(work.id) / "index"
         # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
         place = {"GIT_DIR": work.git_dir, "GIT_WORK_TREE": work.worktree}
-        self.git = Git(work.worktree, environment, place)
+        self.git, self.layout = Git(work.worktree, environment, place | NO_HOOKS), layout
 
     @contextlib.contextmanager
     def scratch_index(self) -> Iterator[Git]:
@@ -39,10 +40,16 @@ class Worktree:
         """The tree of every file that is not ignored, less what setup and gates left behind."""
         if not Path(self.work.worktree).is_dir():
             raise UserError(f"its worktree {self.work.worktree} has vanished")
+        if (
+            self.work.terms.sandbox
+            and self.work.prepared
+            and (planted := nested.planted(self.work, self.layout))
+        ):
+            raise UncommittableError(f"{planted[0]} is a git repository of its own. Remove it.")
         never = {*self.work.included, FINDINGS_FILE}
         with self.scratch_index() as git:
             try:
-                git("-c", "core.fsmonitor=false", "add", "--all")
+                git("add", "--all")
             except GitError as error:
                 raise UncommittableError(str(error)) from None
             found, staged = _entries(git), _entries(self.git)
@@ -75,7 +82,7 @@ class Worktree:
                     f"Remove {path}/.git."
                 )
             untracked = "--untracked-files=" + ("normal" if strict else "no")
-            if Git(folder, self.git.environment)("status", "--porcelain", untracked):
+            if Git(folder, self.git.environment, NO_HOOKS)("status", "--porcelain", untracked):
                 raise UncommittableError(
                     f"the submodule {path} has changes, which a commit of this repository cannot "
                     "hold. Commit them in the submodule, or undo them."

@@ -36,6 +36,7 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         "runtime_seconds": round(work.usage.seconds, 1),
         "cost_usd": work.usage.usd,
         "spec": {"path": work.terms.spec, **spec} if work.terms.spec else None,
+        "sandboxed": work.terms.sandbox,
         "plan": plan_view(work),
         "issue": work.issue
         and {name: getattr(work.issue, name) for name in ("number", "title", "url")},

@@ -71,7 +71,7 @@ class Broker(Actor):
         self.layout.hook_socket.unlink(missing_ok=True)
 
     def _open_journal(self) -> None:
-        self._journal = os.open(self.layout.journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._journal = self.layout.open(self.layout.journal, os.O_WRONLY | os.O_APPEND)
 
     def _accept(self, line: bytes) -> None:
         if len(self._unstored) >= MAX_UNSTORED or b"\n" in line:
@@ -100,9 +100,6 @@ class Broker(Actor):
     def _trim_journal(self) -> None:
         if not self._unstored:
             return os.ftruncate(self._journal, 0)
-        shorter = self.layout.journal.with_suffix(".tmp")
-        shorter.touch(0o600)
-        shorter.write_bytes(b"\n".join(self._unstored))
-        shorter.replace(self.layout.journal)
+        self.layout.write(self.layout.journal, b"\n".join(self._unstored), durable=False)
         os.close(self._journal)
         self._open_journal()

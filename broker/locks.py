@@ -5,13 +5,14 @@ import os
 import time
 from pathlib import Path
 
+from devplane.schemas import stores
+
 POLL_SECONDS = 0.01
 
 
 def acquire(path: Path, patience: float, mode: int = fcntl.LOCK_EX) -> int | None:
     """A descriptor that holds the lock until it is closed, or None if that took too long."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = stores.open_file(str(path.parents[1]), str(path), os.O_RDWR)  # all are in run/
     deadline = time.monotonic() + patience
     while True:
         try:

@@ -48,10 +48,10 @@ class Child:
 
 def open_log(layout: Layout, name: str) -> int:
     path = layout.log(name)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
+    layout.make_folder(path.parent)
     if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
         path.replace(path.with_suffix(".log.1"))
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    return layout.open(path, os.O_WRONLY | os.O_APPEND)
 
 
 class Supervisor:
@@ -229,10 +229,7 @@ class Supervisor:
         text = json.dumps(dataclasses.asdict(status))
         if text != self._published:
             with contextlib.suppress(OSError):  # a full disk must not take the actors down
-                temporary = self.layout.status.with_suffix(".tmp")
-                temporary.touch(0o600)
-                temporary.write_text(text)
-                temporary.replace(self.layout.status)
+                self.layout.write(self.layout.status, text.encode(), durable=False)
                 self._published = text
 
     def _stop_all(self) -> None:

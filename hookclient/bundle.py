@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from types import CodeType
 
-from devplane.hookclient.system import make_folder, write_atomically
+from devplane.hookclient.system import keep
 
 PACKAGE, ENTRY = "devplane.hookclient", "devplane.hookclient.hook"
 LIBRARIES = ("_json", "_socket")
@@ -45,20 +45,20 @@ Module = tuple[str, str, CodeType | None]  # name, source file, code
 def write(path: str, launcher: str, vendor: str = "claude") -> None:
     """A cache that cannot be written only makes the hook slower."""
     with contextlib.suppress(OSError):
-        make_folder(os.path.dirname(path))
-        if os.access(os.path.dirname(path), os.W_OK):
-            modules: dict[str, Module] = {}
-            stamps: dict[str, int] = {}
-            for name in LIBRARIES:
-                spec = importlib.util.find_spec(name)
-                if spec and spec.has_location and spec.origin:  # otherwise it is built in
-                    modules[name] = name, spec.origin, None
-                    stamps[spec.origin] = os.stat(spec.origin).st_ctime_ns
-            _add(ENTRY, modules, stamps)
-            _add(f"{PACKAGE}.{vendor}", modules, stamps)
-            loader = compile(LOADER, __file__, "exec", optimize=2)
-            data = marshal.dumps((loader, launcher, [*stamps.items()], [*modules.values()]))
-            write_atomically(path, _imp.source_hash(sys.hexversion, data) + data, durable=False)
+        state = str(Path(path).parents[1])
+        keep(state, path, b"")  # fails before the compiling, if it is going to
+        modules: dict[str, Module] = {}
+        stamps: dict[str, int] = {}
+        for name in LIBRARIES:
+            spec = importlib.util.find_spec(name)
+            if spec and spec.has_location and spec.origin:  # otherwise it is built in
+                modules[name] = name, spec.origin, None
+                stamps[spec.origin] = os.stat(spec.origin).st_ctime_ns
+        _add(ENTRY, modules, stamps)
+        _add(f"{PACKAGE}.{vendor}", modules, stamps)
+        loader = compile(LOADER, __file__, "exec", optimize=2)
+        data = marshal.dumps((loader, launcher, [*stamps.items()], [*modules.values()]))
+        keep(state, path, _imp.source_hash(sys.hexversion, data) + data)
 
 
 def _source(name: str) -> Path | None:

@@ -14,11 +14,11 @@ from devplane.hookclient.situation import Situation
 from devplane.hookclient.system import (
     RealDisk,
     getenv,
+    keep,
     read_all,
     read_file,
     user_home,
     write_all,
-    write_atomically,
 )
 
 MAX_INPUT = 64_000_000
@@ -127,7 +127,7 @@ def _warning(problems: list[str], session: str, state: str) -> dict[str, object]
     if posix.access(path, posix.F_OK):
         return {}
     try:
-        write_atomically(path, b"", durable=False)
+        keep(state, path, b"")
     except OSError:
         pass
     return {"systemMessage": message}

@@ -5,6 +5,7 @@ import time
 
 from devplane.hookclient import leanjson
 from devplane.hookclient.engine.model import Call, Verdict
+from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import make_folder, write_all
 
 SOCKET_NAME = "hook.sock"
@@ -33,13 +34,18 @@ def subject_of(call: Call) -> str:
         from devplane.hookclient.redact import without_heredocs
 
         subject = without_heredocs(subject[: MAX_SUBJECT * 100])
+    subject = redact(subject[: MAX_SUBJECT * 2])
     return subject if len(subject) <= MAX_SUBJECT else subject[:MAX_SUBJECT] + "…"
 
 
 def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     """The fields of `schemas.records.Sighting`."""
     texts = {"tool": call.tool[:200], "subject": subject_of(call), **where}
-    texts |= {"verdict": verdict.verdict, "rule": verdict.rule, "reason": verdict.reason}
+    texts |= {
+        "verdict": verdict.verdict,
+        "rule": redact(verdict.rule),
+        "reason": redact(verdict.reason),
+    }
     return {"id": posix.urandom(16).hex(), "at": time.time(), **encodable(texts)}
 
 
@@ -86,7 +92,9 @@ def append_pending(line: bytes, state: str, is_decision: bool = True) -> None:
     make_folder(state)
     path = f"{state}/{PENDING_NAME}"
     for _ in range(5):
-        descriptor = posix.open(path, posix.O_RDWR | posix.O_APPEND | posix.O_CREAT, 0o600)
+        descriptor = posix.open(
+            path, posix.O_RDWR | posix.O_APPEND | posix.O_CREAT | posix.O_NOFOLLOW, 0o600
+        )
         try:
             before = posix.fstat(descriptor)
             if not is_decision and before.st_size >= MAX_PENDING_BYTES // 2:
@@ -105,7 +113,7 @@ def append_pending(line: bytes, state: str, is_decision: bool = True) -> None:
 
 def _count_overflow(state: str) -> None:
     """The file's size is the number of decisions that went unrecorded."""
-    flags = posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT
+    flags = posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT | posix.O_NOFOLLOW
     descriptor = posix.open(f"{state}/{OVERFLOW_NAME}", flags, 0o600)
     posix.write(descriptor, b".")
     posix.close(descriptor)

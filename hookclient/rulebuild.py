@@ -7,7 +7,7 @@ from contextlib import suppress
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.model import ASK, Policy
 from devplane.hookclient.rulecache import MACHINE, VENDOR, Loaded
-from devplane.hookclient.system import read_file, write_atomically
+from devplane.hookclient.system import keep, read_file
 from devplane.schemas import config
 from devplane.schemas.toml_reader import ConfigError, Document, Problem, decode
 
@@ -25,7 +25,7 @@ def build(path: str, kind: str, data: bytes, state: str) -> Loaded:
     policy, dropped = compile_document(model.policy, document)
     with suppress(OSError):
         kept = {"version": 1, "file": path, "rules": model.policy.by_verdict()}
-        write_atomically(_last_good(path, state), json.dumps(kept).encode())
+        keep(state, _last_good(path, state), json.dumps(kept).encode(), durable=True)
     return policy, "", [str(problem) for problem in dropped]
 
 

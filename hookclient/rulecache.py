@@ -4,7 +4,7 @@ import marshal
 import posix
 
 from devplane.hookclient.engine.model import Policy
-from devplane.hookclient.system import read_file, write_atomically
+from devplane.hookclient.system import keep, read_file
 
 PROJECT, MACHINE, VENDOR = "project", "machine", "vendor"
 # A change to any of these can change what a file compiles to.
@@ -55,7 +55,7 @@ def load(path: str, kind: str, state: str) -> Loaded | None:
     fresh = build(path, kind, data, state)
     try:
         content = marshal.dumps((key, fresh))
-        write_atomically(cache, _checksum(content) + content, durable=False)
+        keep(state, cache, _checksum(content) + content)
     except OSError:
         pass  # a full or read-only disk only makes the next call slower
     return fresh

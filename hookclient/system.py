@@ -67,21 +67,20 @@ def make_folder(path: str) -> None:
         make_folder(path)
 
 
+def keep(state: str, path: str, data: bytes, durable: bool = False) -> None:
+    """Write a file in the state folder. This is off the path of an ordinary decision."""
+    from devplane.schemas import stores
+
+    stores.write(state, path, data, durable=durable)
+
+
 def write_atomically(path: str, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
-    make_folder(path.rpartition("/")[0])
-    temporary = f"{path}.{posix.urandom(6).hex()}.tmp"
-    descriptor = posix.open(temporary, posix.O_WRONLY | posix.O_CREAT | posix.O_EXCL, 0o600)
-    try:
-        write_all(descriptor, data)
-        posix.fchmod(descriptor, mode)
-        if durable:
-            posix.fsync(descriptor)
-        posix.rename(temporary, path)
-    except BaseException:
-        posix.unlink(temporary)
-        raise
-    finally:
-        posix.close(descriptor)
+    """Write a file elsewhere, such as a vendor's settings."""
+    from devplane.schemas import stores
+
+    folder, _, name = path.rpartition("/")
+    make_folder(folder)
+    stores.write_beneath(folder, name, data, mode, durable)
 
 
 class RealDisk(Disk):

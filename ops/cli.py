@@ -16,6 +16,7 @@ VERBS = {
         "init": ("init", "Print a starter devplane.toml for this repository"),
         "connect": ("connect", "Put an agent's tool calls under your rules"),
         "disconnect": ("connect", "Remove Devplane's hooks from an agent"),
+        "uninstall": ("uninstall", "Remove what Devplane wrote, and spare what is yours"),
         "trust": ("trust", "Let a repository's grants and commands take effect"),
     },
     "Watch": {
@@ -43,6 +44,11 @@ VERBS = {
         "say": ("steer", "Send a message to a piece of work's agent"),
         "tail": ("steer", "Follow a piece of work's transcript"),
         "agents": ("agents", "Show the agents, and what the rules cannot see of each"),
+    },
+    "Sandbox and privacy": {
+        "verify": ("verify", "Run a gate or a command on a copy, in a sandbox"),
+        "sandbox": ("verify", "Probe the sandbox, and list what has run in it"),
+        "privacy": ("privacy", "List what is stored, or scan for secrets"),
     },
     "GitHub": {
         "issues": ("github", "List the issues of the projects that opt in"),

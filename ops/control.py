@@ -70,9 +70,7 @@ def start(home: Layout) -> tuple[DaemonStatus, bool]:
 
 
 def _spawn(home: Layout) -> tuple["subprocess.Popen[bytes]", int]:
-    home.logs.mkdir(mode=0o700, exist_ok=True)
-    home.log("supervisor").touch(0o600)
-    with home.log("supervisor").open("ab") as log:
+    with open(home.open(home.log("supervisor"), os.O_WRONLY | os.O_APPEND), "ab") as log:
         # -E and -P: neither PYTHONPATH nor the working directory may shadow an import.
         argv = [sys.executable, "-E", "-P", "-m", MODULE, str(home.root)]
         position = log.tell()

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from devplane.hookclient.system import folder_from_environment, make_folder, write_atomically
+from devplane.hookclient.system import folder_from_environment, make_folder
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
@@ -31,4 +31,4 @@ def prepared() -> Layout:
 def ensure_secrets(home: Layout) -> None:
     for path in (home.token, home.broker_key):
         if not path.exists() or not path.read_bytes().strip():
-            write_atomically(str(path), os.urandom(32).hex().encode())
+            home.write(path, os.urandom(32).hex().encode())

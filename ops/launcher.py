@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from devplane import hookclient
-from devplane.hookclient.system import write_atomically
 from devplane.ops.home import layout
 from devplane.schemas.layout import Layout
 
@@ -41,10 +40,22 @@ fi
 """
 
 
-def install(home: Layout) -> None:
-    paths = {"python": sys.executable, "entry": ENTRY, "state": home.root, "script": home.launcher}
+def _script(home: Layout, python: Path | str, entry: Path) -> bytes:
+    paths = {"python": python, "entry": entry, "state": home.root, "script": home.launcher}
     text = SCRIPT.format_map({name: shlex.quote(str(path)) for name, path in paths.items()})
-    write_atomically(str(home.launcher), text.encode("utf-8", "surrogateescape"))
+    return text.encode("utf-8", "surrogateescape")
+
+
+def install(home: Layout) -> None:
+    home.write(home.launcher, _script(home, sys.executable, ENTRY))
+
+
+def is_as_written(home: Layout) -> bool:
+    """An earlier release's script lacks some of these lines, and has no others."""
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        ours = _script(home, *targets(home)).splitlines()
+        return set(home.launcher.read_bytes().splitlines()) <= set(ours)
+    return False
 
 
 def targets(home: Layout) -> list[Path]:

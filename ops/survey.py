@@ -12,6 +12,7 @@ from devplane.actors.advice import lint
 from devplane.actors.projects import read_bytes
 from devplane.actors.vendors.hooks import all_hooks
 from devplane.hookclient.engine.model import ALLOW
+from devplane.hookclient.secrets import redact
 from devplane.hookclient.situation import PROJECT_SETTINGS
 from devplane.schemas.config import CONFIG_NAME, Config
 from devplane.schemas.errors import UserError
@@ -52,7 +53,7 @@ def survey(root: Path) -> list[Item]:
     for name, read in sources:
         try:
             if data := read_bytes(root / name):
-                items += [Item(kind, name, text) for kind, text in read(data)]
+                items += [Item(kind, name, redact(text)) for kind, text in read(data)]
         except (
             UserError,
             ConfigError,

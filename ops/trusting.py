@@ -6,7 +6,6 @@ import time
 
 from devplane.broker import locks
 from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
-from devplane.hookclient.system import write_atomically
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
@@ -23,6 +22,6 @@ def set_trust(home: Layout, owner: str, trusted: bool) -> None:
         if trusted:
             folders[owner] = {"at": time.time()}
         content = {"version": 1, "repositories": folders}
-        write_atomically(str(path), json.dumps(content, indent=2).encode())
+        home.write(path, json.dumps(content, indent=2).encode())
     finally:
         os.close(lock)

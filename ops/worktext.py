@@ -106,6 +106,7 @@ def show_next(item: Work) -> None:
     elif item.attention == "ready_for_review" or item.phase == "done":
         output.say("Read it: ", (f"devplane work diff {item.id}", "bold"))
         merge = f"git -C {shlex.quote(item.repository)} merge {item.branch}"
+        merge = f"devplane work apply {item.id}" if item.terms.sandbox else merge
         output.say("Keep it: ", (f"{merge} && devplane work finish {item.id}", "bold"))
     elif item.attention:
         output.say("Next:", (f"devplane work {KINDS[item.attention][1]} {item.id}", "bold"))

@@ -43,6 +43,8 @@ class Gates:
     on_fail: Literal["feedback", "escalate", "ignore"] = "feedback"
     max_feedback_rounds: int = 2
     named: dict[str, NamedGate] = field(default_factory=dict)
+    sandbox: bool = False
+    withhold: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,9 +132,22 @@ class Retention:
 
 
 @dataclass(frozen=True)
+class Sandbox:
+    """Only the machine's file has this table, so no repository can relax it."""
+
+    backend: Literal["auto", "bubblewrap", "seatbelt", "podman", "docker"] = "auto"
+    image: str = ""
+    mounts: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    agent_env: list[str] = field(default_factory=list)
+    gates: bool = False  # for every repository
+
+
+@dataclass(frozen=True)
 class MachinePolicy:
     policy: Policy = field(default_factory=Policy)
     retention: Retention = field(default_factory=Retention)
+    sandbox: Sandbox = field(default_factory=Sandbox)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-"""The names of the files in Devplane's state folder."""
+"""The names of the files in Devplane's state folder, and the way to write them."""
 
 from pathlib import Path
+
+from devplane.schemas import stores
 
 
 class Layout:
@@ -17,6 +19,7 @@ class Layout:
         self.otlp_port = root / "otlp-port"
         self.connections = root / "connections.json"
         self.plans = root / "plans"
+        self.evidence = root / "evidence"
         self.snoozes = root / "snoozed"
         self.roster = root / "cache/claude-agents.json"
         self.checks = root / "cache/checks.json"
@@ -29,6 +32,18 @@ class Layout:
         self.control_lock = root / "run/control.lock"
         # Beside the state folder, which agents may not touch.
         self.worktrees = root.with_name(root.name + "-worktrees")
+
+    def write(self, path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
+        stores.write(str(self.root), str(path), data, mode, durable)
+
+    def open(self, path: Path, flags: int) -> int:
+        return stores.open_file(str(self.root), str(path), flags)
+
+    def make_folder(self, path: Path) -> None:
+        stores.make_folder(str(self.root), str(path))
+
+    def remove(self, path: Path) -> None:
+        stores.remove(str(self.root), str(path))
 
     def log(self, actor: str) -> Path:
         return self.logs / f"{actor}.log"

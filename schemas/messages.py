@@ -118,6 +118,11 @@ class RunGate(Request[GateReport], actor="gates"):
     commands: list[str]
     timeout: float
     environment: dict[str, str] = field(repr=False)
+    sandbox: bool = False  # the rest is for that
+    repository: str = ""
+    git_dir: str = ""
+    withhold: list[str] = field(default_factory=list)
+    subfolder: str = ""
 
 
 @dataclass(frozen=True)
@@ -176,6 +181,7 @@ class StartWork(Request[Work], actor="work"):
     dispatch: bool = False  # one prompt, and no gates
     issue: int = 0  # its title stands in for an empty one
     plan: bool = False
+    sandbox: bool = False
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,11 @@ class CommandResult:
 
 @record
 class GateReport:
-    outcome: Literal["passed", "failed", "timeout"]
+    outcome: Literal["passed", "failed", "timeout", "unavailable", "invalid"]
     results: list[CommandResult]
+    detail: str = ""  # why it was unavailable or invalid
+    backend: str = ""  # the sandbox, if it ran in one
+    withheld: list[str] = field(default_factory=list)
 
 
 @record
@@ -177,6 +180,9 @@ class Terms:
     open_questions: list[str] = field(default_factory=list)
     pull_request: bool = False
     draft: bool = True
+    sandbox: bool = False  # for the agent
+    sandbox_gates: bool = False
+    withhold: list[str] = field(default_factory=list)
     inspect: list[str] = field(default_factory=list)
     planner_is_seen: bool = True  # whether all its calls reach the rules
 

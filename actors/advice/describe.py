@@ -1,5 +1,6 @@
 """A configuration, said back in plain words."""
 
+from devplane.hookclient.secrets import redact
 from devplane.schemas.config import KINDS, RULE_KEYS, Config, GitHub, Step
 
 ON_FAIL = {"escalate": "stop and wait for a person", "ignore": "go to review anyway, unverified"}
@@ -41,6 +42,8 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
                 [("check", each) for each in gates.check]
                 or [("check", "none, so work ends unverified")]
             ),
+            *([("run in", "a sandbox, on a copy")] if gates.sandbox else []),
+            *[("withholds", pattern) for pattern in gates.withhold],
             ("time limit", duration(gates.timeout)),
             ("on failure", ON_FAIL.get(gates.on_fail, feedback)),
             *[
@@ -65,7 +68,11 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
             (kind, " → ".join(map(_step, each.steps))) for kind, each in config.pipelines.items()
         ],
     }
-    return {title: rows for title, rows in sections.items() if rows}
+    return {
+        title: [(label, redact(text)) for label, text in rows]
+        for title, rows in sections.items()
+        if rows
+    }
 
 
 def _github(table: GitHub) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ from devplane.hookclient.engine.paths import inside, join, normalise
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.record import subject_of
+from devplane.hookclient.secrets import redact
 from devplane.hookclient.situation import Situation
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import Advice
@@ -51,20 +52,28 @@ def advise(calls: list[Call], situation: Situation) -> Advice:
         if verdict.verdict == ALLOW:
             continue
         if verdict.verdict != NONE or call.tool in QUESTIONS:
-            return Advice([], [], [], _why_none(verdict))
+            return Advice([], [], [], redact(_why_none(verdict)))
         parts = [part.text for part in verdict.parts if part.verdict == NONE][:MAX_PARTS]
         if "<<" not in call.text("command"):  # a here-document is a file's contents
             unruled += [part[:MAX_RULE] for part in parts] or [subject_of(call) or call.tool]
         similar = sorted(grants_for(call, verdict, context))
         narrowest = sorted(confirmed(_exact(call, parts, context), call, context)) or similar
         if not narrowest:
-            return Advice(unruled, [], [], f"No narrow rule can grant it: {verdict.reason}.")
+            return Advice(
+                list(map(redact, unruled)),
+                [],
+                [],
+                redact(f"No narrow rule can grant it: {verdict.reason}."),
+            )
         exact, wider = exact + narrowest, wider + (similar or narrowest)
     note = ""
     if situation.project is None:
         note = "Outside a repository, rules go in the machine's policy.toml."
     elif not situation.trusted:
         note = "The repository's grants apply only after `devplane trust`."
+    unruled = list(map(redact, unruled))
+    if any("[redacted:" in redact(rule) for rule in exact + wider):
+        return Advice(unruled, [], [], "It holds a secret, which does not belong in a rule.")
     exact, wider = list(dict.fromkeys(exact)), list(dict.fromkeys(wider))
     return Advice(list(dict.fromkeys(unruled)), exact, wider if wider != exact else [], note)
 

@@ -41,6 +41,7 @@ class Launch:
     session_options: Json = field(default_factory=dict)
     mode: str = ""  # the session mode in which the agent asks
     relays: bool = False
+    files: dict[Path, str] = field(default_factory=dict)  # that it needs for this run
 
 
 def prepare(agent: str, argv: list[str], environment: dict[str, str], folder: Path) -> Launch:
@@ -98,21 +99,22 @@ def _codex(launch: Launch, folder: Path) -> None:
 
 def _copilot(launch: Launch, folder: Path) -> None:
     plugin = folder / "copilot-plugin"
-    plugin.mkdir(exist_ok=True)
     hook = {
         "type": "command",
         "bash": _relay_command("copilot", folder),
         "timeoutSec": HOOK_SECONDS,
     }
-    (plugin / "plugin.json").write_text(json.dumps({"name": "devplane", "hooks": "hooks.json"}))
-    (plugin / "hooks.json").write_text(json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}}))
+    launch.files[plugin / "plugin.json"] = json.dumps({"name": "devplane", "hooks": "hooks.json"})
+    launch.files[plugin / "hooks.json"] = json.dumps(
+        {"version": 1, "hooks": {"preToolUse": [hook]}}
+    )
     launch.argv += ["--plugin-dir", str(plugin), "--no-ask-user"]
     launch.environment.pop("COPILOT_ALLOW_ALL", None)
     launch.relays = True
 
 
 def _gemini(launch: Launch, folder: Path) -> None:
-    (folder / "gemini-policy.toml").write_text(GEMINI_POLICY)
+    launch.files[folder / "gemini-policy.toml"] = GEMINI_POLICY
     launch.argv += ["--policy", str(folder / "gemini-policy.toml")]
     launch.environment["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # `devplane trust` has said so
     launch.mode = "default"

@@ -9,7 +9,9 @@ from devplane.actors.driver.calls import Request, shortened
 from devplane.actors.driver.meter import Meter
 from devplane.actors.recording import record
 from devplane.broker.endpoint import Endpoint
+from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.record import SUBJECT_PARAMETERS
+from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AskPerson, Judge
 from devplane.schemas.records import Sighting
@@ -54,13 +56,19 @@ class Permissions:
 
     async def _ask_person(self, seen: Sighting, request: Request) -> Sighting:
         why = f"{seen.rule}: {seen.reason}" if seen.rule else seen.reason
+        is_secret = any(map(is_credential, subjects(request))) and seen.tool != "Bash"
+        preview = (
+            "(a credential file, so it is not shown)"
+            if is_secret and request.preview
+            else redact(request.preview)
+        )
         question = Question(
             f"p-{secrets.token_hex(3)}",
             time.time(),
             seen.tool,
-            _in_full(request),
+            redact(_in_full(request)),
             why,
-            request.preview,
+            preview,
             seen.advice,
         )
         allowed = await self.bus.request(AskPerson(self.work.id, question), within=None)

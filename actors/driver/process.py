@@ -11,6 +11,7 @@ from devplane.actors import children
 from devplane.actors.agents import BUILT_IN
 from devplane.actors.driver.calls import Json, as_object, clean
 from devplane.actors.driver.launch import Launch
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 
 AUTHENTICATION_REQUIRED = -32000
@@ -20,10 +21,15 @@ PARTING_SECONDS = 2
 class AgentError(UserError):
     """The agent is alive, and answered with an error."""
 
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.said = said
+
 
 class AgentProcess:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, quotes: bool = True) -> None:
+        """Unless it `quotes`, what the agent says once prompted is left out of errors."""
+        self.name, self._quotes, self._prompted = name, quotes, False
         self.errors = children.BoundedOutput(head=500, tail=1_500)
         self._resources = contextlib.AsyncExitStack()
         self._frozen: list[psutil.Process] = []
@@ -63,6 +69,7 @@ class AgentProcess:
             )
 
     async def request(self, method: str, **parameters: object) -> Json:
+        self._prompted |= method in ("session/prompt", "session/load")
         try:
             return as_object(await self._connection.send_request(method, parameters))
         except RequestError as error:
@@ -74,14 +81,26 @@ class AgentProcess:
                     else "Sign in with its own command."
                 )
                 raise UserError(f"{self.name} is not signed in ({said}). {how}") from None
-            raise AgentError(f"{self.name} answered {method} with an error: {said}") from None
+            quoted = (
+                said
+                if self._quotes or not self._prompted
+                else "[transcripts] keep is false, so its words are not kept"
+            )
+            raise AgentError(
+                f"{self.name} answered {method} with an error: {redact(quoted)}", said
+            ) from None
         except (OSError, RuntimeError, ValueError):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(self._process.wait(), self._draining), 3)
             raise UserError(self._obituary(method)) from None
 
+    def last_words(self) -> str:
+        if self._prompted and not self._quotes:
+            return "[transcripts] keep is false, so what it printed is not kept."
+        return self.errors.text() or "It printed no error."
+
     def _obituary(self, method: str) -> str:
-        code, last_words = self._process.returncode, self.errors.text() or "It printed no error."
+        code, last_words = self._process.returncode, self.last_words()
         ending = "stopped answering" if code is None else f"exited with status {code}"
         advice = "Its worktree is kept, and `devplane work retry` starts it again."
         if method == "initialize":

@@ -9,7 +9,7 @@ from typing import Any
 from acp import RequestError
 
 from devplane.actors.agents import is_fetched
-from devplane.actors.driver import limits
+from devplane.actors.driver import limits, relay
 from devplane.actors.driver.calls import (
     Json,
     Request,
@@ -26,8 +26,10 @@ from devplane.actors.driver.permissions import Permissions, subjects
 from devplane.actors.driver.process import AgentError, AgentProcess
 from devplane.actors.driver.relay import SOCKET_NAME
 from devplane.actors.driver.transcript import Transcript
+from devplane.actors.sandbox.agents import confine, take_back_login
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.hook import DRIVEN_NAME
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import ReportTurn, RunTurn
@@ -46,7 +48,7 @@ class Session:
         self.work, self.agent, self.environment = work, work.step.agent, environment
         self.bus, self.layout = bus, layout
         self.id = ""
-        self.process, self.meter = AgentProcess(self.agent), Meter()
+        self.process, self.meter = AgentProcess(self.agent, work.terms.keep_transcript), Meter()
         self.permissions = Permissions(work, environment, bus, layout)
         self.transcript = Transcript(bus, work.id, work.terms.keep_transcript)
         self._relay: asyncio.Server | None = None
@@ -59,20 +61,33 @@ class Session:
     async def open(self) -> Opened:
         work, folder = self.work, self.layout.work(self.work.id)
         launch = prepare(self.agent, work.terms.agents[self.agent], self.environment, folder)
+        for path, text in launch.files.items():
+            self.layout.write(path, text.encode("utf-8", "surrogateescape"), durable=False)
         if launch.relays:  # the daemon runs in the state folder, where a relative path is short
             address = str((folder / SOCKET_NAME).relative_to(self.layout.root))
             (folder / SOCKET_NAME).unlink(missing_ok=True)
             self._relay = await asyncio.start_unix_server(self._serve_hook, address)
-        await self.process.start(launch, work.worktree, self._handle)
         patience = FETCHING_SECONDS if is_fetched(launch.argv) else OPENING_SECONDS
+        if work.terms.sandbox:
+            await asyncio.to_thread(self._confine, launch)
+        await self.process.start(launch, work.worktree, self._handle)
         try:
             async with asyncio.timeout(patience):
                 return await self._greet(launch)
         except TimeoutError:
             raise UserError(
                 f"{self.agent} did not open a session in {patience} s. Check that its command "
-                f"starts, and speaks ACP on standard input. {self.process.errors.text()}"
+                f"starts, and speaks ACP on standard input. {self.process.last_words()}"
             ) from None
+
+    def _confine(self, launch: Launch) -> None:
+        given, helper = self.environment, relay.__file__ * launch.relays
+        added = {
+            name: value for name, value in launch.environment.items() if given.get(name) != value
+        }
+        launch.argv, launch.environment = confine(
+            self.work, launch.argv, given, added, helper, self.layout
+        )
 
     async def _greet(self, launch: Launch) -> Opened:
         request = self.process.request
@@ -90,7 +105,9 @@ class Session:
             self.id = clean(opened.get("sessionId") or "")
         if not self.id:
             raise UserError(f"{self.agent} opened a session without an id")
-        (self.layout.work(self.work.id) / DRIVEN_NAME).write_text(self.id)
+        self.layout.write(
+            self.layout.work(self.work.id) / DRIVEN_NAME, self.id.encode(), durable=False
+        )
         mode = as_object(opened.get("modes")).get("currentModeId")
         if launch.mode and mode not in (None, launch.mode):
             await request("session/set_mode", sessionId=self.id, modeId=launch.mode)
@@ -100,6 +117,8 @@ class Session:
         if self._relay:
             self._relay.close()
         await self.process.close()
+        if self.work.terms.sandbox:
+            take_back_login(self.work, self.layout)
 
     async def turn(self, turn: RunTurn) -> TurnResult:
         self.process.thaw()
@@ -146,11 +165,11 @@ class Session:
                     "session/prompt", sessionId=self.id, prompt=blocks
                 )
             except AgentError as error:
-                if not limits.IN_ERROR.search(str(error)):
+                if not limits.IN_ERROR.search(error.said):
                     raise UserError(
                         f"{error}\nCheck its network and its login, then run `devplane work retry`."
                     ) from None
-                return self._limited(str(error))
+                return self._limited(error.said)
             if limits.is_limit_reply(self.transcript.last_words.strip()):
                 return self._limited(clean(self.transcript.last_words))
             if self.meter.passed == "max_turns":
@@ -166,7 +185,11 @@ class Session:
         )
 
     def _limited(self, notice: str) -> TurnResult:
-        text = " ".join(notice.split())[-300:]
+        text = (
+            redact(" ".join(notice.split())[-300:])
+            if self.work.terms.keep_transcript
+            else "its words are not kept"
+        )
         return TurnResult(
             "usage_limit", self.meter.usage, text, limits.reset_time(notice, time.time())
         )

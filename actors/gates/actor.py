@@ -2,7 +2,8 @@
 
 import asyncio
 
-from devplane.actors.gates.runner import run_gate
+from devplane.actors.gates.runner import run_commands
+from devplane.actors.gates.sandboxed import run_sandboxed
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate, StopGate
@@ -17,7 +18,8 @@ class Gates(Actor):
 
     async def _run(self, request: RunGate) -> GateReport:
         await self._stop(request.work_id)
-        task = self._runs[request.work_id] = self.bus.spawn(run_gate(request))
+        running = run_sandboxed(request, self.layout) if request.sandbox else run_commands(request)
+        task = self._runs[request.work_id] = self.bus.spawn(running)
         await asyncio.wait([task])
         if self._runs.get(request.work_id) is task:
             del self._runs[request.work_id]

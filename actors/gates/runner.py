@@ -2,43 +2,68 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from devplane.actors.children import kept
 from devplane.actors.gates.failures import GateOutput
+from devplane.actors.sandbox.walls import UnavailableError
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate
 from devplane.schemas.work import CommandResult, GateReport
 
+# A sandbox that fails to start also exits 1, which must not pass for the command's own failure.
+STARTED = "devplane: inside the sandbox"
+MAX_NOISE_LINES = 20
 
-async def run_gate(gate: RunGate) -> GateReport:
+Confine = Callable[[list[str]], tuple[list[str], dict[str, str]]]
+
+
+async def run_commands(gate: RunGate, confine: Confine | None = None) -> GateReport:
     """Stops at the first command that fails. A timeout of zero is no limit."""
     deadline = asyncio.get_running_loop().time() + gate.timeout if gate.timeout else None
     results = []
     for command in gate.commands:
-        results.append(await _run_command(command, gate, deadline))
+        results.append(await _run_command(command, gate, deadline, confine))
         if results[-1].exit_code != 0:
             return GateReport("timeout" if results[-1].exit_code is None else "failed", results)
     return GateReport("passed", results)
 
 
-async def _run_command(command: str, gate: RunGate, deadline: float | None) -> CommandResult:
+async def _run_command(
+    command: str, gate: RunGate, deadline: float | None, confine: Confine | None
+) -> CommandResult:
     started, output, exit_code = time.monotonic(), GateOutput(), None
-    argv = ["/bin/sh", "-c", command]
+    argv, environment, directory = ["/bin/sh", "-c", command], gate.environment, gate.directory
+    if confine:
+        argv, environment = confine(
+            ["/bin/sh", "-c", f'echo "{STARTED}"; exec "$@" 2>&1', "-", *argv]
+        )
+        directory = "/"
     try:
         async with (
-            kept(argv, gate.directory, gate.environment, converses=False) as process,
+            kept(argv, directory, environment, converses=False) as process,
             asyncio.timeout_at(deadline),
         ):
+            if confine and process.stdout:
+                await _await_start(process.stdout)
             await output.drain(process.stdout)
             exit_code = await process.wait()
     except TimeoutError:
         pass
     except OSError as error:
         raise UserError(f"{command!r} could not start in {gate.directory}: {error}") from None
+    seconds, failures = round(time.monotonic() - started, 3), output.failures() if exit_code else []
     return CommandResult(
-        command,
-        exit_code,
-        round(time.monotonic() - started, 3),
-        output.text(),
-        output.failures() if exit_code else [],
+        redact(command), exit_code, seconds, output.text(), list(map(redact, failures))
     )
+
+
+async def _await_start(stream: asyncio.StreamReader) -> None:
+    noise = ""
+    for _ in range(MAX_NOISE_LINES):
+        line = (await stream.readline()).decode("utf-8", "replace")
+        if line.strip() == STARTED:
+            return
+        noise += line
+    raise UnavailableError(f"the sandbox did not start: {noise.strip()[-600:]}")

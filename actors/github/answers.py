@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from devplane.actors.text import bounded, harmless
+from devplane.hookclient.secrets import redact
 from devplane.schemas.github import Checks, Issue, PullRequest, Review
 
 Json = dict[str, Any]
@@ -25,7 +26,7 @@ DECISIONS: dict[str, Review] = {
 
 
 def line(value: object) -> str:
-    return harmless(" ".join(str(value or "")[:1_000].split()))[:300]
+    return harmless(" ".join(redact(str(value or "")[:1_000]).split()))[:300]
 
 
 def objects(value: object) -> list[Json]:

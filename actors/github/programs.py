@@ -101,7 +101,7 @@ class Programs:
         except OSError as error:
             raise TroubleError("other", f"{self.repository}: {error.strerror}") from None
         if not code:
-            return output.text()
+            return output.text(verbatim=True)
         said = errors.text()
         signs = (cause for cause, sign in SIGNS.items() if re.search(sign, said, re.I | re.M))
         raise TroubleError("no_login" if code == GH_NEEDS_LOGIN else next(signs, otherwise), said)

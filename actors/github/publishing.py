@@ -75,6 +75,8 @@ class Publishing:
             why = "its commit is not the verified tree"
         elif not work.changed:
             why = "it changes nothing"
+        elif leaks := [each.path for each in work.flags if each.kind == "secret_added"]:
+            why = f"{leaks[0]} seems to hold a secret; if it does not, push the branch yourself"
         elif work.branch == work.base_branch or not work.branch.startswith("devplane/"):
             why = "its branch is not one of Devplane's own"
         self.pull, text = replace(self.pull, withheld=why), certificate(work, view)

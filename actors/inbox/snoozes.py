@@ -8,7 +8,6 @@ import zlib
 from dataclasses import replace
 
 from devplane.actors.watching.stamps import read_cache
-from devplane.hookclient.system import write_atomically
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import InboxItem
 
@@ -23,10 +22,10 @@ def snooze(item: InboxItem, seconds: float, home: Layout) -> float | None:
     """Returns when it comes back. No time at all wakes it now."""
     path = home.snoozes / _name(item)
     if seconds <= 0:
-        path.unlink(missing_ok=True)
+        home.remove(path)
         return None
     until = time.time() + min(seconds, MAX_SECONDS)
-    write_atomically(str(path), json.dumps({"until": until}).encode())
+    home.write(path, json.dumps({"until": until}).encode())
     return until
 
 
@@ -44,4 +43,4 @@ def forget_expired(home: Layout) -> None:
     for path in home.snoozes.glob("*"):
         if read_cache(path).get("until", 0) < time.time() and path.suffix != ".tmp":
             with contextlib.suppress(OSError):
-                path.unlink()
+                home.remove(path)

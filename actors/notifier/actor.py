@@ -45,6 +45,6 @@ class Notifier(Actor):
         before = set(pacer.told)
         notices = pacer.due(items, time.time())
         if before != set(pacer.told):
-            write_cache(self.layout.notified, pacer.told)
+            write_cache(self.layout, self.layout.notified, pacer.told)
         for notice in notices:
             await desktop.show(notice.title, notice.body, notice.critical)

@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 import json
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator
@@ -21,6 +22,7 @@ from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.actors.store.sessions import Sessions
 from devplane.actors.watching.liveness import LIVE
 from devplane.broker.actor import Actor
+from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.observations import Observation, read_lines
@@ -65,8 +67,10 @@ class Store(Actor):
         path = self.layout.database
         with reading(path) as reader:  # refuses a newer or damaged file before anything is written
             applied = reader.migrations
-        if not path.exists():
-            path.touch(0o600)
+        try:
+            os.close(self.layout.open(path, os.O_RDWR))
+        except OSError as error:
+            raise UserError(f"{path} cannot be used: {error.strerror}") from None
         self._database = await aiosqlite.connect(path, isolation_level="IMMEDIATE")
         await self._database.executescript(
             """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;
@@ -95,7 +99,7 @@ class Store(Actor):
     async def _add_note(self, work_id: str, note: Note) -> None:
         query = "INSERT INTO events (at, work_id, label, text, tone) VALUES (?, ?, ?, ?, ?)"
         cursor = await self._database.execute(
-            query, (time.time(), work_id, note.label, note.text, note.tone)
+            query, (time.time(), work_id, note.label, redact(note.text), note.tone)
         )
         self._sequence = cursor.lastrowid or 0
 

@@ -47,13 +47,15 @@ class Telemetry(Actor):
             await site.start()
         except OSError as error:
             await site.stop()
-            self.layout.port_trouble.touch(0o600)
-            self.layout.port_trouble.write_text(
+            trouble = (
                 f"the telemetry port {port} cannot be used: {os.strerror(error.errno or 0)}. Free "
                 f"it, or remove {self.layout.otlp_port}, restart, and connect each agent again."
             )
+            self.layout.write(
+                self.layout.port_trouble, trouble.encode("utf-8", "replace"), durable=False
+            )
             return False
-        self.layout.port_trouble.unlink(missing_ok=True)
+        self.layout.remove(self.layout.port_trouble)
         return True
 
     async def _keep_trying(self) -> None:

@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass, field
 
-from devplane.hookclient.system import write_atomically
 from devplane.schemas.codec import structure
 from devplane.schemas.layout import Layout
 
@@ -30,4 +29,4 @@ def save(home: Layout, connection: Connection, connected: bool) -> None:
     kept = [each for each in load(home) if each.files[:1] != connection.files[:1]]
     kept += [connection] * connected
     if kept != load(home):
-        write_atomically(str(home.connections), json.dumps(list(map(asdict, kept))).encode())
+        home.write(home.connections, json.dumps(list(map(asdict, kept))).encode())

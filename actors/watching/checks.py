@@ -39,5 +39,5 @@ def refresh(home: Layout, sessions: list[Session], longest: float = float("inf")
     for each in fresh["items"]:
         each["at"] = first_seen.get(each["id"], each["at"])
         each["occurrence"] = str(each["at"])
-    write_cache(home.checks, fresh | {"format": FORMAT, "at": time.time()})
+    write_cache(home, home.checks, fresh | {"format": FORMAT, "at": time.time()})
     return json.dumps(fresh["items"]) != json.dumps(cache["items"])

@@ -42,7 +42,7 @@ def refresh(home: Layout, blind_seconds: float) -> bool:
     if is_recent and cache.get("stamps") == stamps:
         return False
     entries = [_entry(each, folder, cache.get("entries", []), now) for each in _ask(program)]
-    write_cache(home.roster, {"at": now, "stamps": stamps, "entries": entries})
+    write_cache(home, home.roster, {"at": now, "stamps": stamps, "entries": entries})
     return entries != list(cache.get("entries", []))
 
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from devplane.hookclient.system import write_atomically
+from devplane.schemas.layout import Layout
 
 
 def stamp(path: str) -> int:
@@ -25,7 +25,7 @@ def read_cache(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
-def write_cache(path: Path, content: dict[str, Any]) -> None:
+def write_cache(home: Layout, path: Path, content: dict[str, Any]) -> None:
     """A cache that cannot be written only makes the next look slower."""
     with contextlib.suppress(OSError):
-        write_atomically(str(path), json.dumps(content).encode(), durable=False)
+        home.write(path, json.dumps(content).encode(), durable=False)

@@ -19,6 +19,7 @@ from devplane.actors.work.effects import Effects, Memory
 from devplane.actors.work.machine import INTERRUPTED, step
 from devplane.actors.work.slots import may_start
 from devplane.broker.actor import Actor
+from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
@@ -267,7 +268,9 @@ class WorkActor(Actor):
         except Exception as error:
             if not isinstance(error, UserError):
                 log.exception("%s: %s failed", work.id, work.stage)
-            outcome = on.Broke(str(error).encode("utf-8", "replace").decode() or repr(error))
+            outcome = on.Broke(
+                redact(str(error).encode("utf-8", "replace").decode() or repr(error))
+            )
             await self._notice_vanished(run)
         await self._apply(run, on.Finished(work.serial, outcome, time.time()))
 

@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from devplane.actors.git import Git
-from devplane.actors.projects import load_config, require_trust
+from devplane.actors.projects import load_config, load_machine_file, require_trust
+from devplane.actors.sandbox.probe import proven_backend
 from devplane.actors.work import specs
 from devplane.actors.work.terms import terms_for
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
@@ -26,9 +28,14 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
     title = request.title.strip() or (issue.title or f"Issue {issue.number}" if issue else "")
     if not title or len(title) > MAX_TITLE:
         raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
+    title = redact(title)  # it becomes a branch, a commit message and a pull request
     checkout = require_trust(Path(request.repository), layout)
     owner, config = checkout.owner, load_config(checkout.owner)
     terms = terms_for(request, config, owner, layout)
+    if terms.sandbox:
+        proven_backend(
+            load_machine_file(layout).sandbox, request.environment, layout, for_agent=True
+        )
     if request.spec:
         terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
     if request.dispatch and not terms.keep_transcript:

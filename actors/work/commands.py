@@ -59,6 +59,10 @@ def command(work: Work, event: on.Commanded) -> Move:
     gates = _gates_to_verify(work)
     if not gates or (event.verb == "base_tests" and "check" not in gates):
         raise UserError(f"{work.id} started with no [gates] check, so there is nothing to run")
+    if event.verb == "base_tests" and work.terms.sandbox:
+        raise UserError(
+            "--base-tests would check a sandboxed agent's files out, and set them up, on the host"
+        )
     if event.verb == "base_tests":
         return enter(
             work, "base_tests", Note("gate", f"check, with the tests of {work.base_branch}")

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from devplane.actors import plans
+from devplane.actors import nested, plans
+from devplane.actors.expectation import is_green
 from devplane.actors.git import scrubbed
 from devplane.actors.optin import may_push
 from devplane.actors.trees import UncommittableError, Worktree
@@ -16,6 +16,7 @@ from devplane.actors.work import (
     basetests,
     findings,
     fingerprints,
+    leaks,
     moves,
     plantext,
     prompts,
@@ -35,15 +36,6 @@ from devplane.schemas.work import Attempt, Flag, Gate, GateReport, Opened, TurnR
 
 SETUP_SECONDS, PUBLISH_SECONDS = 1_800, 60
 MAX_CHANGED = 2_000
-# The shell's "not executable" and "not found", and everything above them, which is a signal.
-NOT_A_FAILURE = 126
-PYTEST_RAN_NOTHING = (4, 5)
-# A shell, an interpreter or a task runner saying that what it was to run is not there.
-NOTHING_TO_RUN = re.compile(
-    r"^(\S*/)?(\w*sh|make(\[\d+\])?|env|python[\d.]*|npm (ERR!|error)):? .{0,300}"
-    r"(not found|No such file|Error 12[67]$|No rule to make target|No module named|Missing script)",
-    re.MULTILINE,
-)
 
 
 @dataclass
@@ -53,17 +45,6 @@ class Memory:
     environment: dict[str, str] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
     saw_tree: bool = False  # whether this process took the snapshot that a gate is to check
-
-
-def is_green(gate: Gate, report: GateReport) -> bool:
-    if gate.expect == "pass" or report.outcome != "failed":
-        return gate.expect == "pass" and report.outcome == "passed"
-    last = report.results[-1]
-    ran_nothing = NOTHING_TO_RUN.search(last.output) or (
-        "pytest" in last.command
-        and (last.exit_code in PYTEST_RAN_NOTHING or "No module named pytest" in last.output)
-    )
-    return 0 < (last.exit_code or 0) < NOT_A_FAILURE and not ran_nothing
 
 
 class Effects:
@@ -122,9 +103,17 @@ class Effects:
                 )
 
     async def _run(
-        self, work: Work, directory: str, gate: Gate, environment: dict[str, str]
+        self,
+        work: Work,
+        directory: str,
+        gate: Gate,
+        environment: dict[str, str],
+        sandbox: bool = False,
     ) -> GateReport:
-        request = messages.RunGate(work.id, directory, gate.run, gate.timeout, environment)
+        place = work.repository, work.git_dir, work.terms.withhold
+        request = messages.RunGate(
+            work.id, directory, gate.run, gate.timeout, environment, sandbox, *place
+        )
         return await self.bus.request(request, within=None)
 
     async def _check_out(self, work: Work, environment: dict[str, str]) -> None:
@@ -153,6 +142,8 @@ class Effects:
         report, leftovers = await self._set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
         unseen.hand_over(worktree)
+        if work.terms.sandbox:
+            await asyncio.to_thread(nested.note, work, self.layout)
         if report:
             leftovers = await asyncio.to_thread(
                 workspace.leavings, worktree, work.base_commit, {}, "setup"
@@ -212,7 +203,7 @@ class Effects:
             spec = await asyncio.to_thread(
                 specs.measure, work.worktree, work.terms.spec, work.terms.open_questions
             )
-        report = await self._run(work, work.worktree, gate, environment)
+        report = await self._run(work, work.worktree, gate, environment, work.terms.sandbox_gates)
         unseen.hand_over(worktree)
         leftovers = await asyncio.to_thread(
             workspace.leavings, worktree, work.tree, leftovers, "gate"
@@ -230,7 +221,11 @@ class Effects:
             report = await self._set_up(copy, environment)
             if report is None or report.outcome == "passed":
                 report = await self._run(
-                    copy, copy.worktree, copy.terms.gates["check"], environment
+                    copy,
+                    copy.worktree,
+                    copy.terms.gates["check"],
+                    environment,
+                    copy.terms.sandbox_gates,
                 )
         finally:
             await asyncio.to_thread(basetests.discard, copy, environment)
@@ -240,7 +235,11 @@ class Effects:
         exists = await asyncio.to_thread(Path(work.worktree).is_dir)
         if work.terms.teardown and exists:
             report = await self._run(
-                work, work.worktree, Gate([work.terms.teardown], SETUP_SECONDS), environment
+                work,
+                work.worktree,
+                Gate([work.terms.teardown], SETUP_SECONDS),
+                environment,
+                work.terms.sandbox,
             )
             if report.outcome != "passed" and not work.forced:
                 said = "\n".join(prompts.excerpt(report))
@@ -261,7 +260,11 @@ def _see(worktree: Worktree) -> on.Seen:
     except UncommittableError as error:
         return on.Seen("", uncommittable=str(error))
     changes = worktree.changes(work.base_commit, tree)
-    flags = weakening.flags(worktree, tree, changes) + unseen.flags(worktree)
+    flags = (
+        weakening.flags(worktree, tree, changes)
+        + unseen.flags(worktree)
+        + leaks.flags(worktree, tree, changes)
+    )
     spec = work.terms.spec
     if spec and specs.measure(work.worktree, spec, []).fingerprint != work.terms.spec_fingerprint:
         flags.append(Flag("spec_differs", spec))

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.work import FINDINGS_FILE, Work
@@ -40,7 +41,7 @@ def read(work: Work) -> str:
     if len(data) > MAX_BYTES:
         raise UserError(f"{FINDINGS_FILE} is over {MAX_BYTES:,} bytes, so it was not read")
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
-    return select(text, work.step.findings.only)[:MAX_PASSED_ON]
+    return select(redact(text), work.step.findings.only)[:MAX_PASSED_ON]
 
 
 def select(text: str, severities: list[str]) -> str:

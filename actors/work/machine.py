@@ -265,6 +265,11 @@ def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
 
 def _checked(work: Work, checked: on.Checked) -> Move:
     attempt, gates = checked.attempt, work.terms.gates
+    if attempt.report.detail:  # the gate said nothing about the tree, so the agent is not told
+        reason = f"the gate {work.gate} was {attempt.report.outcome}: {attempt.report.detail}"
+        attempts = [*work.attempts, attempt][-MAX_ATTEMPTS_KEPT:]
+        work = replace(work, attempts=attempts, verified_tree="")
+        return rest(work, "failed", "gate_failed", reason, "snapshot")
     flags = list(
         dict.fromkeys(work.flags + [Flag("changed_during_gate", path) for path in checked.altered])
     )

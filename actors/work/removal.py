@@ -1,6 +1,6 @@
 """Removing a worktree and its branch, and only when nothing would be lost."""
 
-import shutil
+import os
 from pathlib import Path
 
 from devplane.actors.git import Git
@@ -66,7 +66,9 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> None:
     """Safe to repeat. Git refuses a branch that is checked out elsewhere, and so do we."""
     git = Git(work.repository, environment)
     listed = git("worktree", "list", "--porcelain").split("\n")
+    if os.path.realpath(work.worktree) != work.worktree:
+        raise UserError(f"{work.worktree} now leads through a symlink, so it was left alone")
     if f"worktree {work.worktree}" in listed:
         git("worktree", "remove", "--force", work.worktree)
     git.maybe("branch", "--delete", "--force", work.branch)
-    shutil.rmtree(layout.work(work.id), ignore_errors=True)
+    layout.remove(layout.work(work.id))

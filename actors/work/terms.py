@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from devplane.actors.agents import SEEN, configured, launch_command
-from devplane.actors.projects import load_machine_policy, read_bytes
+from devplane.actors.projects import load_machine_file, load_machine_policy, read_bytes
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -25,7 +25,7 @@ FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n---[ \t]*(\n|$)", re.DOTALL)
 
 def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layout) -> Terms:
     gates, budget, machine = (
-        {} if request.dispatch else _gates(config.gates),
+        {} if request.dispatch else gates_of(config.gates),
         config.budget,
         load_machine_policy(layout),
     )
@@ -64,6 +64,12 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         open_questions=config.spec.open_questions,
         pull_request=github.pull_request and not request.dispatch,
         draft=github.draft,
+        sandbox=request.sandbox,
+        # A gate on the host would run whatever a sandboxed agent wrote.
+        sandbox_gates=request.sandbox
+        or config.gates.sandbox
+        or load_machine_file(layout).sandbox.gates,
+        withhold=config.gates.withhold,
         inspect=[each.strip() for each in config.plan.inspect],
         planner_is_seen=planner in SEEN and planner not in configured(layout),
     )
@@ -90,7 +96,7 @@ def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
     ]
 
 
-def _gates(gates: model.Gates) -> dict[str, Gate]:
+def gates_of(gates: model.Gates) -> dict[str, Gate]:
     named = {
         name: Gate(gate.run, gates.timeout if gate.timeout is None else gate.timeout, gate.expect)
         for name, gate in gates.named.items()

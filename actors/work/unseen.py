@@ -23,7 +23,7 @@ def _marker(worktree: Worktree) -> Path:
 
 def hand_over(worktree: Worktree) -> None:
     """Setup or a gate has ended: what is written from now on is the agent's."""
-    _marker(worktree).touch()
+    worktree.layout.write(_marker(worktree), b"", durable=False)
 
 
 def edited_includes(work: Work) -> list[str]:

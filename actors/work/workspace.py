@@ -30,7 +30,8 @@ def checkout_command(work: Work) -> str:
 def adopt(work: Work, layout: Layout, environment: dict[str, str]) -> str:
     """Note the new worktree's private git folder, and keep a copy of its index."""
     git_dir = Git(work.worktree, environment)("rev-parse", "--absolute-git-dir")
-    layout.work(work.id).mkdir(mode=0o700, parents=True, exist_ok=True)
+    layout.remove(layout.work(work.id) / "index")
+    layout.make_folder(layout.work(work.id))
     shutil.copy2(Path(git_dir, "index"), layout.work(work.id) / "index")
     return git_dir
 

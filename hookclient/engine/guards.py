@@ -19,6 +19,7 @@ PERSON_ONLY = (
     ["uninstall"],
     ["open"],
     ["work", "approve"],
+    ["work", "apply"],
     ["plan", "approve"],
     ["plan", "end"],
 )

@@ -118,4 +118,7 @@ class Verdict:
 def brief(text: str, limit: int = 120) -> str:
     """`text` in backticks, short enough for a one-line reason."""
     line = " ".join(text[: limit * 2].split())
-    return f"`{line}`" if len(line) <= limit else f"`{line[: limit - 1]}…`"
+    if len(line) <= limit:
+        return f"`{line}`"
+    # At a space if there is one, since half of a secret would no longer look like one.
+    return f"`{line[:limit].rpartition(' ')[0] or line[: limit - 1]}…`"

@@ -134,6 +134,9 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
     metavar="PATH",
     help="A specification, whose tasks are counted at each gate.",
 )
+@click.option(
+    "--sandbox", is_flag=True, help="Confine the agent to its worktree, and its gates to a copy."
+)
 @click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
 @edits_option
 @wait_option

@@ -131,14 +131,9 @@ def connect(vendor: str, no_telemetry: bool, yes: bool, as_json: bool) -> None:
         output.say("Next: `devplane start` begins watching, and `devplane doctor` tests the hooks.")
 
 
-@click.command()
-@vendor_argument
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
-@output.json_option
-def disconnect(vendor: str, as_json: bool) -> None:
-    """Remove Devplane's hooks and telemetry settings from an agent, and nothing else."""
-    layout, title = home.layout(), dialect_of(vendor).title
-    connection = _connection(layout, vendor)
+def take_out(connection: Connection, layout: Layout) -> tuple[int, bool]:
+    """Returns how many hooks went, and whether telemetry settings did."""
+    vendor = connection.vendor
     file = hooks.hooks_file(vendor, connection.files[0])
     telemetry, before = _telemetry_file(connection, file), hooks.all_hooks(file.value)
     stopped = bool(
@@ -158,11 +153,25 @@ def disconnect(vendor: str, as_json: bool) -> None:
         output.warn(
             "your other Codex hooks have moved up, so Codex will ask you to trust them again"
         )
+    return removed, stopped
+
+
+@click.command()
+@vendor_argument
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@output.json_option
+def disconnect(vendor: str, as_json: bool) -> None:
+    """Remove Devplane's hooks and telemetry settings from an agent, and nothing else."""
+    layout, title = home.layout(), dialect_of(vendor).title
+    connection = _connection(layout, vendor)
+    removed, stopped = take_out(connection, layout)
     if as_json:
         changed = bool(removed or stopped)
-        output.emit({"ok": True, "vendor": vendor, "changed": changed, "settings": str(file.path)})
+        output.emit(
+            {"ok": True, "vendor": vendor, "changed": changed, "settings": connection.files[0]}
+        )
     elif removed or stopped:
         also = ", and its telemetry settings" * stopped
-        output.say(f"Removed {output.count(removed, 'hook')} from {file.path}{also}.")
+        output.say(f"Removed {output.count(removed, 'hook')} from {connection.files[0]}{also}.")
     else:
         output.say(f"{title} was not connected.")

@@ -149,8 +149,7 @@ def _edit_by_hand(item: Work) -> Work:
     layout = home.layout()
     before = plans.read(item.id, item.plan.sha256, layout)
     draft = layout.plans / item.id / f"draft-{secrets.token_hex(3)}.md"
-    draft.touch(0o600)
-    draft.write_bytes(before.encode())
+    layout.write(draft, before.encode())
     try:
         click.edit(filename=str(draft))
         text = decode(draft.read_bytes())

@@ -11,7 +11,7 @@ from devplane.actors.database import reading
 from devplane.actors.diffs import work_diff
 from devplane.actors.views import work_view
 from devplane.ops import home, output, worktext
-from devplane.ops.commands import begin, steer
+from devplane.ops.commands import applying, begin, steer
 from devplane.ops.current import settle_interrupted
 from devplane.ops.follow import follow, show_note
 
@@ -26,6 +26,7 @@ RECENT_EVENTS = 40
         steer.retry,
         steer.resume,
         steer.approve,
+        applying.apply,
         steer.cancel,
         steer.finish,
     ]
@@ -55,7 +56,7 @@ def show(work_id: str, wait: bool, as_json: bool) -> None:
             for note in notes[-RECENT_EVENTS:]:
                 show_note(note)
         red = item.attempts[-1].report if item.attempts and not item.attempts[-1].green else None
-        if report := red or (None if item.prepared else item.setup_report):
+        if (report := red or (None if item.prepared else item.setup_report)) and report.results:
             output.heading(f"Output of {report.results[-1].command}")
             output.say(report.results[-1].output)
         output.say()

@@ -1,0 +1,133 @@
+"""Running a gate on a disposable copy, in a sandbox that has just proved itself."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from devplane.actors.gates.runner import run_commands
+from devplane.actors.projects import load_machine_file
+from devplane.actors.sandbox import copy, evidence, inventory
+from devplane.actors.sandbox.backends import Backend
+from devplane.actors.sandbox.probe import proven_backend
+from devplane.actors.sandbox.scratch import scratch_folder
+from devplane.actors.sandbox.walls import (
+    SYSTEM,
+    InvalidError,
+    Mount,
+    UnavailableError,
+    Walls,
+    outside_mounts,
+    private_folders,
+    search_path,
+)
+from devplane.hookclient.engine.paths import inside
+from devplane.hookclient.secrets import redact
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import RunGate
+from devplane.schemas.work import CommandResult, GateReport
+
+PASSED_ON = ("DEVPLANE_WORK_ID", "DEVPLANE_PORT_BASE", "DEVPLANE_PORT_COUNT")
+NOT_FOUND = re.compile(
+    r"""(?:^|[ :'\u2018])([\w./+-]{1,300})['\u2019]?: (?:(?:command )?not found|No such file)""",
+    re.MULTILINE,
+)
+
+
+async def run_sandboxed(gate: RunGate, home: Layout) -> GateReport:
+    run = _Run(gate, home)
+    try:
+        report = await run.report()
+    except (UserError, OSError) as error:
+        is_invalid = isinstance(error, InvalidError) or (
+            isinstance(error, OSError) and bool(run.backend)
+        )
+        report = GateReport(
+            "invalid" if is_invalid else "unavailable", run.results, redact(str(error))
+        )
+    report = replace(report, backend=run.backend, withheld=run.withheld[:200])
+    await asyncio.to_thread(evidence.keep, gate, report, run.fingerprint, home)
+    return report
+
+
+class _Run:
+    def __init__(self, gate: RunGate, home: Layout) -> None:
+        self.gate, self.home = gate, home
+        self.backend = self.fingerprint = ""
+        self.withheld: list[str] = []
+        self.results: list[CommandResult] = []
+
+    def _take(self) -> inventory.Inventory:
+        return inventory.take(self.gate.directory, self.gate.git_dir, self.gate.withhold)
+
+    async def report(self) -> GateReport:
+        gate, settings = self.gate, load_machine_file(self.home).sandbox
+        backend = await asyncio.to_thread(proven_backend, settings, gate.environment, self.home)
+        self.backend, before = backend.name, await asyncio.to_thread(self._take)
+        self.fingerprint = before.fingerprint
+        with contextlib.ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder())
+            walls = await asyncio.to_thread(self._build, backend, before, scratch)
+            try:
+                report = await run_commands(
+                    gate, lambda argv: backend.command(walls, argv, scratch)
+                )
+            finally:
+                backend.clean_up(scratch)
+            self.results = report.results
+            await asyncio.to_thread(stack.close)
+        if (await asyncio.to_thread(self._take)).fingerprint != before.fingerprint:
+            raise InvalidError(
+                f"{gate.directory} changed while the checks ran, so they say nothing about it. "
+                "Run them again."
+            )
+        if report.outcome == "failed":
+            self._require_tools(report, walls)
+        return report
+
+    def _build(self, backend: Backend, found: inventory.Inventory, scratch: Path) -> Walls:
+        gate, tree, own_home = self.gate, scratch / "tree", scratch / "home"
+        hidden = private_folders(self.home, gate.directory, gate.repository or gate.directory)
+        if inside(hidden[0], gate.directory) or inside(hidden[1], gate.directory):
+            raise InvalidError(
+                f"{gate.directory} holds your home folder or Devplane's state, so it is not "
+                "copied. Run this in a project's own folder."
+            )
+        outside = outside_mounts(backend.settings, hidden)
+        place = f"/sandbox/{Path(gate.directory).name}" if backend.remaps else str(tree)
+        home_at = "/sandbox/.home" if backend.remaps else str(own_home)
+        self.withheld = copy.make(found, tree)
+        own_home.mkdir()
+        mounts = [*outside, Mount(str(tree), place, True), Mount(str(own_home), home_at, True)]
+        mounts += copy.private_git(found.git, tree / ".git", "/sandbox/.history" * backend.remaps)
+        needed = copy.dependencies(found, tree, place, scratch)
+        path = search_path(gate.environment.get("PATH", ""), outside + needed)
+        variables = {"PATH": path, "HOME": home_at, "LANG": "C.UTF-8", "TERM": "dumb"}
+        variables["TMPDIR"] = "/tmp" if backend.remaps else home_at
+        variables |= {
+            name: gate.environment[name] for name in PASSED_ON if name in gate.environment
+        }
+        within = f"{place}/{gate.subfolder}".rstrip("/")
+        return Walls(within, mounts + needed, variables | backend.settings.env, hidden)
+
+    def _require_tools(self, report: GateReport, walls: Walls) -> None:
+        """A tool that is on this machine but not in the sandbox is no fault of the code's."""
+        visible = [*SYSTEM, *(each.source for each in walls.mounts), self.gate.directory]
+        last = report.results[-1]
+        for name in NOT_FOUND.findall(last.output) if last.exit_code in (126, 127) else ():
+            beside = shutil.which(os.path.join(self.gate.directory, name)) if "/" in name else None
+            program = beside or shutil.which(name, path=self.gate.environment.get("PATH"))
+            if program and Path(program).with_name("activate").exists():  # in a virtual environment
+                program = str(Path(program).with_name("python"))
+            real = Path(os.path.realpath(program or "/usr"))
+            if not any(inside(str(real), top) for top in visible):
+                folder = real.parents[1] if real.parent.name in ("bin", "shims") else real.parent
+                raise UnavailableError(
+                    f"{name} needs {real}, which the sandbox cannot see. If you trust it, add "
+                    f'mounts = ["{folder}"] '
+                    f"under [sandbox] in {self.home.machine_policy}."
+                )

@@ -1,0 +1,119 @@
+"""The walls around a driven agent: its worktree, a scratch home, its own login, and the network."""
+
+import contextlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from devplane.actors import nested
+from devplane.actors.projects import load_machine_file
+from devplane.actors.sandbox import copy, logins
+from devplane.actors.sandbox.inventory import inert_git
+from devplane.actors.sandbox.probe import proven_backend
+from devplane.actors.sandbox.walls import (
+    SYSTEM,
+    Mount,
+    Walls,
+    outside_mounts,
+    private_folders,
+    search_path,
+)
+from devplane.hookclient.engine.paths import inside
+from devplane.schemas import stores
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Work
+
+ALWAYS = (
+    "LANG LC_ALL TZ TERM HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy "
+    "no_proxy all_proxy DEVPLANE_WORK_ID DEVPLANE_PORT_BASE DEVPLANE_PORT_COUNT "
+).split()
+
+
+def confine(
+    work: Work,
+    argv: list[str],
+    given: dict[str, str],
+    added: dict[str, str],
+    helper: str,
+    home: Layout,
+) -> tuple[list[str], dict[str, str]]:
+    """`given` is the user's environment, `added` what the driver sets, and `helper` its hook."""
+    settings, folder, agent = load_machine_file(home).sandbox, home.work(work.id), work.step.agent
+    backend = proven_backend(settings, given, home, for_agent=True)
+    hidden, own_home = private_folders(home, work.repository), folder / "home"
+    home.make_folder(own_home)
+    names = [*ALWAYS, *settings.agent_env, *logins.lend(agent, given, own_home)]
+    program = shutil.which(argv[0], path=given.get("PATH")) or argv[0]
+    programs = [program, *argv[1:], shutil.which("node", path=given.get("PATH")) or ""]
+    programs += [sys.executable, helper] if helper else []
+    needed = [
+        Mount(path, path)
+        for path in dict.fromkeys(path for each in programs for path in _needs(each, hidden))
+    ]
+    outside = outside_mounts(settings, hidden) + needed
+    mounts = [*outside, Mount(str(folder), str(folder)), Mount(str(own_home), str(own_home), True)]
+    mounts += [Mount(work.worktree, work.worktree, True), *_git(work, folder, home, backend.remaps)]
+    mounts += [
+        Mount(path, path)
+        for path in nested.known(work, home)
+        if os.path.exists(path) and not os.path.islink(path) and os.path.realpath(path) == path
+    ]
+    variables = {name: given[name] for name in names if name in given} | added | settings.env
+    variables |= {
+        "HOME": str(own_home),
+        "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
+    }
+    variables |= {
+        "PATH": search_path(
+            given.get("PATH", ""), [*outside, Mount(work.worktree, work.worktree, True)]
+        )
+    }
+    variables |= {} if backend.remaps else {"TMPDIR": str(own_home), "GIT_DIR": str(folder / "git")}
+    return backend.command(
+        Walls(work.worktree, mounts, variables, hidden, network=True), [program, *argv[1:]], folder
+    )
+
+
+def _git(work: Work, folder: Path, home: Layout, remaps: bool) -> list[Mount]:
+    """Git works inside, on a folder of its own that nothing outside ever reads."""
+    private, pointer, marker = folder / "git", folder / "git-pointer", f"{work.worktree}/.git"
+    home.remove(private)
+    home.make_folder(private)
+    history = copy.private_git(inert_git(work.worktree, work.git_dir), private)
+    home.write(pointer, os.fsencode(f"gitdir: {private}\n"))
+    return [
+        *history,
+        Mount(str(private), str(private), True),
+        Mount(str(pointer) if remaps else marker, marker),
+    ]
+
+
+def _needs(argument: str, hidden: list[str]) -> list[str]:
+    """What must be readable for a program or a script that an agent's command names."""
+    found, path = [], Path(argument)
+    with contextlib.suppress(OSError, ValueError):
+        for _ in range(10 if path.is_absolute() and path.is_file() else 0):
+            packages = [each for each in path.parents if each.name == "node_modules"]
+            beside = (
+                [path.parents[1] / name for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
+                if path.parent.name == "bin"
+                else []
+            )
+            found += packages[-1:] or [each for each in beside if each.exists()] or [path]
+            if not path.is_symlink():
+                break
+            path = Path(os.path.normpath(path.parent / path.readlink()))
+    return [
+        str(each)
+        for each in found
+        if not any(inside(str(each), top) for top in SYSTEM)
+        and not any(inside(private, os.path.realpath(each)) for private in hidden)
+        and not inside(os.path.realpath(each), hidden[1])
+    ]
+
+
+def take_back_login(work: Work, home: Layout) -> None:
+    with contextlib.suppress(OSError):
+        for relative in logins.FILES:
+            stores.remove_beneath(str(home.work(work.id)), f"home/{relative}")

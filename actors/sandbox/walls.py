@@ -1,0 +1,79 @@
+"""What a sandbox lets through, whichever backend builds it."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devplane.hookclient.engine.paths import inside
+from devplane.hookclient.system import user_home
+from devplane.schemas.config import Sandbox
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+
+
+class UnavailableError(UserError):
+    """No sandbox could be had, so nothing was run."""
+
+
+class InvalidError(UserError):
+    """What was run, or would have been, says nothing about the tree."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: str
+    target: str
+    writable: bool = False
+
+
+@dataclass
+class Walls:
+    directory: str
+    mounts: list[Mount]  # later ones lie over earlier ones
+    environment: dict[str, str] = field(repr=False)
+    hidden: list[str]  # unreadable, even where they lie inside a system folder
+    network: bool = False
+
+
+def private_folders(home: Layout, *more: str) -> list[str]:
+    return [os.path.realpath(each) for each in (user_home(), str(home.root), *more)]
+
+
+def outside_mounts(settings: Sandbox, hidden: list[str]) -> list[Mount]:
+    """From the machine's file. One that would expose a whole hidden folder is refused."""
+    mounts = []
+    for given in settings.mounts:
+        path = os.path.normpath(os.path.expanduser(given))
+        real = os.path.realpath(path)
+        if not os.path.isabs(path) or not os.path.exists(real):
+            raise UnavailableError(
+                f"sandbox.mounts names {given}, which is not an absolute path that exists"
+            )
+        if exposed := [each for each in hidden if inside(each, real)] + hidden[1:2] * inside(
+            real, hidden[1]
+        ):
+            raise UnavailableError(
+                f"sandbox.mounts names {given}, which would expose {exposed[0]}. Name a "
+                "toolchain's own folder."
+            )
+        mounts += [Mount(real, target) for target in dict.fromkeys([real, path])]
+    return mounts
+
+
+def search_path(given: str, mounts: list[Mount]) -> str:
+    """The folders of the user's PATH that can be seen inside, in their order."""
+    visible = [*SYSTEM, *(each.target for each in mounts)]
+    kept = [
+        each
+        for each in given.split(":")
+        if any(inside(os.path.normpath(each or "."), top) for top in visible)
+    ]
+    own = [
+        f"{each.target}/bin"
+        for each in mounts
+        if not each.writable and Path(each.source, "bin").is_dir()
+    ]
+    return ":".join(dict.fromkeys([*kept, *USUAL_PATH, *own]))

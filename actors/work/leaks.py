@@ -1,0 +1,60 @@
+"""Changes that would give a secret away, or that the host would run without being asked."""
+
+from devplane.actors.trees import Worktree
+from devplane.hookclient import secrets
+from devplane.hookclient.engine.credentials import is_credential
+from devplane.hookclient.engine.protected import is_protected
+from devplane.schemas.work import Flag
+
+MAX_FLAGS, MAX_FILES = 50, 500
+AGENT_SETTINGS = (
+    ".codex/",
+    ".gemini/",
+    ".opencode/",
+    "opencode.json",
+    ".github/hooks/",
+    ".github/copilot/",
+)
+ALSO_RUN = (*AGENT_SETTINGS, ".githooks/", ".github/workflows/", ".gitattributes", "devplane.toml")
+
+
+def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) -> list[Flag]:
+    work, present = worktree.work, [path for path, (_, after) in changes.items() if after]
+    found = [
+        Flag("secret_added", path)
+        for path in present
+        if is_credential(path) and not changes[path][0]
+    ]
+    readable = [f":(literal){path}" for path in present if not is_credential(path)][:MAX_FILES]
+    if readable:
+        patch = worktree.git(
+            "-c",
+            "core.quotePath=false",
+            "diff-tree",
+            "-p",
+            "-U0",
+            "--no-textconv",
+            work.base_commit,
+            tree,
+            "--",
+            *readable,
+        )
+        for part in patch.split("\ndiff --git "):
+            header, _, body = part.partition("\n@@")
+            added = "\n".join(line[1:] for line in body.split("\n") if line[:1] == "+")
+            if any(rule not in secrets.GUESSED for _, _, rule in secrets.find(added)):
+                found.append(
+                    Flag(
+                        "secret_added",
+                        header.rpartition("\n+++ ")[2].strip('"\t').removeprefix("b/"),
+                    )
+                )
+    if work.terms.sandbox:
+        hooks = (
+            worktree.git.maybe("config", "--local", "core.hooksPath").removeprefix("./").rstrip("/")
+        )
+        run = (*ALSO_RUN, *[f"{hooks}/"] * bool(hooks))
+        found += [
+            Flag("host_would_run", p) for p in changes if is_protected(f"/{p}") or p.startswith(run)
+        ]
+    return found[:MAX_FLAGS]

@@ -1,0 +1,108 @@
+"""`devplane work apply`."""
+
+import os
+
+import click
+
+from devplane.actors.git import NO_HOOKS, Git, GitError
+from devplane.actors.projects import require_trust
+from devplane.actors.views import work_view
+from devplane.actors.work.workspace import FALLBACK_IDENTITY
+from devplane.ops import home, output
+from devplane.ops.commands import steer
+from devplane.schemas.errors import UserError
+from devplane.schemas.work import Work
+
+
+def _require_ready(item: Work, force: bool) -> None:
+    view = work_view(item, home.layout())
+    if (
+        item.removed
+        or item.active
+        or not item.commit
+        or not (item.reviewable or item.phase == "done")
+    ):
+        raise UserError(f"{item.id} is not ready to apply. See `devplane work show {item.id}`.")
+    if view["stale"]:
+        raise UserError(
+            f"{item.id} is stale: it has changed since its checks passed. Run `devplane work "
+            f"verify {item.id}`."
+        )
+    if not view["verified"] and not force:
+        raise UserError(f"{item.id} is not verified. Add --force to apply its commit regardless.")
+    if not force and (risky := [each.path for each in item.flags if each.kind == "host_would_run"]):
+        raise UserError(
+            f"{item.id} changes what your machine may run unasked ({', '.join(risky[:5])}). Read "
+            f"`devplane work diff {item.id}`, then add --force."
+        )
+
+
+@click.command()
+@steer.id_argument
+@click.option(
+    "--force", is_flag=True, help="Even if unverified, or if it changes hooks or settings."
+)
+@output.json_option
+def apply(work_id: str, force: bool, as_json: bool) -> None:
+    """Merge the work into your checkout, and mark it done. Refuses stale or conflicting work."""
+    item = steer.find(work_id)
+    require_trust(item.repository, home.layout())
+    _require_ready(item, force)
+    git = Git(item.repository, overrides=NO_HOOKS)  # the work may have changed a hook
+    branch = git.maybe("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD"
+    if branch != item.base_branch:
+        raise UserError(
+            f"{item.repository} is on {branch}. Switch to {item.base_branch}, which the work is "
+            "for."
+        )
+    if not git.maybe("merge-tree", "--write-tree", "HEAD", item.commit):
+        raise UserError(
+            f"{item.id} conflicts with what is now on {branch}, so nothing was changed. Merge "
+            f"{branch} into it in {item.worktree}, then run `devplane work verify {item.id}`."
+        )
+    identity = () if git.maybe("var", "GIT_COMMITTER_IDENT") else FALLBACK_IDENTITY
+    options = (
+        "--ff",
+        "--no-edit",
+        "--no-autostash",
+        "--no-squash",
+        "--commit",
+        "--no-overwrite-ignore",
+    )
+    ours = git(
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=A",
+        item.base_commit,
+        item.commit,
+    )
+    tracked = set(git("ls-files", "-z").split("\0"))
+    # A true merge would overwrite an ignored file, whatever it is told.
+    if inside := [
+        p
+        for p in ours.split("\0")
+        if p and p not in tracked and os.path.lexists(f"{item.repository}/{p}")
+    ]:
+        raise UserError(
+            f"{item.id} would overwrite your own {inside[0]}, so nothing was changed. Move it "
+            "aside."
+        )
+    try:
+        git(*identity, "merge", *options, "-m", f"Merge {item.branch}", item.commit)
+    except GitError as error:
+        raise UserError(
+            f"nothing was changed. Commit or stash your own changes first.\n{error}"
+        ) from None
+    is_exact = git("rev-parse", "HEAD^{tree}") == item.verified_tree
+    if item.phase != "done":
+        item = steer.send(item.id, "approve", True, as_json, force=True)
+    if not is_exact and item.verified_tree:
+        output.warn(
+            f"{branch} had moved on, and no check has run on the two together: devplane verify"
+        )
+    if as_json:
+        return output.emit(work_view(item, home.layout()) | {"applied": git("rev-parse", "HEAD")})
+    output.say(f"Applied to {branch}. Tidy up:", (f"devplane work finish {item.id}", "bold"))

@@ -1,0 +1,114 @@
+"""`devplane privacy`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from devplane.actors.database import reading
+from devplane.ops import belongings, home, output
+from devplane.ops.scanning import MAX_FILE_BYTES, Scan
+from devplane.schemas.stores import YOURS
+
+NOTES = [
+    "With [transcripts] keep = false, no prompt or reply is stored. Titles, plans and findings are "
+    "work records, and stay.",
+    "Nothing is encrypted. Secret-shaped values are redacted before they are stored, by rules that "
+    "can miss one.",
+]
+
+
+@click.group()
+def privacy() -> None:
+    """Show what Devplane stores, and look for secrets."""
+
+
+def _size(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 1000:
+            return f"{count:.0f} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"
+
+
+@privacy.command()
+@output.json_option
+def audit(as_json: bool) -> None:
+    """List every store, with its size, its contents, its retention and whether it is committed."""
+    layout = home.layout()
+    with reading(layout.database) as reader:
+        found = belongings.inventory(layout, reader.work())
+    others = [str(each) for each in belongings.entries(layout).get(None, [])]
+    yours, unknown = (
+        [p for p in others if (Path(p).name in YOURS) == wanted] for wanted in (True, False)
+    )
+    if as_json:
+        return output.emit(
+            {"stores": list(map(asdict, found)), "yours": yours, "unknown": unknown, "notes": NOTES}
+        )
+    for store in found:
+        facts = f"{_size(store.bytes)}, {'committed' if store.committed else 'not committed'}"
+        output.say((store.name, "bold"), facts)
+        rows: list[list[output.Cell]] = [
+            [("where", "quiet"), ", ".join(store.paths[:5]) or "none now"]
+        ]
+        output.table(
+            [*rows, [("holds", "quiet"), store.holds], [("kept", "quiet"), store.retention]],
+            indent="  ",
+        )
+    output.say()
+    for title, paths in (("Yours, and only read:", yours), ("Not written by Devplane:", unknown)):
+        if paths:
+            output.say(title, ", ".join(paths))
+    for note in NOTES:
+        output.say(note)
+
+
+@privacy.command()
+@click.argument(
+    "path", default=".", type=click.Path(exists=True, file_okay=False, resolve_path=True)
+)
+@output.json_option
+def scan(path: str, as_json: bool) -> None:
+    """Report each secret in a working tree by its rule and place, never its value.
+
+    Credential files are named, and not read. Exits 1 for any finding that git does not ignore.
+    """
+    if sys.stderr.isatty():
+        output.say((f"Reading {path}…", "quiet"), err=True)
+    look = Scan(path)
+    findings = sorted(look.findings(), key=lambda each: (each.path, each.line or 0))
+    exposed = sum(not each.ignored for each in findings)
+    if as_json:
+        output.emit(
+            {
+                "ok": not exposed,
+                "findings": list(map(asdict, findings)),
+                "read": look.read,
+                "skipped": look.skipped,
+            }
+        )
+    else:
+        rows: list[list[output.Cell]] = [
+            [
+                (each.rule, "quiet" if each.ignored else "bad"),
+                each.path + f":{each.line}" * bool(each.line),
+                (
+                    ", ".join(
+                        ["quarantined"] * each.quarantined + ["ignored by git"] * each.ignored
+                    ),
+                    "quiet",
+                ),
+            ]
+            for each in findings
+        ]
+        if rows:
+            output.table(rows)
+        output.say(f"{output.count(exposed, 'finding')} in {output.count(look.read, 'file')} read.")
+        if look.skipped:
+            output.warn(
+                f"not read, being unreadable or over {MAX_FILE_BYTES:,} bytes: "
+                f"{', '.join(look.skipped[:20])}"
+            )
+    sys.exit(1 if exposed else 0)

@@ -1,0 +1,118 @@
+"""`devplane uninstall`."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import click
+
+from devplane.actors.database import reading
+from devplane.actors.git import Git
+from devplane.actors.sandbox import scratch
+from devplane.actors.vendors import probes
+from devplane.actors.work import removal
+from devplane.ops import belongings, control, home, launcher, output
+from devplane.ops.commands.connect import take_out
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.stores import YOURS
+from devplane.schemas.work import Work
+
+
+@dataclass
+class Plan:
+    steps: dict[str, Callable[[], object]] = field(default_factory=dict)
+    spared: dict[str, str] = field(default_factory=dict)  # what, and why
+
+
+def _plan(layout: Layout) -> Plan:
+    plan = Plan()
+    for each in probes.connected(layout):
+        plan.steps[f"Devplane's entries in {each.files[0]}"] = partial(take_out, each, layout)
+    with reading(layout.database) as reader:
+        for work in reader.work("NOT removed"):
+            _plan_work(work, layout, plan)
+    drafts = [path for path in layout.plans.glob("*/draft-*") if not layout.plans.is_symlink()]
+    for store, paths in belongings.entries(layout).items():
+        for path in paths:
+            if store is None:
+                plan.spared[str(path)] = (
+                    "it is yours" if path.name in YOURS else "Devplane did not write it"
+                )
+            elif path == layout.launcher and not launcher.is_as_written(layout):
+                plan.spared[str(path)] = "it has been edited"
+            elif path == layout.plans and drafts:
+                plan.spared[str(path)] = f"it holds your draft {drafts[0].name}"
+            else:
+                plan.steps[str(path)] = partial(layout.remove, path)
+    return plan
+
+
+def _plan_work(work: Work, layout: Layout, plan: Plan) -> None:
+    place, environment = f"{work.worktree} and the branch {work.branch}", dict(os.environ)
+    try:
+        if os.path.realpath(work.worktree) != work.worktree:
+            raise UserError("it has been replaced by a symlink")
+        if not work.git_dir and Path(work.worktree).exists():
+            raise UserError("it was never fully made, so what it holds cannot be told")
+        Git(work.repository)("rev-parse", "--git-dir")
+        removal.require_nothing_to_lose(work, layout, environment)
+    except (UserError, OSError) as error:
+        plan.spared[place] = str(error).removesuffix(" Add --force to throw it away.")
+    else:
+        plan.steps[place] = partial(removal.remove, work, layout, environment)
+
+
+def _carry_out(plan: Plan, layout: Layout) -> list[str]:
+    removed = []
+    for what, step in plan.steps.items():
+        try:
+            step()
+            removed.append(what)
+        except (UserError, OSError) as error:
+            plan.spared[what] = str(error)
+    for each in scratch.leftovers():
+        scratch.discard(each)
+    for folder in (layout.worktrees, layout.root):
+        with contextlib.suppress(OSError):  # only if it is empty
+            folder.rmdir()
+    return removed
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only show what would go, and what would stay.")
+@output.yes_option
+@output.json_option
+def uninstall(dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Remove what Devplane wrote: its hooks, its records, and worktrees with nothing to lose.
+
+    Your own files, edited files and unmerged work stay. So does the program itself.
+    """
+    layout = home.layout()
+    if not dry_run and not yes and sys.stdin.isatty():
+        preview = _plan(layout)
+        _show("Would remove", list(preview.steps), preview.spared, err=True)
+        output.confirm("This includes the decision log. Go on?", yes)
+    if not dry_run:
+        control.stop(layout)
+    plan = _plan(layout)
+    removed = list(plan.steps) if dry_run else _carry_out(plan, layout)
+    if as_json:
+        spared = [{"what": what, "why": why} for what, why in plan.spared.items()]
+        return output.emit({"ok": True, "dry_run": dry_run, "removed": removed, "spared": spared})
+    _show("Would remove" if dry_run else "Removed", removed, plan.spared, err=False)
+    if not dry_run:
+        output.say(
+            "To remove the program too: pipx uninstall devplane, or however you installed it."
+        )
+
+
+def _show(verb: str, removed: list[str], spared: dict[str, str], err: bool) -> None:
+    for what in removed or ["nothing"]:
+        output.say((verb, "warn"), what, err=err)
+    for what, why in spared.items():
+        output.say(("Spared", "good"), what, (f"({why})", "quiet"), err=err)

@@ -1,0 +1,65 @@
+"""Looking through a working tree for secrets. No value leaves this file."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devplane.actors.sandbox import inventory
+from devplane.hookclient import secrets
+from devplane.hookclient.engine.credentials import is_credential
+from devplane.hookclient.system import read_file
+
+MAX_FILE_BYTES, MAX_PER_FILE = 5_000_000, 100
+CREDENTIAL_FILE = "credential-file"
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    path: str
+    line: int | None = None
+    quarantined: bool = False
+    ignored: bool = False  # by git, which is where a credential file belongs
+
+
+class Scan:
+    def __init__(self, root: str) -> None:
+        self.found, self.read, self.skipped = inventory.take(root), 0, list[str]()
+
+    def findings(self) -> Iterator[Finding]:
+        found = self.found
+        listing = "".join(f"./{path}\0" for path in found.withheld)
+        ignored = (
+            found.git.maybe("check-ignore", "-z", "--stdin", stdin=listing).split("\0")
+            if listing
+            else []
+        )
+        for path in found.withheld:
+            yield Finding(CREDENTIAL_FILE, path, None, True, f"./{path}" in ignored)
+        for path, status in found.files.items():
+            if is_credential(path):
+                yield Finding(CREDENTIAL_FILE, path, None, True)
+            elif stat.S_ISREG(status.st_mode) and path not in found.ignored:
+                yield from self._within(path, status.st_size)
+        config = f"{found.root}/.git/config"
+        if os.path.realpath(config) == config and os.path.isfile(config):  # its remotes' addresses
+            yield from self._within(".git/config", 0)
+
+    def _within(self, path: str, size: int) -> Iterator[Finding]:
+        try:
+            data = None if size > MAX_FILE_BYTES else read_file(f"{self.found.root}/{path}")
+        except OSError:
+            data = None
+        is_wide = data is not None and data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        if data is None or (b"\0" in data[:8_000] and not is_wide):
+            self.skipped += [path] * (data is None)
+            return
+        self.read += 1
+        text, line, at = data.decode("utf-16" if is_wide else "utf-8", "replace"), 1, 0
+        spans = secrets.find(text)
+        # A key makes a credential file of the whole, so nothing more is said of what is in it.
+        keys = [each for each in spans if each[2] in (secrets.PRIVATE_KEY, secrets.AWS_SECRET)][:1]
+        for start, _, rule in keys or spans[:MAX_PER_FILE]:
+            line, at = line + text.count("\n", at, start), start
+            yield Finding(rule, path, line, bool(keys))

@@ -1,0 +1,138 @@
+"""The one classifier, and each place that must use it."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from devplane.hookclient.engine.credentials import is_credential
+from devplane.hookclient.secrets import find, redact
+from support import samples
+from support.engine import cases
+from support.machine import until
+
+
+def test_every_sample_is_redacted_and_nothing_harmless_is():
+    assert [text for text, value in samples.secrets() if value in redact(text)] == []
+    everyday = [each["tool_input"].get("command", "") for each in cases("everyday.jsonl")]
+    assert [text for text in samples.HARMLESS + everyday if redact(text) != text] == []
+    assert [text for text, _ in samples.secrets() if redact(redact(text)) != redact(text)] == []
+
+
+PIECES = [
+    "token=",
+    "PASSWORD='",
+    '"',
+    "'",
+    " ",
+    "\n",
+    ";",
+    "|",
+    "$(",
+    "`",
+    "&",
+    ">",
+    "rm",
+    "a1B2c3D4e5F6",
+    "İ",
+]
+PIECES += [
+    "://",
+    "u:",
+    "@",
+    "Bearer ",
+    samples.token(),
+    "-----BEGIN PRIVATE KEY-----",
+    "\\n",
+    "curl -u ",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_redaction_can_never_hide_a_command(text):
+    spans = find(text)
+    assert all(0 <= start < end <= len(text) for start, end, _ in spans)
+    assert not any({*text[start:end]} & {*" \n;|&<>`()'\""} for start, end, _ in spans)
+
+
+def test_credential_files_by_name():
+    named = ".env a/.env.local prod.env .ssh/known_hosts id_rsa a.pem credentials.json .aws/config"
+    named += " kubeconfig terraform.tfstate .NPMRC a/.docker/config.json secrets.yaml .git/config"
+    ordinary = ".env.example id_rsa.pub credentials.py secrets.md environment.ts keyboard.js config"
+    assert all(map(is_credential, named.split())) and not any(map(is_credential, ordinary.split()))
+
+
+def everything_stored(machine):
+    return b"".join(path.read_bytes() for path in machine.state.rglob("*") if path.is_file())
+
+
+def test_a_secret_is_not_stored_fed_back_or_shown(connected):
+    value = samples.token()
+    (connected.top / "value").write_text(value)
+    (connected.top / "key").write_text(key := samples.private_key())
+    connected.verdict(f"curl {'x ' * 50} https://me:{value}@a.example")
+    steps = [
+        {"say": f"I found {value}"},
+        {"run": f"true {value}"},
+        {"write": ".env", "text": "A=plain-value"},
+    ]
+    told = [{"run": f'echo "$PROMPT" > {connected.top}/told; cp {connected.top}/value made'}]
+    connected.script(steps, told)
+    gate = (
+        "test -f made || "
+        f"{{ cat {connected.top}/key; echo FAILED a - $(cat {connected.top}/value); false; }}"
+    )
+    connected.project(
+        gates={"check": [gate]}, policy={"auto_allow": ["Bash"], "always_ask": ["Bash(true *)"]}
+    )
+    work = connected.work("--accept-edits", title=f"use {value}")
+    [item] = until(lambda: [each for each in connected.json("inbox") if each["answerable"]])
+    connected.cli("decide", item["id"], "allow")
+    work = connected.show(work, "--wait")
+
+    verbs = (["work", "show"], ["work", "diff"], ["work", "export"], ["tail"])
+    shown = [connected.cli(*verb, work["id"]).stdout for verb in verbs] + [json.dumps([item, work])]
+    shown += [(connected.top / "told").read_text(), connected.git("log", "--all", "--format=%B%D")]
+    for text in [*shown, everything_stored(connected).decode("latin-1")]:
+        assert (
+            value[4:20] not in text and key.split("\n")[2] not in text and "plain-value" not in text
+        )
+    assert (
+        "[redacted:github-token]" in shown[-2] and item["subject"] == "true [redacted:github-token]"
+    )
+    assert {each["path"] for each in work["flags"] if each["kind"] == "secret_added"} == {
+        ".env",
+        "made",
+    }
+
+
+@pytest.mark.parametrize("as_json", [[], ["--json"]])
+def test_scan_gives_the_rule_and_the_place_and_never_the_value(machine, as_json):
+    value = samples.token()
+    machine.write("src/app.py", f"\ufeffimport os\r\n\r\nclient = connect('{value}')\r\n")
+    machine.write("wide.txt", f"a\n{value}".encode("utf-16"))
+    machine.write("notes.md", f"{value}\n{samples.private_key()}")
+    machine.write(".gitignore", ".env\nbuilt")
+    machine.write("built", value)
+    machine.write("deploy.pem", value)
+    machine.write(".env", value)
+    (machine.home / "outside").write_text(value)
+    (machine.repo / "link").symlink_to(machine.home / "outside")
+    machine.git("remote", "add", "origin", f"https://me:{value}@a.example/r")
+    done = machine.cli("privacy", "scan", *as_json, code=1)
+    assert value[4:] not in done.stdout + done.stderr
+    if not as_json:
+        assert "src/app.py:3" in done.stdout
+        return
+    found = [
+        (e["rule"], e["path"], e["line"], e["ignored"]) for e in json.loads(done.stdout)["findings"]
+    ]
+    assert found == [
+        ("credential-file", ".env", None, True),
+        ("github-token", ".git/config", 7, False),
+        ("credential-file", "deploy.pem", None, False),
+        ("private-key", "notes.md", 3, False),
+        ("github-token", "src/app.py", 3, False),
+        ("github-token", "wide.txt", 2, False),
+    ]
