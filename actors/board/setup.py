@@ -1,27 +1,25 @@
 """Every configuration file, read back. One that is broken is shown with its reasons."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from devplane.actors.advice import lint
-from devplane.actors.advice.describe import describe, not_enforced
+from devplane.actors.advice.describe import describe
+from devplane.actors.advice.report import Report
 from devplane.actors.agents import BUILT_IN, configured
 from devplane.actors.database import Reader
-from devplane.actors.projects import read_bytes
 from devplane.actors.vendors import probes
 from devplane.actors.watching.stamps import stamp
 from devplane.hookclient import rulecache
 from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
-from devplane.hookclient.rulebuild import compile_document
 from devplane.hookclient.system import user_home
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.toml_reader import ConfigError, Document
 
-Report = dict[str, Any]
+Json = dict[str, Any]
+Loaded = TypeVar("Loaded")
 
 
 def known_folders(reader: Reader) -> set[str]:
@@ -42,7 +40,7 @@ def stamps(folders: Iterable[str], layout: Layout) -> list[tuple[str, int]]:
     return [(path, stamp(path)) for path in paths]
 
 
-def read_back(seen: set[str], layout: Layout) -> Report:
+def read_back(seen: set[str], layout: Layout) -> Json:
     trusted = trusted_folders(str(layout.root))
     folders = sorted({*trusted, *filter(os.path.isdir, seen)}, key=lambda f: (Path(f).name, f))
     try:
@@ -59,62 +57,47 @@ def read_back(seen: set[str], layout: Layout) -> Report:
     }
 
 
-def _blank(path: Path) -> Report:
-    facts = {"file": str(path), "exists": os.path.lexists(path), "in_force": "this file"}
-    return facts | {"errors": [], "warnings": [], "sections": []}
-
-
-def _repository(folder: str, trusted: bool, layout: Layout) -> Report:
-    path = Path(folder, model.CONFIG_NAME)
-    report = _blank(path)
-    report.update(path=folder, trusted=trusted, default_agent=None)
-    try:
-        document = Document(read_bytes(path), str(path))
-        config = document.read(model.Config)
-    except (ConfigError, UserError) as error:
-        return report | _unloadable(error, path, rulecache.PROJECT, layout)
-    report |= _rule_problems(config.policy, document)
-    report["errors"] += map(str, model.work_problems(config, document))
-    budget = config.budget
-    if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
-        text = "a budget in dollars alone binds only agents that report a cost"
-        report["warnings"].append(str(document.problem(("budget",), text)))
-    for setting in not_enforced(config):
-        text = f"{'.'.join(setting)} has no effect: with no gate, no work is ever verified"
-        report["warnings"].append(str(document.problem(setting, text)))
+def _repository(folder: str, trusted: bool, layout: Layout) -> Json:
+    config, shown = _examine(
+        Path(folder, model.CONFIG_NAME), Report.add_project, rulecache.PROJECT, layout
+    )
+    shown.update(path=folder, trusted=trusted, default_agent=None)
     if not os.path.isdir(folder):
-        report["warnings"].append(f"the folder {folder} no longer exists")
+        shown["warnings"].append(f"the folder {folder} no longer exists")
+    if config is None:
+        return shown
     sections = [{"title": title, "rows": rows} for title, rows in describe(config).items()]
-    return report | {"sections": sections, "default_agent": config.project.default_agent}
+    return shown | {"sections": sections, "default_agent": config.project.default_agent}
 
 
-def _machine(layout: Layout) -> Report:
-    path = layout.machine_policy
-    try:
-        document = Document(read_bytes(path), str(path))
-        machine = document.read(model.MachinePolicy)
-    except (ConfigError, UserError) as error:
-        return _blank(path) | _unloadable(error, path, rulecache.MACHINE, layout)
+def _machine(layout: Layout) -> Json:
+    machine, shown = _examine(layout.machine_policy, Report.add_machine, rulecache.MACHINE, layout)
+    if machine is None:
+        return shown
     described, days = describe(model.Config(policy=machine.policy)), machine.retention.days
     limits = [row for row in described["Work"] if row[0] in ("at once", "stalled after")]
     limits.append(("records kept", f"{days} days" if days else "for ever"))
     sections = [{"title": t, "rows": rows} for t, rows in described.items() if t[:5] == "Rules"]
-    sections.append({"title": "Limits", "rows": limits})
-    return _blank(path) | _rule_problems(machine.policy, document) | {"sections": sections}
+    return shown | {"sections": [*sections, {"title": "Limits", "rows": limits}]}
 
 
-def _rule_problems(policy: model.Policy, document: Document) -> Report:
-    return {
-        "errors": list(map(str, compile_document(policy, document)[1])),
-        "warnings": [
-            str(document.problem(("policy", model.RULE_KEYS[verdict], index), text))
-            for verdict, index, text in lint.warnings(policy.by_verdict())
-        ],
+def _examine(
+    path: Path, add: Callable[[Report, Path], Loaded | None], kind: str, layout: Layout
+) -> tuple[Loaded | None, Json]:
+    """The file's contents if it loads, and what is shown of it either way."""
+    report, in_force = Report(), "this file"
+    try:
+        loaded, errors = add(report, path), list(map(str, report.errors))
+    except UserError as error:
+        loaded, errors = None, [str(error)]
+    if loaded is None:
+        cached = rulecache.load(str(path), kind, str(layout.root))
+        in_force = "last good rules" if cached and cached[0] else "nothing"
+    return loaded, {
+        "file": str(path),
+        "exists": os.path.lexists(path),
+        "in_force": in_force,
+        "errors": errors,
+        "warnings": list(map(str, report.warnings)),
+        "sections": [],
     }
-
-
-def _unloadable(error: Exception, path: Path, kind: str, layout: Layout) -> Report:
-    problems = error.problems if isinstance(error, ConfigError) else [error]
-    loaded = rulecache.load(str(path), kind, str(layout.root))
-    in_force = "last good rules" if loaded and loaded[0] else "nothing"
-    return {"errors": list(map(str, problems)), "in_force": in_force}

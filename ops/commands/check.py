@@ -1,64 +1,18 @@
 """`devplane check`."""
 
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from devplane.actors.advice import lint
-from devplane.actors.advice.describe import describe, not_enforced
-from devplane.actors.projects import find_checkout, read_bytes
+from devplane.actors.advice.describe import describe
+from devplane.actors.advice.report import Report
+from devplane.actors.projects import find_checkout
 from devplane.hookclient.checkouts import trusted_folders
-from devplane.hookclient.rulebuild import compile_document
 from devplane.ops import home, output
 from devplane.schemas import config as model
-from devplane.schemas.toml_reader import ConfigError, Document, Problem
-
-
-@dataclass
-class Report:
-    errors: list[Problem] = field(default_factory=list)
-    warnings: list[Problem] = field(default_factory=list)
-
-    def add_policy(self, policy: model.Policy, document: Document) -> None:
-        self.errors += compile_document(policy, document)[1]
-        for verdict, index, text in lint.warnings(policy.by_verdict()):
-            self.warnings.append(
-                document.problem(("policy", model.RULE_KEYS[verdict], index), text)
-            )
-
-    def add_project(self, path: Path) -> model.Config | None:
-        try:
-            document = Document(read_bytes(path), str(path))
-            config = document.read(model.Config)
-        except ConfigError as error:
-            self.errors += error.problems
-            return None
-        self.errors += model.work_problems(config, document)
-        self.add_policy(config.policy, document)
-        budget = config.budget
-        if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
-            text = (
-                "a budget in dollars alone binds only agents that report a cost; add max_turns "
-                "or max_runtime"
-            )
-            self.warnings.append(document.problem(("budget",), text))
-        for setting in not_enforced(config):
-            text = f"{'.'.join(setting)} has no effect: with no gate, no work is ever verified"
-            self.warnings.append(document.problem(setting, text))
-        return config
-
-    def add_machine(self, policy: Path, agents: Path) -> None:
-        try:
-            document = Document(read_bytes(policy), str(policy))
-            self.add_policy(document.read(model.MachinePolicy).policy, document)
-        except ConfigError as error:
-            self.errors += error.problems
-        try:
-            model.read_agents(read_bytes(agents), str(agents))
-        except ConfigError as error:
-            self.errors += error.problems
+from devplane.schemas.toml_reader import Problem
 
 
 @click.command()
@@ -75,7 +29,8 @@ def check(path: Path, as_json: bool) -> None:
     file = folder / model.CONFIG_NAME if path.is_dir() else path.absolute()
     is_machine_file = file.resolve() in (layout.machine_policy.resolve(), layout.agents.resolve())
     config = None if is_machine_file else report.add_project(file)
-    report.add_machine(layout.machine_policy, layout.agents)
+    report.add_machine(layout.machine_policy)
+    report.add_agents(layout.agents)
     trusted = (
         checkout is not None
         and checkout.genuine

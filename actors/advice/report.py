@@ -1,0 +1,63 @@
+"""What is wrong with the configuration files, for `devplane check` and the board alike."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devplane.actors.advice import lint
+from devplane.actors.advice.describe import not_enforced
+from devplane.actors.projects import read_bytes
+from devplane.hookclient.rulebuild import compile_document
+from devplane.schemas import config as model
+from devplane.schemas.toml_reader import ConfigError, Document, Problem
+
+
+@dataclass
+class Report:
+    """A file that will not load gives None. One that cannot be read raises UserError."""
+
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    def add_project(self, path: Path) -> model.Config | None:
+        try:
+            document = Document(read_bytes(path), str(path))
+            config = document.read(model.Config)
+        except ConfigError as error:
+            self.errors += error.problems
+            return None
+        self.errors += model.work_problems(config, document)
+        self._add_rules(config.policy, document)
+        budget = config.budget
+        if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
+            text = (
+                "a budget in dollars alone binds only agents that report a cost; add max_turns "
+                "or max_runtime"
+            )
+            self.warnings.append(document.problem(("budget",), text))
+        for setting in not_enforced(config):
+            text = f"{'.'.join(setting)} has no effect: with no gate, no work is ever verified"
+            self.warnings.append(document.problem(setting, text))
+        return config
+
+    def add_machine(self, path: Path) -> model.MachinePolicy | None:
+        try:
+            document = Document(read_bytes(path), str(path))
+            machine = document.read(model.MachinePolicy)
+        except ConfigError as error:
+            self.errors += error.problems
+            return None
+        self._add_rules(machine.policy, document)
+        return machine
+
+    def add_agents(self, path: Path) -> None:
+        try:
+            model.read_agents(read_bytes(path), str(path))
+        except ConfigError as error:
+            self.errors += error.problems
+
+    def _add_rules(self, policy: model.Policy, document: Document) -> None:
+        self.errors += compile_document(policy, document)[1]
+        for verdict, index, text in lint.warnings(policy.by_verdict()):
+            self.warnings.append(
+                document.problem(("policy", model.RULE_KEYS[verdict], index), text)
+            )
