@@ -114,12 +114,14 @@ class Actions:
     async def move(self, request: web.Request) -> web.Response:
         seen, verb = await body(request, Move), cast(Verb, request.match_info["verb"])
         work = await find_work(self._layout, request.match_info["id"])
-        if seen.serial not in (None, work.serial):
-            raise RefusedError(409, f"{work.id} has moved on since you saw it. Look at it again.")
-        # Named one by one, so that no other kind of approval ever reaches this route by default.
-        if verb == "approve" and work.attention not in APPROVABLE:
-            raise RefusedError(409, f"{work.id} is not waiting for an approval from the board")
-        return _outcome(await self._ask(CommandWork(_key(""), work.id, verb, _environment())))
+        serial = seen.serial
+        if verb == "approve":
+            # Named one by one, so that no other kind of approval ever reaches this route.
+            if work.attention not in APPROVABLE:
+                raise RefusedError(409, f"{work.id} is not waiting for an approval from the board")
+            serial = work.serial if serial is None else serial  # what was just checked must stand
+        command = CommandWork(_key(""), work.id, verb, _environment(), serial=serial)
+        return _outcome(await self._ask(command))
 
     async def _items(self, item_id: str, kind: str = "") -> list[InboxItem]:
         listed = await read(self._layout, lambda reader: inbox(reader, self._layout, snoozed=True))
