@@ -24,6 +24,7 @@ from devplane.schemas.work import Verb, Work
 
 REQUEST_SECONDS = 60
 MAX_MESSAGE = 100_000
+MAX_ISSUE = 999_999_999
 PLAN_TOOL = "ExitPlanMode"
 
 
@@ -41,11 +42,13 @@ class Snooze:
 @dataclass(frozen=True)
 class Start:
     repository: str
-    title: str
+    title: str = ""
     kind: Kind = "quick"
     agent: str = ""
     accept_edits: bool = False
     spec: str = ""
+    issue: int = 0
+    plan: bool = False
     key: str = ""
 
 
@@ -88,6 +91,10 @@ class Actions:
         wanted = await body(request, Start)
         if not os.path.isabs(wanted.repository):
             raise RefusedError(400, "give the repository's whole path, starting with /")
+        if not 0 <= wanted.issue <= MAX_ISSUE:
+            raise RefusedError(400, f"issue runs from 1 to {MAX_ISSUE}")
+        if not wanted.title and not wanted.issue:
+            raise RefusedError(400, "give a title or an issue")
         work_id = f"w-{_key(wanted.key)}"
         for earlier in await read(self._layout, lambda reader: reader.work("id = ?", work_id)):
             return _outcome(earlier)
@@ -100,6 +107,8 @@ class Actions:
             agent=wanted.agent,
             accept_edits=wanted.accept_edits,
             spec=wanted.spec,
+            issue=wanted.issue,
+            plan=wanted.plan,
         )
         return _outcome(await self._ask(start))
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from aiohttp import web
 
-from devplane.actors import audit
+from devplane.actors import audit, plans
 from devplane.actors.board import health, patches, setup, spend
 from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
@@ -15,6 +15,7 @@ from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.summaries import progress
 from devplane.actors.database import Reader
 from devplane.actors.diffs import work_diff
+from devplane.actors.evidence import plan_view
 from devplane.actors.inbox import inbox
 from devplane.actors.views import work_view
 from devplane.actors.watching.sessions import current, session_view
@@ -103,6 +104,14 @@ class Queries:
         with refusing(409):
             patch = await asyncio.to_thread(work_diff, work, self._layout)
         return web.json_response(await asyncio.to_thread(patches.parse, patch, work.flags))
+
+    async def plan(self, request: web.Request) -> web.Response:
+        work = await find_work(self._layout, request.match_info["id"])
+        if not (view := plan_view(work)):
+            raise RefusedError(404, f"{work.id} has no plan")
+        with refusing(409):
+            text = await asyncio.to_thread(plans.read, work.id, work.plan.sha256, self._layout)
+        return web.json_response(view | {"text": text})
 
 
 def _search(request: web.Request) -> audit.Search:

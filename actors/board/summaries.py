@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from devplane.actors.views import pull_view
+from devplane.schemas.github import PullRequest
 from devplane.schemas.work import Work
 
 APPROVABLE = ("human_step", "review_exhausted", "ready_for_review")
@@ -27,9 +29,18 @@ def summary(work: Work) -> dict[str, Any]:
         "parked_until": work.wake_at,
         "stalled": work.stalled,
         "flags": list(map(asdict, work.flags)),
+        "changed_files": len(work.changed),
         "cost_usd": work.usage.usd,
         "spec": {"path": work.terms.spec, **counted} if work.terms.spec else None,
+        "issue": work.issue
+        and {name: getattr(work.issue, name) for name in ("number", "title", "url")},
+        "pull_request": work.pull and _pull(work.pull),
     }
+
+
+def _pull(pull: PullRequest) -> dict[str, Any]:
+    optional = ("number", "url", "pushed", "withheld", "trouble", "detail")
+    return pull_view(pull) | {name: getattr(pull, name) or None for name in optional}
 
 
 def verdict(work: Work, verified: bool | None) -> dict[str, bool | None]:
@@ -45,11 +56,21 @@ def progress(work: Work) -> dict[str, Any]:
         "attention": work.attention,
         "waiting": len(work.questions),
         "unsent_messages": work.messages,
+        "unpublished": _is_unpublished(work),
         "keeps_transcript": work.terms.keep_transcript,
         "pipeline": _pipeline(work),
         "budget": _budget(work),
         "actions": _actions(work),
     }
+
+
+def _is_unpublished(work: Work) -> bool:
+    """Whether what GitHub says of its pull request is about some earlier round."""
+    if work.pull is None:
+        return False
+    if work.pull.state == "merged":
+        return work.pull.landed != work.commit
+    return work.pull.described != work.commit or not (work.reviewable or work.phase == "done")
 
 
 def _pipeline(work: Work) -> list[dict[str, Any]]:
@@ -89,13 +110,21 @@ def _actions(work: Work) -> list[str]:
     if work.removed or work.attention == "worktree_lost":
         return []
     at_rest = work.stage == "idle"
-    can_go_on = not work.active and (bool(work.pending) or work.attention == "review_exhausted")
+    is_cancelled, waits_on_plan = work.phase == "cancelled", work.attention == "plan_ready"
+    # Cancelled work that has a plan goes back to waiting on it.
+    has_more = bool(work.pending) or (is_cancelled and work.is_gated and bool(work.plan.revisions))
+    can_go_on = not (work.active or waits_on_plan) and (
+        has_more or work.attention == "review_exhausted"
+    )
+    is_published = at_rest and work.reviewable and work.terms.pull_request and bool(work.pull)
+    is_refused = work.pull is not None and work.pull.state == "closed"
+    can_give_up = not is_cancelled and work.phase != "done" and (is_refused or not work.reviewable)
     offered = {
         "approve": at_rest and work.attention in APPROVABLE,
-        "retry": can_go_on and work.attention in RETRIED,
+        "retry": is_published or (can_go_on and work.attention in RETRIED),
         "resume": can_go_on and work.attention not in RETRIED,
-        "verify": at_rest and work.prepared and bool(work.terms.gates),
-        "cancel": not at_rest and work.stage not in ("release", "remove"),
+        "verify": at_rest and work.prepared and bool(work.terms.gates) and not work.is_gated,
+        "cancel": can_give_up if at_rest else work.stage not in ("release", "remove"),
         "say": work.prepared or not at_rest,
     }
     return [verb for verb, is_offered in offered.items() if is_offered]

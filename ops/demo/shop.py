@@ -115,6 +115,13 @@ WEAKENED_TESTS = CART_TESTS.replace(
     'assertGreater(total([Line("pin", 333, 3)]), 1000)',
 )
 TEST = "python3 -B -m unittest -q"
+PLAN = f"""\
+Shipping costs 4.95, and nothing once the subtotal reaches 50.00.
+
+1. Add `shipping.py`, with the rate and the threshold.
+2. Add shipping to `total` in `cart.py`, after the tax.
+3. Test both sides of the threshold in `tests/test_cart.py`, and run `{TEST}`.
+"""
 
 
 def _says(text: str) -> dict[str, str]:
@@ -122,7 +129,7 @@ def _says(text: str) -> dict[str, str]:
 
 
 # agent: (its title, the options that it starts with, its steps for each prompt)
-WORK: dict[str, tuple[str, dict[str, str], list[list[dict[str, Any]]]]] = {
+WORK: dict[str, tuple[str, dict[str, Any], list[list[dict[str, Any]]]]] = {
     "demo-builder": (
         "Add discount codes to the checkout",
         {"kind": "feature", "spec": "specs/discounts.md"},
@@ -168,6 +175,11 @@ WORK: dict[str, tuple[str, dict[str, str], list[list[dict[str, Any]]]]] = {
                 _says("That is all I had to do."),
             ]
         ],
+    ),
+    "demo-planner": (
+        "Charge for shipping on small baskets",
+        {"plan": True},
+        [[{"read": "cart.py"}, {"cost": 0.19}, _says(PLAN)]],
     ),
     "demo-profiler": (
         "Find out why large baskets are slow",

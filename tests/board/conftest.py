@@ -1,7 +1,10 @@
 import pytest
+from github.conftest import github, project
 
 from support.api import Api
 from support.browser import Board, chromium
+
+__all__ = ["github", "project"]  # fixtures
 
 
 @pytest.fixture(scope="module")  # no longer, since other modules run event loops of their own

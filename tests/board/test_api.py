@@ -53,6 +53,7 @@ def test_a_verdict_goes_stale_unannounced_and_is_not_approved(machine, api):
     assert status == 409 and "not verified" in answer["error"]
     assert api.post(f"{path}/verify")[0] == 200
     assert machine.show(work, "--wait")["verified"]
+    assert "moved on" in api.post(f"{path}/verify", serial=serial)[1]["error"]
     assert api.post(f"{path}/approve")[1]["phase"] == "done"
 
 

@@ -5,16 +5,10 @@ import json
 import subprocess
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from support.browser import Board
 from support.machine import Machine
-
-VIOLATIONS = """axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
-    violations.map(({id, nodes: [first]}) => [id, first.html, first.failureSummary]))"""
-OVERFLOWING = """[...document.querySelectorAll("html, main, .scroll, .toolbar, dialog")]
-    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"""
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +33,9 @@ def tour(board):
     """Stops at each view, once it has loaded."""
     board(".row", "tar -czf").click()
     yield "permission"
+    board(".row", "Plan ready").click()
+    board.sees(".plan-steps", "shipping.py")
+    yield "plan"
     board(".row", "Waits for approval").click()
     yield "approval"
     for keys, loaded in (
@@ -65,10 +62,9 @@ def tour(board):
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 640)])
 def test_every_view_is_accessible_and_fits(browser, demo, theme, width):
     board = Board(browser, color_scheme=theme, viewport={"width": width, "height": 800}).open(demo)
-    board.page.evaluate(Axe().axe_script)
     faults = {}
     for view in tour(board):
-        if found := board.page.evaluate(VIOLATIONS) + board.page.evaluate(OVERFLOWING):
+        if found := board.flaws():
             faults[view] = found
     board.context.close()
     assert (faults, board.faults) == ({}, [])
@@ -108,3 +104,11 @@ def test_the_demo_starts_no_real_agent(board, demo):
     board.page.get_by_label("Agent").select_option("claude")
     board.press("Control+Enter")
     board.sees(".transcript", "The demo runs no real agent")
+
+
+def test_the_spend_tiles_fill_their_rows_at_half_width(board, demo):
+    board.page.set_viewport_size({"width": 640, "height": 800})
+    board.open(demo).press("g", "p")
+    expect(board(".tile")).to_have_count(4)
+    tops = [each.bounding_box()["y"] for each in board(".tile").all()]
+    assert tops[0] == tops[1] < tops[2] == tops[3]

@@ -6,9 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.asking import ask_once
+from support.browser import MARKUP
 from support.machine import Machine
-
-MARKUP = "<img src=x onerror=alert(1)><b>{}"  # with no slash, so that it can name a file
 
 
 @pytest.fixture
@@ -30,11 +29,7 @@ def test_markup_in_every_field_stays_text(connected, board, link):
     machine.script(steps)
     machine.work(title=marked("title"))
     board.open(link())
-
-    def shown(*fields):
-        for field in fields:
-            board.sees("main", marked(field))
-        assert board("main img, main b, dialog img, dialog b, .toast img, .toast b").count() == 0
+    shown = board.shows_as_text
 
     shown("command", "title", "project")
     board.answer("n", "Deny")

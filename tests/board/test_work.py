@@ -40,6 +40,22 @@ def test_work_is_started_from_the_page_and_followed_live(machine, board, link):
     board.sees(".badges", "Stale")
     board.press("Escape")
     board.sees(".work-list .row", "Stale")
+    board.press("g", "i")
+    board.sees(".item .notice", "changed since the checks passed")
+    board.answer("v", "Run the checks")
+    board.sees(".item .standing", "Verified")
+    board.press("Enter")
+    board.sees(".file-name", "later.txt")  # not the transcript, as when it was first opened
+
+
+def test_failed_work_can_be_given_up(machine, board, link):
+    machine.project(gates={"check": ["false"], "on_fail": "escalate"})
+    machine.script([])
+    work = machine.work("--wait")
+    board.open(link()).press("Enter")
+    board(".actions button", "Cancel work").click()
+    board.sees(".work-summary", "Cancelled")
+    assert machine.inbox_kinds() == [] and Path(work["worktree"]).is_dir()
 
 
 def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, board, link):

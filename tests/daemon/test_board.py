@@ -5,25 +5,11 @@ import re
 
 import pytest
 
-from devplane.actors.board.feed import MAX_STREAMS, Feed
-from devplane.actors.board.guard import Guard
-from devplane.actors.board.routes import routes
-from devplane.schemas.layout import Layout
-from support.api import Api
+from devplane.actors.board.feed import MAX_STREAMS
+from support.api import TABLE, Api, examples
 from support.machine import ROOT, Machine
 
-LAYOUT = Layout(ROOT)
-TABLE = [
-    (each.method, each.path) for each in routes(LAYOUT, None, Guard(0, b""), Feed(LAYOUT, None))
-]
 OPEN = [("GET", "/"), ("GET", "/page/{name:.+}"), ("GET", "/healthz")]
-
-
-def examples(path):
-    """The route's path, once for each verb that it takes."""
-    path = path.replace("{id}", "ID").replace("{name:.+}", "main.js")
-    start, _, verbs = path.partition("{verb:")
-    return [start + verb for verb in verbs.removesuffix("}").split("|")]
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +86,9 @@ def test_the_page_is_open_strict_and_holds_no_data(api):
         ("/api/work", {"title": "x", "repository": "/\0"}, 400, "holds a NUL"),
         ("/api/work", {"title": "x", "repository": "/", "kind": "epic"}, 400, "kind: expected"),
         ("/api/work", {"title": "x", "repository": "/", "key": "../x"}, 400, "key is 8"),
+        ("/api/work", {"repository": "/"}, 400, "give a title or an issue"),
+        ("/api/work", {"repository": "/", "issue": -1}, 400, "issue runs from 1"),
+        ("/api/work", {"repository": "/", "issue": "--web"}, 400, "issue: expected"),
         ("/api/work", {"title": "x" * 1_000_000}, 413, "at most 1,000,000 bytes"),
         ("/api/work/w/approve", {"force": True}, 400, "no field 'force'"),
         ("/api/work/w/finish", {}, 404, "no such route"),

@@ -4,6 +4,24 @@ import contextlib
 import http.client
 import json
 
+from devplane.actors.board.feed import Feed
+from devplane.actors.board.guard import Guard
+from devplane.actors.board.routes import routes
+from devplane.schemas.layout import Layout
+from support.machine import ROOT
+
+LAYOUT = Layout(ROOT)
+TABLE = [
+    (each.method, each.path) for each in routes(LAYOUT, None, Guard(0, b""), Feed(LAYOUT, None))
+]
+
+
+def examples(path):
+    """The route's path, once for each verb that it takes."""
+    path = path.replace("{id}", "ID").replace("{name:.+}", "main.js")
+    start, _, verbs = path.partition("{verb:")
+    return [start + verb for verb in verbs.removesuffix("}").split("|")]
+
 
 class Api:
     def __init__(self, machine):

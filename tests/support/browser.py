@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from support.machine import PATIENCE
@@ -15,6 +16,11 @@ OFFLINE = [
     "--disable-quic",
     "--disable-sync",
 ]
+MARKUP = "<img src=x onerror=alert(1)><b>{}"  # with no slash, so that it can name a file
+VIOLATIONS = """axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
+    violations.map(({id, nodes: [first]}) => [id, first.html, first.failureSummary]))"""
+OVERFLOWING = """[...document.querySelectorAll("html, main, .scroll, .toolbar, dialog")]
+    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"""
 
 
 @contextlib.contextmanager
@@ -70,6 +76,18 @@ class Board:
         """Presses the key once its button is ready."""
         expect(self(".actions button", label)).to_be_enabled()
         self.press(key)
+
+    def shows_as_text(self, *fields):
+        """Each was written as `MARKUP.format(field)`."""
+        for field in fields:
+            self.sees("main", MARKUP.format(field))
+        assert self(":is(main, dialog, .toast) :is(img, b)").count() == 0
+
+    def flaws(self):
+        """What axe finds on the page as it stands, and whatever is too wide for its place."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(Axe().axe_script)
+        return self.page.evaluate(VIOLATIONS) + self.page.evaluate(OVERFLOWING)
 
     def posted(self):
         return [each.url.partition("/api/")[2] for each in self.requests if each.method == "POST"]

@@ -29,6 +29,7 @@ const PATHS = {
   warning: "M8 2.5 14 13H2zM8 6.7v2.8M8 11.3v.01",
   person: "M8 2.5a2.5 2.5 0 1 0 .01 0M3 13.5c.5-2.5 2.5-3.7 5-3.7s4.5 1.2 5 3.7",
   flag: "M3.5 14V2.5h9L10.5 5.7 12.5 9h-9",
+  plan: "M3.5 2h9v12h-9zM6 5.3h4M6 8h4M6 10.7h2",
   copy: "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
   folder: "M2 3.5h4.2L7.7 5H14v7.5H2z",
   chevron: "m6 4 4 4-4 4",

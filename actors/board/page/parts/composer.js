@@ -5,6 +5,7 @@ import { draft, dropDraft, editDraft } from "../core/drafts.js";
 import { redraw } from "../core/state.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { waitsOnPlan } from "./plan.js";
 import { reported } from "./toasts.js";
 import { commandButton } from "./widgets.js";
 
@@ -25,6 +26,11 @@ function message({ text, quote }) {
   return `A review comment on ${quote.place}:\n\n${lines}\n\n${text}`;
 }
 
+function sentWords(work) {
+  if (waitsOnPlan(work)) return "Sent. The agent plans again.";
+  return work.active ? "Sent. The agent gets it when its turn ends." : "Sent to the agent";
+}
+
 async function send(work, around) {
   const written = draft(work.id);
   if (!written.text?.trim() || sending.has(work.id)) return;
@@ -33,7 +39,7 @@ async function send(work, around) {
   const said = () =>
     reported(
       post(`/api/work/${work.id}/say`, { text: message(written), key: written.key }),
-      work.active ? "Sent. The agent gets it when its turn ends." : "Sent to the agent",
+      sentWords(work),
     );
   document.querySelector("main").focus();
   if (await around(said)) dropDraft(work.id, written);
@@ -46,6 +52,7 @@ async function send(work, around) {
 export function composer(work, around = (run) => run()) {
   const { text = "", quote } = draft(work.id);
   const run = () => send(work, around);
+  const invitation = waitsOnPlan(work) ? "Ask for changes to the plan…" : "Reply to the agent…";
   return h(
     ".composer",
     { key: `composer ${work.id}` },
@@ -63,7 +70,7 @@ export function composer(work, around = (run) => run()) {
       value: text,
       rows: Math.min(text.split("\n").length, 8),
       "aria-label": "Message to the agent",
-      placeholder: quote ? "Comment on these lines…" : "Reply to the agent…",
+      placeholder: quote ? "Comment on these lines…" : invitation,
       oninput: (event) => editDraft(work.id, { text: event.target.value }),
       onkeydown(event) {
         if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;

@@ -2,6 +2,7 @@
 
 import { post } from "../core/api.js";
 import { firstLine } from "../lib/format.js";
+import { handsBack } from "./github.js";
 import { reported, toast } from "./toasts.js";
 
 const MOVES = {
@@ -15,13 +16,29 @@ const MOVES = {
 export const MOVE_VERBS = Object.keys(MOVES);
 
 /** It carries the serial that was on screen, so the daemon refuses it if the work has moved on. */
-export function moveCommand(verb, { id, title, serial, attention }) {
-  const { did, ...command } = MOVES[verb];
+export function moveCommand(verb, work) {
+  const { did, ...command } = { ...MOVES[verb], ...wording(verb, work) };
   const run = () =>
-    reported(post(`/api/work/${id}/${verb}`, { serial }), `${did}: ${firstLine(title)}`);
-  if (verb !== "approve") return { ...command, run };
-  const labels = { ready_for_review: "Mark done", review_exhausted: "Approve anyway" };
-  return { ...command, label: labels[attention] ?? command.label, run };
+    reported(
+      post(`/api/work/${work.id}/${verb}`, { serial: work.serial }),
+      `${did}: ${firstLine(work.title)}`,
+    );
+  return { ...command, run };
+}
+
+/** Says what the move does to this work, where the bare verb would mislead. */
+function wording(verb, work) {
+  const { attention, pull_request: pull } = work;
+  const isThrough = ["ready_for_review", "human_step"].includes(attention);
+  if (verb === "approve") {
+    if (attention === "review_exhausted") return { label: "Approve anyway" };
+    if (attention !== "ready_for_review") return {};
+    if (!pull) return { label: "Mark done" };
+    return { label: work.unpublished ? "Mark done, unpushed" : "Mark done, unmerged", look: "" };
+  }
+  if (verb !== "retry" || !pull || !isThrough) return {};
+  if (handsBack(work)) return { look: "primary", did: "Handed back to the agent" };
+  return pull.trouble ? { look: "primary" } : { label: "Look again", did: "Looking at GitHub" };
 }
 
 export const tooSoon = (command) => ({

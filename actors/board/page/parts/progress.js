@@ -32,6 +32,7 @@ const METERS = [
 export function phase(work) {
   if (work.waiting) return ["Asks you", "warn", "shield"];
   if (work.stalled) return ["Stalled", "warn", "clock"];
+  if (work.attention === "plan_ready") return ["Plan ready", "warn", "plan"];
   if (work.queued) return ["Queued", "quiet", "clock"];
   if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
   return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];
@@ -43,6 +44,8 @@ export function verdictBadge({ verified, stale, flags }) {
   if (verified) return badge("Verified", "good", "check");
   return stale ? badge("Stale", "warn", "warning") : badge("Unverified");
 }
+
+export const STALE = "It has changed since the checks passed. Run them again.";
 
 export function specBadges(spec) {
   if (!spec) return null;

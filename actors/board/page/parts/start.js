@@ -14,6 +14,9 @@ import { commandButton, copyable, notice, select, withCode } from "./widgets.js"
 
 const DRAFT = "new work";
 const KINDS = ["quick", "chore", "bug", "feature"];
+const ISSUE = /^(?:#?([1-9]\d{0,8}))?$/;
+
+const hasTask = ({ title, issue }) => Boolean(title?.trim() || issue?.trim());
 
 export const startCommand = {
   keys: ["w"],
@@ -32,10 +35,13 @@ function chosenRepository(repositories) {
 
 async function submit(local, repository) {
   const written = draft(DRAFT);
-  if (local.isSending || !repository || !written.title?.trim()) return;
+  if (local.isSending || !repository || !hasTask(written)) return;
+  const [isNumber, issue = 0] = ISSUE.exec(written.issue?.trim() ?? "") ?? [];
+  if (isNumber === undefined) return update(local, { error: "Give the issue's number, as #12." });
   update(local, { isSending: true, error: null });
+  const request = { ...written, repository: repository.path, issue: Number(issue) };
   try {
-    const { id } = await post("/api/work", { ...written, repository: repository.path });
+    const { id } = await post("/api/work", request);
     everyTab.set("repository", repository.path);
     dropDraft(DRAFT, written);
     closeDialog();
@@ -49,9 +55,21 @@ function form(local) {
   const { data, error } = local.setup.follow("/api/setup", state.marks?.setup);
   const { repositories = [], agents = [] } = data ?? {};
   const repository = chosenRepository(repositories);
-  const { title = "", kind = "quick", agent = "", spec = "", accept_edits = false } = draft(DRAFT);
+  const { title = "", kind = "quick", agent = "", spec = "", issue = "" } = draft(DRAFT);
   const edit = (name) => (value) => editDraft(DRAFT, { [name]: value });
   const field = (label, control) => h("label.field", h("span", label), control);
+  const optional = (name, value, placeholder) =>
+    h("input", { value, placeholder, oninput: (event) => edit(name)(event.target.value) });
+  const tick = (name, label) =>
+    h(
+      "label.tick",
+      h("input", {
+        type: "checkbox",
+        checked: draft(DRAFT)[name] ?? false,
+        onchange: (event) => edit(name)(event.target.checked),
+      }),
+      label,
+    );
   const isAmbiguous = ({ path }) =>
     repositories.some(
       (other) => other.path !== path && folderName(other.path) === folderName(path),
@@ -82,7 +100,7 @@ function form(local) {
         rows: 4,
         autofocus: true,
         "aria-label": "Task",
-        placeholder: "What should the agent do?",
+        placeholder: issue ? "Optional: the task in your own words" : "What should the agent do?",
         oninput: (event) => edit("title")(event.target.value),
       }),
       h(
@@ -101,34 +119,25 @@ function form(local) {
             edit("kind"),
           ),
         ),
-        field(
-          "Specification",
-          h("input", {
-            value: spec,
-            placeholder: "Optional path",
-            oninput: (e) => edit("spec")(e.target.value),
-          }),
-        ),
+        field("Specification", optional("spec", spec, "Optional path")),
+        field("GitHub issue", optional("issue", issue, "Optional number")),
       ),
+      issue.trim() && notice("quiet", "Anybody can write an issue. Read it before you start it."),
       data && !repository?.trusted && trustAdvice(repository),
       (local.error ?? error) &&
         h("div", { role: "alert" }, notice("bad", h("p.prose", withCode(local.error ?? error)))),
       h(
         ".form-end",
         h(
-          "label.tick",
-          h("input", {
-            type: "checkbox",
-            checked: accept_edits,
-            onchange: (event) => edit("accept_edits")(event.target.checked),
-          }),
-          "Allow edits in the worktree without asking",
+          "div",
+          tick("plan", "Plan first: only look, until I approve a plan"),
+          tick("accept_edits", "Allow edits in the worktree without asking"),
         ),
         commandButton({
           label: "Start",
           keys: ["Mod+Enter"],
           look: "primary",
-          disabled: local.isSending || !repository || !title.trim(),
+          disabled: local.isSending || !repository || !hasTask(draft(DRAFT)),
           run,
         }),
       ),

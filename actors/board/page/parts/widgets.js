@@ -30,6 +30,12 @@ export const badge = (text, tone = "quiet", symbol) =>
 export const withCode = (text) =>
   text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code.inline", part) : part));
 
+/** Only a web address becomes a link. Any other is shown, and cannot be followed. */
+export const outsideLink = (url, text) =>
+  /^https?:\/\//i.test(url)
+    ? h("a.outside", { href: url, title: url, target: "_blank", rel: "noreferrer" }, text)
+    : h("span", { title: url }, text);
+
 export const when = (at) => h("time.when", { title: clock(at) }, age(at));
 
 export const cost = (amount) =>

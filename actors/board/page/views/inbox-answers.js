@@ -4,10 +4,13 @@ import { post } from "../core/api.js";
 import { workById } from "../core/state.js";
 import { firstLine } from "../lib/format.js";
 import { moveCommand } from "../parts/moves.js";
+import { planCommand } from "../parts/plan.js";
 import { copy, reported } from "../parts/toasts.js";
 
 const HOUR = 3_600;
+const PULL_KINDS = ["ci_red", "changes_requested", "pr_ready", "pr_closed", "github_blocked"];
 
+export const isAboutPull = (item) => PULL_KINDS.includes(item.kind);
 export const isPlan = (item) => item.tool === "ExitPlanMode";
 export const pasteable = (rules) => rules.map((rule) => JSON.stringify(rule)).join(", ");
 
@@ -50,18 +53,25 @@ export function answers(item) {
 function moves(item) {
   const work = workById(item.work_id);
   if (!item.work_id) return [];
+  if (isAboutPull(item))
+    return work?.actions.includes("retry") ? [moveCommand("retry", work)] : [];
   // Only the item that the work itself rests on speaks for it: a conflict approves nothing.
   const own = work?.attention === item.kind ? work.actions : [];
   const isNamed = (verb) => item.command.startsWith(`devplane work ${verb} `);
   const goOn =
     ["retry", "resume"].find(isNamed) ?? ["retry", "resume"].find((verb) => own.includes(verb));
   const subject = work ?? { id: item.work_id, title: item.title };
-  return [own.includes("approve") && "approve", goOn]
+  const verify = own.includes("verify") && work.stale && "verify";
+  return [own.includes("approve") && "approve", verify, goOn]
     .filter(Boolean)
     .map((verb) => moveCommand(verb, subject));
 }
 
+/** A plan's item shows the command that approves it, which itself shows the plan first. */
+const commandOf = (item) =>
+  item.kind === "plan_ready" ? planCommand({ id: item.work_id }) : item.command;
+
 export const copyCommand = (item) =>
   item.rules.length
     ? { keys: ["c"], label: "Copy the rule", run: () => copy(pasteable(item.rules), "the rule") }
-    : { keys: ["c"], label: "Copy the command", run: () => copy(item.command, "the command") };
+    : { keys: ["c"], label: "Copy the command", run: () => copy(commandOf(item), "the command") };

@@ -4,15 +4,18 @@ import { workAddress } from "../core/router.js";
 import { h } from "../lib/dom.js";
 import { clock, count, firstLine, folderName, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
+import { githubLine, handsBack, pullLink } from "../parts/github.js";
+import { Plan } from "../parts/plan.js";
 import {
   budgetMeters,
   flagList,
   pipelineSteps,
   specBadges,
+  STALE,
   verdictBadge,
 } from "../parts/progress.js";
 import { badge, copyable, notice, section, when, withCode } from "../parts/widgets.js";
-import { isPlan, pasteable } from "./inbox-answers.js";
+import { isAboutPull, isPlan, pasteable } from "./inbox-answers.js";
 
 const KINDS = new Map(
   Object.entries({
@@ -20,6 +23,7 @@ const KINDS = new Map(
     question: ["Question", "question"],
     human_step: ["Waits for approval", "person"],
     ready_for_review: ["Ready for review", "dot"],
+    plan_ready: ["Plan ready", "plan"],
     gate_failed: ["Checks failed", "failed", "bad"],
     run_failed: ["Run failed", "failed", "bad"],
     review_exhausted: ["Findings remain", "flag"],
@@ -41,6 +45,8 @@ const LEVEL_TONES = { critical: "bad", high: "warn", normal: "accent" };
 const RULE_LINE = "To end this prompt, add to auto_allow: ";
 const TERMINAL_LINE = "Answer it where ";
 const LONG = { lines: 6, characters: 500 };
+
+const plan = new Plan();
 
 export function kindOf({ kind, level }) {
   const tone = LEVEL_TONES[level] ?? "accent";
@@ -74,10 +80,19 @@ export const goneItem = (item) => [
 
 export function itemBody(item, work) {
   if (item.kind === "permission") return [heading(item), permission(item, work)];
-  return [
+  const top = [
     heading(item),
     h("h2", relative(item.title, item.project)),
-    item.detail && h("p.prose", withCode(item.detail)),
+    item.detail && h("p.prose", linked(item.detail, work?.pull_request)),
+  ];
+  if (item.kind === "plan_ready" && work) return [top, githubLine(work), plan.body(work)];
+  const canRetry = isAboutPull(item) && work?.pull_request && work.actions.includes("retry");
+  return [
+    top,
+    work?.stale && notice("warn", STALE),
+    canRetry &&
+      handsBack(work) &&
+      notice("quiet", "Retry hands the failing checks and reviews to the agent, as untrusted text."),
     work?.flags.length > 0 &&
       notice("warn", h("strong", "Look at these first"), flagList(work.flags)),
     work &&
@@ -88,10 +103,17 @@ export function itemBody(item, work) {
           pipelineSteps(work),
           h(".badges", specBadges(work.spec), verdictBadge(work)),
         ),
+        githubLine(work),
         budgetMeters(work),
       ),
     section("In a terminal", copyable(item.command, "the command", "c")),
   ];
+}
+
+/** The detail, with the pull request's address made a link. */
+function linked(detail, pull) {
+  const pieces = pull?.url ? detail.split(pull.url) : [detail];
+  return pieces.map((piece, at) => [at > 0 && pullLink(pull), withCode(piece)]);
 }
 
 function permission(item, work) {

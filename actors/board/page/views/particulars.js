@@ -3,10 +3,13 @@
 import { h } from "../lib/dom.js";
 import { clock, folderName, shellWord } from "../lib/format.js";
 import { scrollCommands } from "../parts/cursor.js";
-import { copyable, facts, section } from "../parts/widgets.js";
+import { copyable, facts, outsideLink, section } from "../parts/widgets.js";
 
 export function particulars(work) {
-  const mayMerge = !work.removed && !work.active && ["review", "done"].includes(work.phase);
+  const { issue, pull_request: pull } = work;
+  const isFinished = !work.removed && !work.active && ["review", "done"].includes(work.phase);
+  const hasLanded = pull?.state === "merged" && !work.unpublished;
+  const mayMerge = isFinished && !hasLanded && pull?.state !== "open"; // GitHub merges those
   const merge = `git -C ${shellWord(work.repository)} merge ${work.branch} && devplane work finish ${work.id}`;
   return [
     section(
@@ -16,6 +19,7 @@ export function particulars(work) {
         ["Agent", work.agent],
         ["Kind", work.kind],
         ["Started", clock(work.created_at)],
+        ["Issue", issue && outsideLink(issue.url, `#${issue.number} ${issue.title}`)],
         ["Spec", work.spec && h("code", work.spec.path)],
         ["Base", h("code", `${work.base_branch} ${work.base_commit.slice(0, 7)}`)],
         ["Commit", work.commit && h("code", work.commit.slice(0, 7))],
@@ -23,6 +27,7 @@ export function particulars(work) {
     ),
     !work.removed && section("Branch", copyable(work.branch, "the branch")),
     mayMerge && section("To keep it", copyable(merge)),
+    isFinished && hasLanded && section("To tidy up", copyable(`devplane work finish ${work.id}`)),
   ];
 }
 

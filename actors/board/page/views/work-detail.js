@@ -8,8 +8,17 @@ import { h } from "../lib/dom.js";
 import { count, firstLine, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
+import { githubLine, githubTrouble } from "../parts/github.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
-import { budgetMeters, phase, pipelineSteps, specBadges, verdictBadge } from "../parts/progress.js";
+import { Plan, waitsOnPlan } from "../parts/plan.js";
+import {
+  budgetMeters,
+  phase,
+  pipelineSteps,
+  specBadges,
+  STALE,
+  verdictBadge,
+} from "../parts/progress.js";
 import * as ui from "../parts/widgets.js";
 import { Changes } from "./changes.js";
 import { Gates } from "./gates.js";
@@ -29,7 +38,7 @@ export const workDetail = {
       ...moves(work),
       work.actions.includes("say") && replyCommand,
       ...open.tabs.get(tabName(work)).commands(work),
-      ...[...open.tabs.keys()].map((name, at) => ({
+      ...tabNames(work).map((name, at) => ({
         keys: [String(at + 1)],
         label: `Show the ${name}`,
         run: () => go(workAddress(work.id, name)),
@@ -40,17 +49,25 @@ export const workDetail = {
   },
 };
 
-/** The first choice is kept, so that the tab does not change under a reader. */
+const tabNames = (work) => [...open.tabs.keys()].filter((name) => name !== "plan" || work.plan);
+
+/** Chosen once for each visit, so that the tab does not change under a reader. */
 function tabName(work) {
-  open.usualTab ??= work.active || !work.changed.length ? "transcript" : "changes";
-  return open.tabs.has(state.route.parts[1]) ? state.route.parts[1] : open.usualTab;
+  if (open.visit !== state.visits) {
+    const now = workById(work.id) ?? work; // the detail may still be that of the last visit
+    const hasDiff = !now.active && (now.changed_files ?? work.changed.length) > 0;
+    open.usualTab = waitsOnPlan(now) ? "plan" : hasDiff ? "changes" : "transcript";
+    open.visit = state.visits;
+  }
+  return tabNames(work).includes(state.route.parts[1]) ? state.route.parts[1] : open.usualTab;
 }
 
 function moves(work) {
   const isReady = isSteady(`${work.id} ${work.serial} ${state.connections}`);
   const offered = MOVE_VERBS.filter((verb) => work.actions.includes(verb));
   const commands = offered.map((verb) => {
-    if (verb === "cancel") return moveCommand(verb, { ...work, serial: null }); // at any stage
+    // Work under way changes stage all the time, and must be stoppable at any.
+    if (verb === "cancel" && work.active) return moveCommand(verb, { ...work, serial: null });
     return isReady ? moveCommand(verb, work) : tooSoon(moveCommand(verb, work));
   });
   const answer = {
@@ -59,7 +76,14 @@ function moves(work) {
     look: "primary",
     run: () => go(`#/inbox?work=${work.id}`),
   };
-  return work.waiting ? [answer, ...commands] : commands;
+  const read = {
+    keys: ["5"],
+    label: "Read the plan",
+    look: "primary",
+    run: () => go(workAddress(work.id, "plan")),
+  };
+  const isUnread = waitsOnPlan(work) && tabName(work) !== "plan";
+  return [work.waiting && answer, isUnread && read, ...commands].filter(Boolean);
 }
 
 function render() {
@@ -70,6 +94,7 @@ function render() {
       transcript: new Transcript(),
       gates: new Gates(),
       details,
+      plan: new Plan(),
     };
     open = { id, detail: new Remote(), tabs: new Map(Object.entries(tabs)) };
   }
@@ -108,7 +133,6 @@ function render() {
 
 function summary(work) {
   const [text, tone, symbol] = phase(work);
-  const stale = "It has changed since the checks passed. Run them again.";
   return h(
     ".work-summary",
     h("h2.clip", { title: work.title }, firstLine(work.title)),
@@ -122,9 +146,11 @@ function summary(work) {
       h(
         "span.quiet.clip",
         { title: work.reason },
-        work.stale ? stale : ui.withCode(firstLine(work.reason)),
+        work.stale ? STALE : ui.withCode(firstLine(work.reason)),
       ),
     ),
+    githubLine(work),
+    githubTrouble(work),
     open.detail.error && ui.notice("bad", `This may be out of date: ${open.detail.error}`),
     h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
   );
@@ -145,7 +171,7 @@ function tabs(work, chosen) {
   return h(
     "nav.tabs",
     { "aria-label": "Parts of this work" },
-    [...open.tabs.keys()].map(tab),
+    tabNames(work).map(tab),
     h("a", { href: decisionsAddress({ work: work.id }) }, "Decisions"),
   );
 }

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { firstLine, folderName, matches } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Cursor } from "../parts/cursor.js";
+import { githubMarks, githubWords } from "../parts/github.js";
 import { phase, pipelineBar, verdictBadge } from "../parts/progress.js";
 import { startCommand } from "../parts/start.js";
 import * as ui from "../parts/widgets.js";
@@ -48,6 +49,7 @@ function render() {
       each.kind,
       phase(each)[0],
       folderName(each.repository),
+      ...githubWords(each),
     ),
   );
   const groups = GROUPS.map((name) => [name, found.filter((each) => groupOf(each) === name)]);
@@ -91,7 +93,7 @@ function row(work) {
       { href: workAddress(work.id), ...cursor.rowProps(work.id) },
       icon(symbol, tone),
       h("span.clip.state", { class: tone, title: text }, text),
-      h("span.clip.title", firstLine(work.title)),
+      h("span.named", h("span.clip.title", firstLine(work.title)), githubMarks(work)),
       h("span.clip.quiet.project", { title: work.repository }, folderName(work.repository)),
       h("span.clip.quiet.wide-only", work.agent),
       pipelineBar(work),
