@@ -34,10 +34,12 @@ def test_work_is_started_from_the_page_and_followed_live(machine, board, link):
     expect(board(".work-side .meter")).to_contain_text(["unknown of $2.00", "2 of 10", "s"])
     board.press("3")
     board.sees(".gates pre", "all is well")
+    board.sees(".gates", "on the latest tree")
 
     [work] = machine.json("work", "list")
     Path(work["worktree"], "later.txt").write_text("an edit")
     board.sees(".badges", "Stale")
+    board.sees(".gates", "on an earlier tree")
     board.press("Escape")
     board.sees(".work-list .row", "Stale")
     board.press("g", "i")

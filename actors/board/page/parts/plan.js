@@ -106,7 +106,7 @@ function step({ number, text, gates, files }, hasRun) {
   return h(
     "li",
     h("span.number", number),
-    h("p.prose", text),
+    h("p.prose", withCode(text)),
     h(".plan-evidence", gates.length > 0 && h(".badges", gates.map(gate)), files.map(file)),
   );
 }

@@ -15,7 +15,7 @@ export class Gates {
 
   commands = scrollCommands;
 
-  render({ attempts, setup_report: report, tree }) {
+  render({ attempts, setup_report: report, tree, stale }) {
     const setup = report ? [{ gate: "setup", report, green: report.outcome === "passed" }] : [];
     const runs = [...setup, ...attempts];
     if (!runs.length) {
@@ -27,7 +27,7 @@ export class Gates {
       );
     }
     const sections = runs.map((run, place) =>
-      this.#run(run, place, place === runs.length - 1, tree),
+      this.#run(run, place, place === runs.length - 1, stale ? null : tree),
     );
     return h(".scroll.gates", { tabindex: 0 }, sections.toReversed());
   }

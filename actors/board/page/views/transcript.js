@@ -84,10 +84,11 @@ export class Transcript {
 
 function row({ sequence, at, label, text, tone }) {
   const look = SPEAKERS.includes(label) ? `is-${label}` : VERBATIM.includes(label) ? "code" : "";
+  const name = label === "github" ? "GitHub" : words(label);
   const node = h(
     "li",
     { key: sequence },
-    h("span.label", { class: tone === "plain" ? "quiet" : tone }, words(label)),
+    h("span.label", { class: tone === "plain" ? "quiet" : tone }, name),
     h("p.prose", { class: look }, text),
     h("time.when", clock(at)),
   );
