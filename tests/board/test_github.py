@@ -73,7 +73,7 @@ def test_an_issue_is_started_and_its_pull_request_followed(machine, github, proj
     retry("Retry")
     machine.show(work, "--wait")
     github.failure = None
-    becomes()
+    machine.move("retry", work, "--wait")
     item("Pull request ready")
     assert github.refs() == {work["branch"]: machine.show(work, "--wait")["commit"]}
 
