@@ -85,6 +85,8 @@ class Session:
         added = {
             name: value for name, value in launch.environment.items() if given.get(name) != value
         }
+        if self.agent == "codex":  # its own sandbox cannot start inside ours, and its hook stays
+            added["INITIAL_AGENT_MODE"] = "agent-full-access"
         launch.argv, launch.environment = confine(
             self.work, launch.argv, given, added, helper, self.layout
         )

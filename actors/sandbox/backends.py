@@ -61,7 +61,7 @@ class Bubblewrap(Backend):
     name, program = "bubblewrap", "bwrap"
 
     def adapt(self, failure: str) -> bool:
-        """In a container the kernel gives no fresh /proc. Its user namespace still closes others'."""
+        """A container gets no fresh /proc. The user namespace still closes other processes."""
         if self.note or "mount proc" not in failure:
             return False
         self.note = "it can be given no /proc of its own, so other processes' command lines show"

@@ -89,6 +89,7 @@ def _try(
         "probe",
         str(outside),
         str(listener.getsockname()[1]),
+        str(os.getpid()),
         *private,
     ]
     backend.environment = backend.environment | {CANARY: secret}

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 import click
 
-from devplane.hookclient.system import write_atomically
 from devplane.ops import client, home, output
 from devplane.schemas.layout import Layout
 
@@ -34,7 +33,7 @@ def launch_browser(link: str, layout: Layout, environment: Mapping[str, str]) ->
     if sys.platform != "darwin" and not has_screen:  # a text browser could not run the page
         return False
     forwarder = layout.root / "run/open.html"
-    write_atomically(str(forwarder), FORWARDER.format(link=html.escape(link)).encode())
+    layout.write(forwarder, FORWARDER.format(link=html.escape(link)).encode())
     quiet = subprocess.DEVNULL
     launcher = subprocess.Popen(
         [sys.executable, "-I", "-c", LAUNCH, forwarder.as_uri()],
