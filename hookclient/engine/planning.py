@@ -6,14 +6,14 @@ from devplane.hookclient.engine.model import Context, brief
 from devplane.hookclient.engine.paths import inside, join
 from devplane.hookclient.engine.reach import Explorer
 from devplane.hookclient.engine.shell.expand import Glob
+from devplane.hookclient.engine.shell.inspection import obstacle_to_inspection
 from devplane.hookclient.engine.shell.plain import obstacle_in_script
-from devplane.hookclient.engine.shell.readonly import is_read_only
-from devplane.hookclient.engine.shell.risky import runs_anything
 from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.shell.syntax import Command
 from devplane.hookclient.engine.shellsubject import BashSubject
 from devplane.hookclient.engine.subjects import Subject
-from devplane.hookclient.engine.touch import LOOK, MENTION, READ
+from devplane.hookclient.engine.touch import LOOK, MENTION, READ, Touch, Tree
+from devplane.hookclient.engine.wildcard import is_glob
 
 PLANNING, INSPECT = "builtin:planning", "plan.inspect"
 LOOKING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
@@ -23,10 +23,9 @@ CONVERSATION_TOOLS = (
     "TaskUpdate TaskOutput TaskStop update_plan wait_agent close_agent report_intent update_todo "
     "read_bash list_bash stop_bash read_agent list_agents task_complete write_todos update_topic"
 )
-# They change nothing, but they show other processes, or a login in a remote's address.
-LOOK_OUTSIDE = ("ps", "docker", "git remote")
 # The engine knows which of their arguments are patterns or plain text, and so not paths.
 TAKE_TEXT = ("grep", "rg", "sed", "jq", "find", "echo", "printf", "tr", "cut", "date", "which")
+TEXT_OPTIONS = ("--grep=", "--format=", "--pretty=", "--author=")
 
 
 def refusal(subject: Subject, gate_root: str, explorer: Explorer) -> str:
@@ -37,7 +36,7 @@ def refusal(subject: Subject, gate_root: str, explorer: Explorer) -> str:
     if call.tool == "Bash" and isinstance(subject, BashSubject):
         survey = subject.survey
         return _of_script(survey) or _of_paths(
-            subject.accesses, _named(survey), gate_root, context, explorer
+            subject.accesses + _git_searches(survey), _named(survey), gate_root, context, explorer
         )
     if call.tool not in LOOKING_TOOLS:
         return f"{call.tool} is not inspection"
@@ -47,7 +46,12 @@ def refusal(subject: Subject, gate_root: str, explorer: Explorer) -> str:
         return "its pattern climbs out of the folder"
     if call.tool != "Glob" and not call.input:
         return "the call has no input"
-    return _of_paths(subject.accesses, [], gate_root, context, explorer)
+    named = []
+    if call.tool == "Glob":  # the folders that its pattern spells out may be links
+        names = call.text("pattern").split("/")
+        fixed = next((at for at, name in enumerate(names) if is_glob(name)), len(names))
+        named = [join(subject.accesses[0].path, "/".join(names[:fixed]))]
+    return _of_paths(subject.accesses, named, gate_root, context, explorer)
 
 
 def _of_script(survey: Survey) -> str:
@@ -83,10 +87,20 @@ def _of_command(command: Command, survey: Survey) -> str:
             or (each.operator != "<<" and each.target.raw == "/dev/null")
         ):
             return f"{shown} has a redirection"
-    is_wide = argv[0] in LOOK_OUTSIDE or " ".join(argv[:2]) in LOOK_OUTSIDE or argv == ["cd"]
-    if is_wide or runs_anything(argv, False) or not is_read_only(argv):
-        return f"{shown} is not known to be read-only"
-    return ""
+    obstacle = obstacle_to_inspection(argv)
+    return obstacle and f"{shown} {obstacle}"
+
+
+def _git_searches(survey: Survey) -> list[Access]:
+    """`git grep` reads every tracked file in the paths after `--`, or else in its folder."""
+    tree, found = Tree.ripgrep([], []), []
+    for run in survey.runs:
+        if run.program == "git" and "grep" in run.argv[1:3]:
+            paths = run.argv[run.argv.index("--") + 1 :] if "--" in run.argv else []
+            is_plain = not any(is_glob(each) or ":" in each for each in paths)
+            for path in paths if paths and is_plain else ["."]:
+                found += [Access(Touch(READ, path, tree), each, run) for each in run.directories]
+    return found
 
 
 def _named(survey: Survey) -> list[str]:
@@ -96,11 +110,29 @@ def _named(survey: Survey) -> list[str]:
         for run in survey.runs
         if run.program not in TAKE_TEXT
         for argument in run.argv[1:]
-        if argument[:1] != "-" or "=" in argument
-        for part in (argument, argument.rpartition(":")[2], argument.partition("=")[2])
+        if not argument.startswith(TEXT_OPTIONS)
+        for part in (*_values(argument), argument.rpartition(":")[2], argument.partition("=")[2])
         for directory in run.directories
         if part
     ]
+
+
+def _values(argument: str) -> list[str]:
+    """In a cluster of short options, such as `-vf../a`, a value may begin after any letter."""
+    if argument[:1] != "-" or argument[:2] == "--":
+        return [argument]
+    return [argument[at:] for at in range(2, min(len(argument), 16)) if argument[1:at].isalnum()]
+
+
+def _login_in_git(each: Access, tree: Tree, explorer: Explorer) -> list[str]:
+    """The walk leaves .git out, but a search does not, and a remote's address may hold a login."""
+    if not each.program or each.program == "git" or tree.skips_hidden or ".git/" in tree.exclude:
+        return []
+    path = join(each.path, ".git/config")
+    lines = explorer.disk.disk.text(path).lower().splitlines()
+    has_login = any(("http" in line and "@" in line) or "extraheader" in line for line in lines)
+    is_narrowed = tree.include and all("." in pattern for pattern in tree.include)
+    return [path] if has_login and not is_narrowed else []
 
 
 def _of_paths(
@@ -123,6 +155,7 @@ def _of_paths(
         ):
             found = explorer.walk(disk.real(each.path), each.tree)
             paths += [path for path, linked in found if linked or is_credential(path[len(top) :])]
+            paths += _login_in_git(each, each.tree, explorer)
     for path in paths:
         real = disk.real(path)
         if not inside(real, top):

@@ -81,7 +81,10 @@ class Explorer:
                 skipped = (tree.skips_hidden and name[0] == ".") or _ignored(
                     ignores, path, is_directory
                 )
-                if exclude.match(path, is_directory) or (skipped and not wanted):
+                rule = exclude.match(path, is_directory)
+                if (rule and _has_same_case(rule, path)) or (skipped and not wanted):
+                    continue
+                if not is_directory and any(match_name(each, name) for each in tree.exclude_files):
                     continue
                 if is_directory:
                     queue.append((path, depth + 1, ignores, linked or kind == LINK))
@@ -108,6 +111,12 @@ class Explorer:
             ignores += self._ignores_in(directory, [".ignore", ".gitignore"])
         private = self._lines(join(directory, ".git/info/exclude"))
         return [*ignores, PatternList(directory, ignore_patterns(private))]
+
+
+def _has_same_case(pattern: str, path: str) -> bool:
+    """Patterns are matched in any case, which is too generous for a search's exclusions."""
+    segments = [each for each in pattern.split("/") if each not in ("", ".")]
+    return all(any(match_name(each, name) for name in path.split("/")) for each in segments)
 
 
 def _ignored(ignores: list[PatternList], path: str, is_directory: bool) -> bool:

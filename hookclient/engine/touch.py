@@ -32,6 +32,7 @@ class Tree:
 
     def __init__(self, include: list[str] | None = None, exclude: list[str] | None = None) -> None:
         self.include, self.exclude = include or [], exclude or []
+        self.exclude_files: list[str] = []  # names that spare a folder
         self.skips_hidden = self.skips_ignored = self.follows_links = self.skips_root = False
         self.depth = 64
 

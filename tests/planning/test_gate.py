@@ -33,6 +33,15 @@ PASS = [
     "sed -n 1,5p src/main.py",
     "git show HEAD:src/main.py",
     "pytest --co",
+    "rg --files",
+    "rg -n -tpy 'a$' -g '*.{ts,tsx}' docs",
+    "grep -rnA3 'a{1,3}' docs",
+    "git --no-pager log -3 --follow --grep=/api src/main.py",
+    "git ls-tree -r HEAD --name-only",
+    "git diff -U5",
+    "git grep -nE 'a|b' -- docs",
+    "grep -r KEY . --include='*.py' --exclude='a*'",
+    "sort -k2 src/main.py",
 ]
 REFUSED = [
     "",
@@ -99,6 +108,19 @@ REFUSED = [
     "head a/id_ed25519",
     "jq . config/credentials.json",
     "cat .ENV.local",
+    "cd src | cat ../a",
+    "cd - && ls",
+    "hexdump -vf../a src/main.py",
+    "wc --files=a",
+    "ls -LR src",
+    "du --deref src",
+    "tail -f src/main.py",
+    "sleep 600",
+    "diff -N . docs",
+    "diff -r src docs",
+    "git grep -Ovi a -- docs",
+    "git diff -U --output=a",
+    "grep -r KEY . --exclude=a --include='*.py'",
     "x " * 30_000,
 ]
 
@@ -112,6 +134,37 @@ def planning(bench, tool, **parameters):
 def test_only_literal_read_only_commands_in_the_workspace_pass(bench):
     assert [each for each in PASS if planning(bench, "Bash", command=each).verdict != "allow"] == []
     assert [e[:80] for e in REFUSED if planning(bench, "Bash", command=e).verdict != "deny"] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "passes"),
+    [
+        ("grep -r KEY conf --exclude=credentials.json", True),
+        ("grep -r KEY conf --exclude-dir=live", True),
+        ("grep -r KEY conf --exclude=live", False),
+        ("grep -r KEY conf --exclude=Credentials.json", False),
+        ("grep -r KEY conf --exclude='c*' --include='*.json'", False),
+        ("rg KEY conf -g '!LIVE/**'", False),
+        ("git grep KEY", False),
+        ("grep -r KEY . --exclude-dir=conf", False),
+        ("grep -r KEY . --exclude-dir=conf --exclude-dir=.git", True),
+    ],
+)
+def test_a_search_passes_only_if_its_filters_really_leave_credentials_out(
+    connected, command, passes
+):
+    connected.write("conf/live/credentials.json", "{}")
+    connected.git("remote", "add", "origin", "https://user:word@example.invalid/a.git")
+    connected.cli("plan", "begin")
+    assert (connected.verdict(command) != "deny") == passes
+
+
+def test_a_glob_does_not_list_through_a_link(connected):
+    (connected.repo / "out").symlink_to(connected.home)
+    connected.cli("plan", "begin")
+    assert (
+        connected.hook("PreToolUse", "Glob", {"pattern": "out/*"})["permissionDecision"] == "deny"
+    )
 
 
 def test_whatever_passes_would_have_needed_no_rule_in_claude_code(bench):

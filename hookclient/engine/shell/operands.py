@@ -135,8 +135,13 @@ def _grep(arguments: list[str]) -> list[Touch]:
     recursive = parsed.has("-r -R --recursive --dereference-recursive")
     if not recursive and "recurse" not in parsed.values("-d --directories"):
         return found + _each(READ, files)
-    tree = Tree(parsed.values("--include"), parsed.values("--exclude"))
-    tree.exclude += [name.rstrip("/") + "/" for name in parsed.values("--exclude-dir")]
+    tree = Tree(exclude=[name.rstrip("/") + "/" for name in parsed.values("--exclude-dir")])
+    # The last filter that matches wins, and the first says what becomes of the other files.
+    filters = [each for each in parsed.options if each[0] in ("--include", "--exclude")]
+    for name, pattern in filters:
+        tree.exclude_files = [*tree.exclude_files, pattern] if name == "--exclude" else []
+    if filters and filters[0][0] == "--include":
+        tree.include = parsed.values("--include")
     tree.follows_links = parsed.has("-R --dereference-recursive")
     return found + _each(READ, files or ["."], tree)
 
@@ -157,7 +162,10 @@ def _ripgrep(arguments: list[str]) -> list[Touch]:
 
 def _diff(arguments: list[str]) -> list[Touch]:
     parsed = Arguments(arguments, "-U -C -I -x --exclude -L --label --from-file --to-file")
-    tree = Tree(exclude=parsed.values("-x --exclude")) if parsed.has("-r --recursive") else None
+    tree = Tree(exclude=parsed.values("-x --exclude"))
+    tree.follows_links = True
+    if not parsed.has("-r --recursive"):
+        tree.depth = 1  # of two folders it still compares the files
     return _each(READ, parsed.operands + parsed.values("--from-file --to-file"), tree)
 
 

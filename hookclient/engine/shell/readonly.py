@@ -76,8 +76,9 @@ def is_read_only(argv: list[str]) -> bool:
         return False
     if program in ANY_ARGUMENTS:
         # These options name files that no operand shows.
-        hiding = ("--files0", "--from-file", "--to-file")
-        return not any(each.startswith(hiding) for each in arguments)
+        hiding = ("--files0-from", "--from-file", "--to-file")
+        names = [each.partition("=")[0] for each in arguments if each[:2] == "--" != each]
+        return not any(option.startswith(name) for option in hiding for name in names)
     if program != "grep" and any(isinstance(each, Glob) for each in arguments):
         return False  # a file's name could expand into an option
     if program == "git" and arguments:

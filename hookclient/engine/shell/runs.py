@@ -168,6 +168,8 @@ class Survey:
             return
         targets = [normalise(join(each, operands[0])) for each in run.directories]
         exists = all(map(self.disk.is_directory, targets))
+        if run.command.in_pipeline:  # the rest of its pipeline does not move with it
+            targets += run.directories
         where.move(targets, certain=exists and not run.command.conditional)
 
     def _add_xargs(self, run: Run, where: Whereabouts) -> None:
