@@ -114,10 +114,23 @@ class Publishing:
         if is_behind:
             pull = replace(pull, checks="pending", failing=[])
         if pull.state == "merged":
-            pull = replace(pull, landed=pull.head if is_behind or not pull.pushed else pull.pushed)
+            pull = replace(pull, landed=await self._landed(pull))
         self.pull = pull
         if pull.opening:
             await self._opened()
+
+    async def _landed(self, pull: PullRequest) -> str:
+        """What was pushed, if the merged head holds it. Others may have replaced it."""
+        if pull.pushed in ("", pull.head):
+            return pull.head
+        is_known = await asyncio.to_thread(self._precedes, pull.head, pull.head)
+        if is_known:
+            holds = await asyncio.to_thread(self._precedes, pull.pushed, pull.head)
+        else:
+            found = await self.programs.json("pr", "view", str(pull.number), "--json=commits")
+            commits = found.get("commits") if isinstance(found, dict) else None
+            holds = any(each.get("oid") == pull.pushed for each in commits or ())
+        return pull.pushed if holds else pull.head
 
     def _precedes(self, earlier: str, later: str) -> bool:
         is_hash = bool(later and re.fullmatch("[0-9a-f]{40,64}", earlier))

@@ -13,7 +13,7 @@ from devplane.hookclient.engine.paths import inside
 from devplane.hookclient.system import read_file
 
 MAX_READ_FOR_KEYS = 200_000
-NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
+NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest-cache", ".tmp")
 
 
 def holds_key(data: bytes) -> bool:

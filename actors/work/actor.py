@@ -93,6 +93,8 @@ class WorkActor(Actor):
             return self._runs[request.work_id].work
         issue = await self._read_issue(request) if request.issue else None
         work = await asyncio.to_thread(admit, request, self.layout, issue)
+        if work.id in self._runs:  # a repeat overtook this one while it was being admitted
+            return self._runs[work.id].work
         work = replace(
             work, port_base=free_ports({run.work.port_base for run in self._runs.values()})
         )
@@ -108,6 +110,13 @@ class WorkActor(Actor):
     async def _read_issue(self, request: messages.StartWork) -> Issue:
         owner = require_trust(request.repository, self.layout).owner
         require_opt_in(owner, self.layout)
+        for work in (run.work for run in self._runs.values()):
+            is_same = work.repository == owner and work.issue and work.issue.number == request.issue
+            if is_same and work.id != request.work_id and work.phase not in ("done", "cancelled"):
+                raise UserError(
+                    f"{work.id} is already on issue #{request.issue}. Steer it with `devplane say "
+                    f"{work.id}`, or run `devplane work cancel {work.id}` to start afresh."
+                )
         asking = messages.ReadIssue(owner, request.issue, request.environment)
         return await self.bus.request(asking, GITHUB_SECONDS)
 
@@ -124,6 +133,7 @@ class WorkActor(Actor):
         require_opt_in(work.repository, self.layout)
         if (
             not pull
+            or pull.state != "open"
             or work.unsent
             or not (pull.checks == "failed" or pull.review == "changes_requested")
         ):

@@ -27,7 +27,7 @@ def command(work: Work, event: on.Commanded) -> Move:
     if event.verb == "say":
         work = replace(work, message_lost=False)
     if event.verb == "revise":
-        return planning.revise(work)
+        return planning.revise(_renewed(work))
     if (
         event.verb == "say"
         and work.stage in ("queued", "parked", *moves.PHASE_OF)
@@ -78,12 +78,12 @@ def _while_gated(work: Work, verb: Verb) -> Move | None:
         if work.step.plan and (work.pending or not work.plan.revisions):
             return None
         return moves.await_approval(
-            work, "it was resumed before its run began" * bool(work.plan.approval)
+            _renewed(work), "it was resumed before its run began" * bool(work.plan.approval)
         )
     if verb == "say":
         if work.step.plan and not is_waiting:
             return queue(replace(_renewed(work), occasion="message", messages=0), "open")
-        return planning.revise(work)
+        return planning.revise(_renewed(work))
     if verb == "approve" and work.attention == "human_step":
         return None
     raise UserError(
@@ -107,7 +107,8 @@ def _gates_to_verify(work: Work) -> list[str]:
 def _cancel(work: Work) -> Move:
     if work.phase == "cancelled":
         return work, []
-    return rest(work, "cancelled", "", "a person cancelled it", moves.resumes_at(work))
+    left = f"; {work.pull.url} stays open" if work.pull and work.pull.state == "open" else ""
+    return rest(work, "cancelled", "", f"a person cancelled it{left}", moves.resumes_at(work))
 
 
 def _go_on(work: Work, fresh_rounds: bool) -> Move:
@@ -136,7 +137,8 @@ def _renewed(work: Work) -> Work:
 
 def _approve(work: Work) -> Move:
     if work.reviewable:
-        return rest(work, "done", "", f"a person approved it; {moves.verdict(work)}")
+        unsent = f"; its last round is only on {work.branch}, not on GitHub" * work.unsent
+        return rest(work, "done", "", f"a person approved it; {moves.verdict(work)}{unsent}")
     if work.attention not in ("human_step", "review_exhausted"):
         raise UserError(f"{work.id} is not waiting for approval: {work.reason or work.phase}")
     note = Note("approved", f"a person approved {work.step.name}", "good")

@@ -69,6 +69,8 @@ def require_changeable(work: Work) -> None:
 
 def edited(work: Work, event: on.PlanEdited) -> Move:
     require_changeable(work)
+    if work.phase == "cancelled":
+        raise UserError(f"{work.id} is cancelled. Run `devplane work resume {work.id}` first.")
     if event.base != work.plan.sha256:
         raise UserError(
             f"the plan changed meanwhile, and is now revision {len(work.plan.revisions)}. Your "

@@ -33,12 +33,11 @@ def publish(work: Work, text: str, by: Literal["agent", "person"], home: Layout)
 
 def open_questions(text: str, own_markers: list[str]) -> list[str]:
     markers = [each.casefold() for each in (*MARKERS, *own_markers) if each.strip()]
-    lines = (line.strip() for line in text.split("\n"))
-    found = [
-        line
-        for line in lines
-        if any(m in line.replace("*", "").casefold() or m in line.casefold() for m in markers)
-    ]
+    found = []
+    for line in (each.strip() for each in text.split("\n")):
+        plain = re.sub(r"(open question) *#?\d+ *:", r"\1:", line.replace("*", "").casefold())
+        if any(marker in plain or marker in line.casefold() for marker in markers):
+            found.append(line)
     return [line[:500] for line in found[:MAX_QUESTIONS]]
 
 

@@ -27,8 +27,9 @@ def heard(work: Work, pull: PullRequest) -> Move:
     if pull.withheld and pull.withheld != before.withheld:
         notes.append(Note("github", f"not pushed, because {pull.withheld}", "warn"))
     work = replace(work, pull=pull)
-    # A merge that left the last round out does not finish the work.
+    # A merge that left the last round out, even one that failed or was interrupted,
+    # does not finish the work.
     is_in = pull.state == "merged" and bool(work.commit) and pull.landed == work.commit
-    if is_in and work.stage in ("idle", "release") and work.phase not in ("done", "cancelled"):
+    if is_in and work.stage in ("idle", "release") and work.reviewable:
         return after(notes, rest(work, "done", "", f"merged as pull request #{pull.number}"))
     return work, notes

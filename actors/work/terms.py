@@ -79,6 +79,11 @@ def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
     """A step with `plan` only plans, unless it has a gate or is the last to do anything."""
     authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
     at = next((at for at, step in enumerate(steps) if step.plan), None)
+    if wanted and at is not None and authors and authors[0] < at:
+        raise UserError(
+            f"--plan would hold back {steps[authors[0]].name}, but this pipeline plans later, at "
+            f"{steps[at].name}. Leave the flag out, or move `plan = true` in devplane.toml."
+        )
     if at is not None and not steps[at].gate and at != authors[-1]:
         return steps
     if at is None and not wanted:

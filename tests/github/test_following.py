@@ -166,3 +166,31 @@ def test_a_round_that_missed_the_pull_request_is_not_done_and_not_pushed(
     assert kinds_now(machine) == ["pr_closed"] and machine.show(work)["phase"] == "review"
     assert github.refs() == {work["branch"]: work["commit"]} and len(github.pulls) == 1
     machine.move("finish", work, code=1)
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_merge_of_somebody_elses_head_is_done_only_if_it_holds_the_work(machine, opened, is_kept):
+    work, pull = opened
+    head = "a" * 40
+    pull |= {"headRefOid": head, "held": [work["commit"]] * is_kept + [head], "state": "MERGED"}
+    assert kinds_now(machine) == ([] if is_kept else ["pr_closed"])
+    assert machine.show(work)["phase"] == ("done" if is_kept else "review")
+
+
+def test_a_merge_does_not_finish_a_round_that_failed(machine, github, project):
+    project(gates={"check": [f"test ! -e {machine.top}/red"], "max_feedback_rounds": 0})
+    work, pull = machine.work("--wait"), github.pulls[0]
+    (machine.top / "red").touch()
+    machine.cli("say", work["id"], "more", "--wait", code=1)
+    pull["state"] = "MERGED"
+    machine.cli("prs")
+    assert machine.show(work)["phase"] == "failed"
+
+
+def test_an_issue_is_worked_on_once_at_a_time(machine, github, project):
+    project()
+    start = ["work", "start", "--issue", github.add_issue("a"), "--agent=script", "--wait"]
+    work = machine.json(*start)
+    assert work["id"] in machine.cli(*start, code=1).stderr
+    assert "stays open" in machine.move("cancel", work)["reason"]
+    assert machine.json(*start)["id"] != work["id"]

@@ -264,3 +264,19 @@ def test_a_critic_must_be_named_toolless_and_in_time(machine):
 )
 def test_steps_as_agents_write_them(text, steps):
     assert plantext.split(text) == steps
+
+
+def test_a_numbered_question_blocks_too():
+    assert plantext.open_questions("a\n**Open question 2:** b", []) == ["**Open question 2:** b"]
+
+
+def test_work_that_spent_its_budget_on_the_plan_goes_on_when_resumed(machine):
+    agent(machine)
+    work = start(machine, budget={"max_turns": 2})
+    for _ in range(4):
+        if machine.inbox_kinds() == ["plan_ready"]:
+            machine.approve_plan(work)
+        elif machine.inbox_kinds() == ["cost_spike"]:
+            machine.move("resume", work)
+        machine.show(work, "--wait")
+    assert (machine.top / "prompt").exists()

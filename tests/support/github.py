@@ -75,6 +75,8 @@ class GitHub(ThreadingHTTPServer):
         rollup = {"contexts": {"nodes": pull["checks"], "pageInfo": LAST}}
         derived = {"headRefOid": self.refs().get(pull.get("headRefName")) if "body" in pull else ""}
         derived |= {"statusCheckRollup": {"nodes": [{"commit": {"statusCheckRollup": rollup}}]}}
+        commits = [{"commit": {"oid": each}} for each in pull.get("held", [])]
+        derived |= {"commits": {"nodes": commits, "totalCount": len(commits)}}
         derived |= {"reviews": {"nodes": pull["reviewed"], "pageInfo": LAST}}
         return (
             derived

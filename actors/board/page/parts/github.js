@@ -20,7 +20,9 @@ export const pullLink = ({ url, number }) => outsideLink(url, `PR #${number}`);
 
 /** Whether a retry gives the agent a turn. Otherwise it only has Devplane try GitHub now. */
 export const handsBack = ({ pull_request: pull, unpublished }) =>
-  !unpublished && (pull.checks === "failed" || pull.review === "changes_requested");
+  !unpublished &&
+  pull.state === "open" &&
+  (pull.checks === "failed" || pull.review === "changes_requested");
 
 /** [text, tone, icon] for each fact. Checks and reviews of an earlier round are left out. */
 function standing({ pull_request: pull, unpublished }) {
