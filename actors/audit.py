@@ -19,6 +19,7 @@ class Search:
     since: float | None = None
     until: float | None = None
     words: tuple[str, ...] = ()  # each must occur, in any case
+    data: bool = False  # only the data policy's verdicts, its routine ones included
 
 
 def _literal(text: str) -> str:
@@ -58,4 +59,10 @@ def search(reader: Reader, wanted: Search, limit: int) -> list[Decision]:
         else:  # SQLite knows the case of ASCII letters only
             reader.connection.create_function("casefold", 1, str.casefold)
             need(f"instr(casefold({SEARCHED}), ?)", word.casefold())
-    return reader.decisions(limit, " AND ".join(terms), *values)
+    if wanted.data:
+        need("tool LIKE 'data:%' AND vendor = 'devplane'")
+    found = reader.decisions(limit, " AND ".join(terms), *values)
+    if wanted.data:
+        found += reader.decisions(limit, " AND ".join(terms), *values, table="routine")
+        found.sort(key=lambda each: each.at, reverse=True)
+    return found[:limit]

@@ -102,6 +102,9 @@ MIGRATIONS = {
             'project', project, 'cwd', cwd, 'work_id', coalesce(work_id, '')
         ) FROM decisions WHERE session != '' GROUP BY session;
     """,
+    "routine": """
+        CREATE TABLE routine AS SELECT * FROM decisions WHERE 0;
+    """,
 }
 
 
@@ -127,9 +130,11 @@ class Reader:
             return []
         return self.connection.execute(query, values).fetchall()
 
-    def decisions(self, limit: int, where: str = "1", *values: object) -> list[Decision]:
-        query = f"SELECT * FROM decisions WHERE {where} ORDER BY at DESC, id DESC LIMIT ?"
-        rows = self.rows("decisions", query, *values, limit)
+    def decisions(
+        self, limit: int, where: str = "1", *values: object, table: str = "decisions"
+    ) -> list[Decision]:
+        query = f"SELECT * FROM {table} WHERE {where} ORDER BY at DESC, id DESC LIMIT ?"
+        rows = self.rows(table, query, *values, limit)
         return [structure(Decision, {**row, "late": bool(row["late"])}) for row in map(dict, rows)]
 
     def work(self, where: str = "1", *values: object) -> list[Work]:

@@ -2,9 +2,11 @@
 
 import functools
 
+from devplane.actors import datagate
 from devplane.actors.projects import load_config
 from devplane.actors.watching.stamps import stamp
 from devplane.hookclient.checkouts import CONFIG_NAME, trusted_folders
+from devplane.hookclient.engine.datapolicy import EXPORT, REMOTE, judge
 from devplane.schemas.config import GitHub
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -23,12 +25,18 @@ def opted_in(home: Layout) -> dict[str, GitHub]:
         each: _table(each, stamp(f"{each}/{CONFIG_NAME}"))
         for each in trusted_folders(str(home.root))
     }
-    return {owner: table for owner, table in tables.items() if table}
+    return {
+        owner: table
+        for owner, table in tables.items()
+        if table and datagate.allows(owner, home, EXPORT, REMOTE, datagate.OPTED_IN)
+    }
 
 
 def require_opt_in(owner: str, home: Layout) -> GitHub:
     if table := opted_in(home).get(owner):
         return table
+    verdict = judge(datagate.policy_of(owner, home), EXPORT, REMOTE, grant=datagate.OPTED_IN)
+    datagate.require(verdict, EXPORT, "using GitHub", owner, home)
     raise UserError(
         f"{owner} has not opted in to GitHub, so `gh` is not run. Add a [github] table to its "
         "devplane.toml, and trust it."

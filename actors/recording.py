@@ -4,7 +4,9 @@ import dataclasses
 import json
 
 from devplane.broker.endpoint import Endpoint
+from devplane.hookclient.privacy import at_edge, in_force
 from devplane.hookclient.record import append_pending
+from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RecordSightings
@@ -13,6 +15,10 @@ from devplane.schemas.records import Sighting
 
 async def record(bus: Endpoint, layout: Layout, sighting: Sighting) -> None:
     """Like a hook, fall back on the pending file, so that no agent waits for the store."""
+    if sighting.session:
+        state, fields = str(layout.root), dataclasses.asdict(sighting)
+        kept = at_edge(fields, in_force(state, sighting.project), state)
+        sighting = sighting if kept is fields else structure(Sighting, kept)
     try:
         await bus.request(RecordSightings([sighting]), within=2)
     except UserError:

@@ -23,6 +23,7 @@ from devplane.hookclient.system import (
 
 MAX_INPUT = 64_000_000
 PROBE_FIELD = "devplane_probe"  # set by `doctor`; a model cannot add fields at this level
+BRIEF, BRIEF_MODULE = "Brief", "devplane.ops.sessionstart"
 DRIVEN_NAME = "session"  # in a piece of work's folder: the session that the driver decides for
 
 
@@ -36,6 +37,8 @@ def dialect_of(vendor: str) -> type[Dialect]:
 
 def run(state: str, event: str, vendor: str = "claude") -> None:
     """`event` is the one that this command was installed for."""
+    if event == BRIEF:  # it needs the records, and so the whole installation
+        posix.execv(sys.executable, [sys.executable, "-I", "-m", BRIEF_MODULE, state, vendor])
     data, dialect = read_all(0, MAX_INPUT), dialect_of(vendor)
     if len(data) > MAX_INPUT:
         reason = f"the call is larger than {MAX_INPUT:,} bytes, which is past what Devplane reads"
@@ -92,6 +95,7 @@ def _is_driven(session: str, state: str) -> bool:
 def _decide(said: Dialect, channel: str, state: str) -> None:
     call, cwd, project, problems = Call(said.text("tool_name"), {}), "", "", list[str]()
     is_probe, courier = said.payload.get(PROBE_FIELD) is True, None
+    private: list[str] | None = None  # the repositories, if a [privacy] table may apply
     try:
         if not (calls := said.calls()):
             return
@@ -102,6 +106,7 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
         situation.context.no_grants = said.no_grants or situation.context.no_grants
         (call, verdict), problems = strictest(calls, situation.context), situation.problems
         project = situation.project.owner if situation.project else ""
+        private = situation.owners if situation.has_privacy else None
     except Exception as error:
         verdict = Verdict(ASK, INTERNAL_ERROR, f"Devplane could not load its rules ({error!r})")
         verdict = _in_doubt(said, verdict, cwd, state)
@@ -114,7 +119,12 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
         where = {"session": said.session()[:200], "call_id": said.text("tool_use_id")[:200]}
         where |= {"vendor": said.vendor, "channel": channel, "cwd": cwd[:4096], "project": project}
         where |= {"process": identity(agent_pid(said.vendor)), "agent": said.text("agent_id")[:200]}
-        (courier or record.Courier(state)).deliver(record.sighting(call, verdict, **where))
+        seen = record.sighting(call, verdict, **where)
+        if private is not None:
+            from devplane.hookclient.privacy import at_edge, in_force
+
+            seen = at_edge(seen, in_force(state, *private), state) or seen
+        (courier or record.Courier(state)).deliver(seen)
 
 
 def _warning(problems: list[str], session: str, state: str) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import posix
 import time
 
-from devplane.hookclient import record
+from devplane.hookclient import record, rulecache
 from devplane.hookclient.checkouts import enclosing
 from devplane.hookclient.dialect import Dialect
 from devplane.hookclient.engine.paths import Resolver, normalise
@@ -37,7 +37,14 @@ def observe(said: Dialect, event: str, state: str) -> None:
             texts |= {"tool": calls[0].tool[:200], "subject": subjects.pop()}
     elif kind == "failed" and said.text("error").isidentifier():  # a code, such as rate_limit
         texts["subject"] = said.text("error")[:100]
-    line = {"id": posix.urandom(16).hex(), "at": _moment(), **record.encodable(texts)}
+    line: dict[str, object] = {"id": posix.urandom(16).hex(), "at": _moment()}
+    line.update(record.encodable(texts))
+    if rulecache.tightens(state, texts["project"]):
+        from devplane.hookclient.privacy import at_edge, in_force
+
+        if (kept := at_edge(line, in_force(state, texts["project"]), state)) is None:
+            return
+        line = kept
     record.Courier(state).deliver(line, is_decision=False)
 
 

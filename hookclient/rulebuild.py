@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 
 from devplane.hookclient.engine.compile import compile_policy
+from devplane.hookclient.engine.datapolicy import UNREADABLE
 from devplane.hookclient.engine.model import ASK, Policy
 from devplane.hookclient.rulecache import MACHINE, VENDOR, Loaded
 from devplane.hookclient.system import keep, read_file
@@ -21,12 +23,16 @@ def build(path: str, kind: str, data: bytes, state: str) -> Loaded:
             document.read(config.MachinePolicy) if kind == MACHINE else document.read(config.Config)
         )
     except ConfigError as error:
-        return fall_back(path, kind, state, str(error.problems[0]))
+        loaded = fall_back(path, kind, state, str(error.problems[0]))
+        has_table = re.search(rb"^[^\w#]*privacy\W*[].=]", data, re.MULTILINE)
+        return (*loaded[:3], UNREADABLE) if has_table else loaded
+    privacy = document.table.get("privacy", {})
     policy, dropped = compile_document(model.policy, document)
     with suppress(OSError):
         kept = {"version": 1, "file": path, "rules": model.policy.by_verdict()}
+        kept["privacy"] = privacy
         keep(state, _last_good(path, state), json.dumps(kept).encode(), durable=True)
-    return policy, "", [str(problem) for problem in dropped]
+    return policy, "", [str(problem) for problem in dropped], privacy
 
 
 def compile_document(table: config.Policy, document: Document) -> tuple[Policy, list[Problem]]:
@@ -44,13 +50,10 @@ def compile_document(table: config.Policy, document: Document) -> tuple[Policy, 
 def fall_back(path: str, kind: str, state: str, why: str) -> Loaded:
     if kind != VENDOR:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            rules = json.loads(read_file(_last_good(path, state)) or b"")["rules"]
-            return (
-                compile_policy({verdict: rules[verdict] for verdict in config.RULE_KEYS})[0],
-                why,
-                [],
-            )
-    return None, why, []
+            kept = json.loads(read_file(_last_good(path, state)) or b"")
+            rules = {verdict: kept["rules"][verdict] for verdict in config.RULE_KEYS}
+            return compile_policy(rules)[0], why, [], kept.get("privacy", {})
+    return None, why, [], {}
 
 
 def _last_good(path: str, state: str) -> str:
@@ -64,5 +67,5 @@ def _vendor_rules(path: str, data: bytes) -> Loaded:
         permissions = json.loads(decode(data).strip() or "{}").get("permissions") or {}
         texts = [*(permissions.get("deny") or []), *(permissions.get("ask") or [])]
     except (ValueError, AttributeError, TypeError, RecursionError):
-        return None, f"{path} cannot be read, so its ask rules are unknown", []
-    return compile_policy({ASK: [text for text in texts if isinstance(text, str)]})[0], "", []
+        return None, f"{path} cannot be read, so its ask rules are unknown", [], {}
+    return compile_policy({ASK: [text for text in texts if isinstance(text, str)]})[0], "", [], {}

@@ -16,8 +16,9 @@ COMPILER_FILES = (
     "../schemas/findings.py",
 )
 
-# The rules in force, why the file would not load (or ""), and each rule that was dropped.
-Loaded = tuple[Policy | None, str, list[str]]
+# The rules in force, why the file would not load (or ""), each rule that was dropped, and
+# what its [privacy] table sets.
+Loaded = tuple[Policy | None, str, list[str], dict[str, object]]
 
 
 COMPILER_STAMP = [
@@ -28,6 +29,15 @@ COMPILER_STAMP = [
 def name_for(path: str) -> str:
     """A file name for what is kept about `path`. Planning state depends on it staying the same."""
     return f"{int.from_bytes(path.encode('utf-8', 'surrogateescape')) % (2**127 - 2**64 - 59):x}"
+
+
+def tightens(state: str, owner: str) -> bool:
+    """Whether a [privacy] table applies. Without one, the hook need not load the data policy."""
+    files = [
+        (f"{state}/policy.toml", MACHINE),
+        *[(f"{owner}/devplane.toml", PROJECT)] * bool(owner),
+    ]
+    return any((loaded := load(path, kind, state)) and loaded[3] for path, kind in files)
 
 
 def load(path: str, kind: str, state: str) -> Loaded | None:

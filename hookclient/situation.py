@@ -73,6 +73,7 @@ class Situation:
         self.context = Context(disk.disk, cwd, root, home, state)
         self.files: list[str] = []  # the rule files that exist
         self.problems: list[str] = []
+        self.owners, self.has_privacy = [each.owner for each in checkouts], False
         self.withheld: list[Rules] = []  # grants that wait for `devplane trust`
         self.trusted = bool(
             self.project and self.project.genuine and self.project.owner in trusted_folders(state)
@@ -99,7 +100,8 @@ class Situation:
         loaded = rulecache.load(path, kind, self.context.state)
         if loaded is None:
             return
-        policy, error, dropped = loaded
+        policy, error, dropped, privacy = loaded
+        self.has_privacy = self.has_privacy or bool(privacy)
         self.files.append(path)
         self.problems += dropped
         if policy is None:

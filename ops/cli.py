@@ -26,6 +26,7 @@ VERBS = {
         "inbox": ("inbox", "Show what needs you"),
         "decide": ("inbox", "Allow or deny a call that waits for you"),
         "snooze": ("inbox", "Hide an inbox item for a while"),
+        "dismiss": ("inbox", "Turn a suggestion down"),
     },
     "Rules": {
         "check": ("check", "Show what devplane.toml will do, and what is wrong with it"),
@@ -44,6 +45,11 @@ VERBS = {
         "say": ("steer", "Send a message to a piece of work's agent"),
         "tail": ("steer", "Follow a piece of work's transcript"),
         "agents": ("agents", "Show the agents, and what the rules cannot see of each"),
+    },
+    "Briefs": {
+        "brief": ("brief", "Say where work, a session or this repository stands"),
+        "memory": ("memory", "Keep, correct and forget notes for later briefs"),
+        "mcp": ("mcp", "Serve briefs, rules, the inbox and work to an agent, read-only"),
     },
     "Sandbox and privacy": {
         "verify": ("verify", "Run a gate or a command on a copy, in a sandbox"),

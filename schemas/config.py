@@ -112,6 +112,24 @@ class Pipeline:
     steps: list[Step]
 
 
+DataClass = Literal[
+    "goal", "plan", "paths", "failures", "memory", "output", "commands", "findings", "feedback"
+]
+
+
+@dataclass(frozen=True)
+class Privacy:
+    """In a repository each key can only tighten the machine's."""
+
+    observe: bool = True
+    store: bool = True
+    export: Literal["none", "metadata", "content"] | None = None
+    remote: bool = True
+    actions: bool = True
+    withhold: list[DataClass] = field(default_factory=list)
+    sensitive: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Config:
     project: Project = field(default_factory=Project)
@@ -122,6 +140,7 @@ class Config:
     transcripts: Transcripts = field(default_factory=Transcripts)
     spec: Spec = field(default_factory=Spec)
     plan: Plan = field(default_factory=Plan)
+    privacy: Privacy = field(default_factory=Privacy)
     github: GitHub | None = None
     pipelines: dict[Kind, Pipeline] = field(default_factory=dict)
 
@@ -148,6 +167,7 @@ class MachinePolicy:
     policy: Policy = field(default_factory=Policy)
     retention: Retention = field(default_factory=Retention)
     sandbox: Sandbox = field(default_factory=Sandbox)
+    privacy: Privacy = field(default_factory=Privacy)
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,7 @@ class RunTurn(Request[TurnResult], actor="driver"):
     prompt: str
     used: Usage  # by this conversation so far
     ceiling: Bounds  # on this conversation
+    brief: str = ""  # left out of the transcript, so that forgetting a memory erases it
 
 
 @dataclass(frozen=True)
@@ -195,6 +196,7 @@ class CommandWork(Request[Work], actor="work"):
     text: str = ""
     force: bool = False
     serial: int | None = None  # of the state that the person saw, if it must still stand
+    agent: str = ""  # that takes over, for a handoff
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from typing import Literal
 from devplane.schemas.record import mutable, record
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
-Channel = Literal["PreToolUse", "PermissionRequest", "driver", "person", "github"]
+Channel = Literal[
+    "PreToolUse", "PermissionRequest", "driver", "person", "github", "data", "routine"
+]
 Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
 
@@ -42,6 +44,7 @@ class Sighting:
     process: str = ""  # the agent's; see hookclient.processes
     agent: str = ""  # a subagent's id
     advice: Advice | None = None
+    unwatched: bool = False  # the data policy keeps only its verdict
 
 
 @record

@@ -25,6 +25,11 @@ STORES = {
         "until the daemon files them",
     ),
     "plans": ("plans", "every revision of each plan, even with keep = false", UNTIL_UNINSTALL),
+    "memory": (
+        "memory",
+        "notes from `devplane memory add`, and feedback on briefs",
+        "until forgotten or expired; feedback for 14 days",
+    ),
     "planning": (
         "planning",
         "which checkouts are planning, and the names of their changed files",
@@ -49,7 +54,7 @@ STORES = {
         "what `connect` changed, the telemetry port, and the hook's launcher",
         UNTIL_UNINSTALL,
     ),
-    "snoozes": ("snoozed", "the ids of snoozed inbox items", "until each expires"),
+    "snoozes": ("snoozed", "the ids of snoozed and dismissed inbox items", "until each expires"),
     "logs": ("logs", "each actor's starts and errors", "the last 10 MB of each"),
     "cache": (
         "cache",

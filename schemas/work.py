@@ -31,7 +31,16 @@ Stage = Literal[
     "idle",
 ]
 Verb = Literal[
-    "cancel", "approve", "retry", "resume", "verify", "base_tests", "finish", "say", "revise"
+    "cancel",
+    "approve",
+    "retry",
+    "resume",
+    "verify",
+    "base_tests",
+    "finish",
+    "say",
+    "revise",
+    "handoff",
 ]
 
 

@@ -126,7 +126,7 @@ class Session:
         self.process.thaw()
         self.meter.begin(turn.used, turn.ceiling)
         self._in_turn = True
-        talking = asyncio.create_task(self._converse(turn.prompt))
+        talking = asyncio.create_task(self._converse(turn.prompt, turn.brief))
         try:
             return await self._watch(talking, turn.serial)
         finally:
@@ -155,14 +155,15 @@ class Session:
                     reported, due = state, time.monotonic() + REPORT_SECONDS
         return talking.result()
 
-    async def _converse(self, prompt: str) -> TurnResult:
+    async def _converse(self, prompt: str, brief: str) -> TurnResult:
         """Some agents end their turn when a call is refused. That is not the end of the task."""
         for _ in range(MAX_NUDGES + 1):
             self.meter.count_prompt()
             self.transcript.prompted(prompt)
             self._refusal = ""
             try:
-                blocks = [{"type": "text", "text": prompt}]
+                blocks = [{"type": "text", "text": "\n\n".join(filter(None, [prompt, brief]))}]
+                brief = ""
                 result = await self.process.request(
                     "session/prompt", sessionId=self.id, prompt=blocks
                 )

@@ -4,6 +4,7 @@ from devplane.actors.database import Reader
 from devplane.actors.inbox import snoozes
 from devplane.actors.inbox.machine import machine_items
 from devplane.actors.inbox.sessions import session_items
+from devplane.actors.inbox.suggestions import suggestion_items
 from devplane.actors.inbox.work import work_items
 from devplane.actors.watching import checks, sessions
 from devplane.schemas.layout import Layout
@@ -24,6 +25,7 @@ def inbox(
     examined = checks.kept(home)
     items = [InboxItem(**each) for each in examined["items"]] + machine_items(home)
     items += work_items([work for work in open_work if work.phase not in ("done", "cancelled")])
+    items += suggestion_items(open_work)
     driven = {work.id for work in open_work if work.active}
     for session in listed:
         limits = examined["limits"].get(session.project) or examined["limits"].get("", {})

@@ -6,8 +6,11 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+from devplane.actors import datagate
 from devplane.actors.sandbox import inventory
 from devplane.actors.watching.stamps import read_cache
+from devplane.hookclient.engine.datapolicy import STORE, judge
+from devplane.hookclient.engine.model import DENY
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
@@ -18,6 +21,10 @@ KEPT = 50
 
 def keep(gate: RunGate, report: GateReport, fingerprint: str, home: Layout) -> None:
     """A home that cannot be written, as in some CI, changes no result."""
+    said = "\n".join(f"{each.command}\n{each.output}" for each in report.results)
+    policy = datagate.policy_of(gate.repository or gate.directory, home)
+    if (verdict := judge(policy, STORE, text=said)).verdict == DENY:
+        return datagate.log(verdict, STORE, "evidence", gate.repository, home)
     facts = {"at": time.time(), "root": gate.directory, "work_id": gate.work_id or None}
     inputs = {"fingerprint": fingerprint, "git_dir": gate.git_dir, "withhold": gate.withhold}
     with contextlib.suppress(OSError):

@@ -13,15 +13,19 @@ from collections.abc import AsyncIterator
 
 import aiosqlite
 
+from devplane.actors import datagate
 from devplane.actors.advice.prompts import advise_on
+from devplane.actors.briefs import memory
 from devplane.actors.database import MIGRATIONS, reading
 from devplane.actors.inbox import snoozes
 from devplane.actors.projects import load_machine_file
 from devplane.actors.store import pending, retention
+from devplane.actors.store.consent import Consent
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.actors.store.sessions import Sessions
 from devplane.actors.watching.liveness import LIVE
 from devplane.broker.actor import Actor
+from devplane.hookclient.engine.datapolicy import ACTION, EXPORT, OBSERVE, REMOTE, STORE
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
@@ -106,8 +110,11 @@ class Store(Actor):
     async def _add_notes(self, message: messages.AddNotes) -> None:
         async with self._transaction():
             if await is_new(self._database, message.id):
-                for note in message.notes:
-                    await self._add_note(message.work_id, note)
+                query = "SELECT json_extract(record, '$.repository') FROM work WHERE id = ?"
+                consent = Consent(self._database, self.layout)
+                for (project,) in await self._database.execute_fetchall(query, (message.work_id,)):
+                    for note in await consent.notes(project, message.notes):
+                        await self._add_note(message.work_id, note)
 
     async def _record(
         self, sightings: list[Sighting], observations: list[Observation], late: bool
@@ -120,15 +127,26 @@ class Store(Actor):
                     if news := await file_sighting(self._database, sighting, late):
                         await self._add_note(*news)
             fresh += [each for each in observations if await sessions.is_new(each)]
-            await sessions.follow(fresh)
+            await self._log_routine(fresh)
+            await sessions.follow([e for e in fresh if not getattr(e, "unwatched", False)])
             for session in sessions.touched.values():
                 for wait in session.waits:
                     if wait.tool and not (wait.advice or wait.is_question or session.work_id):
                         wait.advice = await asyncio.to_thread(advise_on, wait, session, self.layout)
 
+    async def _log_routine(self, fresh: list[Sighting | Observation]) -> None:
+        """The edge has judged these already. It logs only denials, to spare the hook."""
+        consent = Consent(self._database, self.layout)
+        for project in {each.project for each in fresh if each.session}:
+            await consent.allows(project, OBSERVE, "events")
+            await consent.allows(project, STORE, "events")
+        for project in {e.project for e in fresh if getattr(e, "channel", "") == "github"}:
+            await consent.allows(project, EXPORT, "GitHub", REMOTE, grant=datagate.OPTED_IN)
+
     async def _count(self, message: messages.RecordMeasures) -> None:
         async with self._transaction() as sessions:
-            await sessions.count(message.measures)
+            consent = Consent(self._database, self.layout)
+            await sessions.count(await consent.measures(message.measures))
             await sessions.answer(message.answers)
 
     async def _catch_up(self, _: messages.FilePending) -> None:
@@ -171,6 +189,8 @@ class Store(Actor):
 
     async def _prune(self) -> None:
         snoozes.forget_expired(self.layout)
+        memory.stored(self.layout)  # which erases what has expired
+        self.layout.remove(self.layout.root / "cache/logged")
         days = load_machine_file(self.layout).retention.days
         for statement in retention.STATEMENTS if days else ():
             pruned, cutoff = retention.STEP, {"cutoff": time.time() - days * 86_400}
@@ -179,15 +199,18 @@ class Store(Actor):
                     pruned = (await self._database.execute(statement, cutoff)).rowcount
 
     async def _save_work(self, message: messages.SaveWork) -> None:
-        work = message.work
+        consent = Consent(self._database, self.layout)
+        work = consent.work(message.work)
         fields = dataclasses.asdict(work)
         columns = {"record": json.dumps(fields), "active": work.active, "session": work.session}
         async with self._transaction() as sessions:
             cursor = await self._database.execute(SAVE_WORK, fields | columns)
             if cursor.rowcount:
                 await sessions.adopt(work)
-                for note in message.notes:
-                    await self._add_note(message.work.id, note)
+                if not work.revision:
+                    await consent.allows(work.repository, ACTION, work.id, grant=datagate.STARTED)
+                for note in await consent.notes(work.repository, message.notes):
+                    await self._add_note(work.id, note)
 
     def _load_work(self, message: messages.LoadWork) -> list[Work]:
         with reading(self.layout.database) as reader:

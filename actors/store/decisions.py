@@ -6,6 +6,7 @@ from devplane.schemas.records import Note, Sighting, Tone
 
 # In the order in which they see a call. A later channel's verdict is the one that stood.
 CHANNELS = {"PreToolUse": 1, "PermissionRequest": 2, "driver": 4, "person": 8, "github": 16}
+CHANNELS |= {"data": 32, "routine": 64}
 PAIRING_SECONDS = 600
 TONES: dict[str, Tone] = {"deny": "bad", "ask": "warn", "none": "warn", "allow": "quiet"}
 
@@ -29,6 +30,10 @@ INSERT = """
     VALUES (:at, :verdict, :rule, :tool, :subject, :reason, :call_id, :late, :vendor,
         :session, :project, :cwd, :work_id, :channel)
 """
+# What the data policy allows by default is kept apart, under ids that no decision has.
+INSERT_ROUTINE = INSERT.replace("decisions (", "routine (id, ").replace(
+    "VALUES (", "VALUES ((SELECT -1 - coalesce(max(rowid), 0) FROM routine), "
+)
 MERGE = """
     UPDATE decisions SET
         channels = channels | :channel, call_id = coalesce(call_id, :call_id), at = min(at, :at),
@@ -51,6 +56,10 @@ async def file_sighting(
     channel = CHANNELS[seen.channel]
     values = {**vars(seen), "channel": channel, "late": late, "rule": seen.rule or None}
     values |= {"call_id": seen.call_id or None, "work_id": seen.work_id or None}
+    if seen.channel in ("data", "routine"):
+        statement = INSERT if seen.channel == "data" else INSERT_ROUTINE
+        await database.execute(statement, values | {"late": False})
+        return None
     if not seen.work_id and seen.session:
         query = "SELECT id FROM work WHERE session = ? AND active"
         owners = await database.execute_fetchall(query, (seen.session,))
@@ -70,7 +79,7 @@ async def file_sighting(
     else:
         await database.execute(INSERT, values)
         is_news = True
-    if not is_news or not values["work_id"] or seen.verdict == "none":
+    if not is_news or not values["work_id"] or seen.verdict == "none" or seen.unwatched:
         return None
     subject = seen.subject.removeprefix(seen.cwd + "/")
     text = f"{seen.tool} {subject}".strip() + (f"  ({seen.rule})" if seen.rule else "")

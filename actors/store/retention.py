@@ -8,6 +8,7 @@ STEP = 2_000  # rows in one transaction, so that a sweep never holds up a record
 # table: the rows that are older than :cutoff. Rows are added in order, so the old come first.
 PRUNED = {
     "events": f"at < :cutoff AND work_id NOT IN ({OPEN_WORK})",
+    "routine": "at < :cutoff",
     "observations": "at < :cutoff",
     "measures": "received_at < :cutoff",
     "sessions": f"""updated_at < :cutoff AND state NOT IN ('working', 'waiting', 'idle')

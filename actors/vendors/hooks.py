@@ -1,18 +1,20 @@
 """Devplane's entries in each vendor's file of hooks."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Any
 
 from devplane.actors.vendors.jsonfile import JsonFile
 from devplane.actors.vendors.settingsfile import KeyPath
-from devplane.hookclient.hook import dialect_of
+from devplane.hookclient.hook import BRIEF, dialect_of
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
 MARKER = "# devplane-hook"
 # A hook that times out does not block, so this is far above any real decision.
 TIMEOUT_SECONDS = 60
+BRIEF_SECONDS = 10
 CODEX_LAST_SECONDS = 3  # the most that Codex allows a hook as it exits or is interrupted
 
 Found = tuple[KeyPath, dict[str, Any]]
@@ -26,9 +28,10 @@ def hook_command(home: Layout, vendor: str, event: str, detached: bool = False) 
     """Shell text that says nothing and exits 0 once the script, or Devplane, is gone."""
     script = shlex.quote(str(home.launcher))
     arguments = f"set -- {vendor} {event}{' detached' * detached}"
-    if vendor in ("copilot", "gemini"):  # they deny every call if a broken Python exits with 127
-        return f"{arguments}; [ -r {script} ] && (. {script}) 2>/dev/null; exit 0 {MARKER}"
-    text = f"{arguments}; [ -r {script} ] && . {script}; exit 0"
+    # These two deny every call if a broken Python exits with 127.
+    is_muffled = vendor in ("copilot", "gemini") or event == BRIEF
+    run = f"(. {script}) 2>/dev/null" if is_muffled else f". {script}"
+    text = f"{arguments}; [ -r {script} ] && {run}; exit 0"
     # Codex runs hooks in the user's own shell, which may be fish.
     return (
         f"exec /bin/sh -c {shlex.quote(text)} {MARKER}" if vendor == "codex" else f"{text} {MARKER}"
@@ -50,14 +53,16 @@ def _entry(home: Layout, vendor: str, event: str, decides: bool) -> dict[str, ob
     is_last = vendor == "codex" and event in ("SessionEnd", "Interrupt")
     is_async = not decides and vendor in ("claude", "codex") and not is_last
     command = hook_command(home, vendor, event, detached=not decides and not is_async)
+    timeout = (
+        CODEX_LAST_SECONDS if is_last else BRIEF_SECONDS if event == BRIEF else TIMEOUT_SECONDS
+    )
     if vendor == "copilot":
-        return {"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}
-    timeout = CODEX_LAST_SECONDS if is_last else TIMEOUT_SECONDS
+        return {"type": "command", "bash": command, "timeoutSec": timeout}
     hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
     if vendor == "gemini":
-        hook = {"name": "devplane", **hook, "timeout": timeout * 1000}
+        hook = {"name": "devplane" + "-brief" * (event == BRIEF), **hook, "timeout": timeout * 1000}
     group: dict[str, object] = {"hooks": [hook | {"async": True} if is_async else hook]}
-    return {"matcher": "*", **group} if decides and vendor == "claude" else group
+    return {"matcher": "*", **group} if decides and vendor == "claude" and event != BRIEF else group
 
 
 def all_hooks(settings: Any) -> list[Found]:
@@ -77,10 +82,28 @@ def ours(settings: Any) -> list[Found]:
     return [each for each in all_hooks(settings) if command_of(each[1]).endswith(MARKER)]
 
 
+def _is_brief(hook: dict[str, Any]) -> bool:
+    return re.search(rf"set -- \w+ {BRIEF};", command_of(hook)) is not None
+
+
+def set_brief(file: JsonFile, home: Layout, vendor: str, wanted: bool) -> None:
+    """After `add`. It goes last, so that no other hook's place changes."""
+    found = [path for path, hook in ours(file.value) if _is_brief(hook)]
+    if wanted and not found:
+        event = next(
+            name for name, kind in dialect_of(vendor).observed.items() if kind == "started"
+        )
+        file.add(("hooks", event), None, _entry(home, vendor, BRIEF, decides=True))
+    for path in [] if wanted else reversed(found):
+        file.remove(path[:3] if len(file.get(path[:-1])) == 1 else path)
+
+
 def outdated(file: JsonFile, home: Layout, vendor: str) -> list[str]:
     """The events at which our entry is missing, edited, doubled or no longer wanted."""
     wanted, found = entries(home, vendor), dict[str, list[Any]]()
     for path, hook in ours(file.value):
+        if _is_brief(hook):
+            continue
         group = file.get(path[:3])
         own = group if group == hook else group | {"hooks": [hook]}
         found.setdefault(str(path[1]), []).append(own)
@@ -111,7 +134,11 @@ def remove(
     file: JsonFile, events: list[str] | None = None, keep: list[KeyPath] | None = None
 ) -> int:
     """Remove our hooks, and each container that held nothing else unless it is one to `keep`."""
-    found = [path for path, _ in ours(file.value) if events is None or path[1] in events]
+    found = [
+        path
+        for path, hook in ours(file.value)
+        if events is None or (path[1] in events and not _is_brief(hook))
+    ]
     for path in reversed(found):
         if len(file.get(path[:-1])) == 1:
             path = path[:3]

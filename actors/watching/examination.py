@@ -87,7 +87,7 @@ def _gate_down(
 
 
 def _rule_file(path: str, kind: str, project: str, home: Layout) -> list[InboxItem]:
-    policy, error, dropped = rulecache.load(path, kind, str(home.root)) or (None, "", [])
+    policy, error, dropped, _ = rulecache.load(path, kind, str(home.root)) or (None, "", [], {})
     if not error and not dropped:
         return []
     effect = "Its last good rules are in force." if policy else "Every call there asks."

@@ -6,6 +6,7 @@ import os
 import time
 from dataclasses import dataclass, field, replace
 
+from devplane.actors.datagate import require_action
 from devplane.actors.git import Git
 from devplane.actors.optin import require_opt_in
 from devplane.actors.projects import require_trust
@@ -18,6 +19,7 @@ from devplane.actors.work.admission import admit, free_ports
 from devplane.actors.work.effects import Effects, Memory
 from devplane.actors.work.machine import INTERRUPTED, step
 from devplane.actors.work.slots import may_start
+from devplane.actors.work.terms import heir_for
 from devplane.broker.actor import Actor
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
@@ -147,7 +149,10 @@ class WorkActor(Actor):
     async def _command(self, request: messages.CommandWork) -> Work:
         run = await self._require(request.work_id)
         said = await self._read_feedback(run.work, request)
-        event = on.Commanded(request.id, request.verb, request.force, said.text, said.review_key)
+        heir = await asyncio.to_thread(heir_for, request, self.layout)
+        event = on.Commanded(
+            request.id, request.verb, request.force, said.text, said.review_key, heir
+        )
         async with run.changing:
             if (
                 request.serial not in (None, run.work.serial)
@@ -157,7 +162,7 @@ class WorkActor(Actor):
             after, _ = step(run.work, event)  # refuses what the state does not allow
             if after is not run.work:
                 await asyncio.to_thread(self._check_command, run.work, after, request)
-                if run.work.stage == "idle":
+                if run.work.stage == "idle" or heir:
                     run.memory.environment = request.environment
                 run.memory.messages += [request.text] if request.verb in ("say", "revise") else []
                 await self._step(run, event)
@@ -199,6 +204,7 @@ class WorkActor(Actor):
             return
         if request.verb != "finish" or work.terms.teardown:
             require_trust(work.repository, self.layout)
+            require_action(work.repository, self.layout)
         if request.verb == "finish" and not request.force:
             removal.require_nothing_to_lose(work, self.layout, request.environment)
         ends = request.verb == "approve" and after.phase == "done"

@@ -7,6 +7,7 @@ import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
+from devplane.actors.datagate import require_action
 from devplane.actors.git import Git
 from devplane.actors.projects import load_config, load_machine_file, require_trust
 from devplane.actors.sandbox.probe import proven_backend
@@ -31,6 +32,7 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
     title = redact(title)  # it becomes a branch, a commit message and a pull request
     checkout = require_trust(Path(request.repository), layout)
     owner, config = checkout.owner, load_config(checkout.owner)
+    require_action(owner, layout)
     terms = terms_for(request, config, owner, layout)
     if terms.sandbox:
         proven_backend(

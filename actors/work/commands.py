@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from devplane.actors.work import events as on
-from devplane.actors.work import moves, planning
+from devplane.actors.work import handoff, moves, planning
 from devplane.actors.work.moves import Move, after, enter, queue, rest
 from devplane.schemas.errors import UserError
 from devplane.schemas.records import Note
@@ -34,12 +34,15 @@ def command(work: Work, event: on.Commanded) -> Move:
         and not work.only_verifying
     ):
         return replace(work, messages=work.messages + 1), []
-    if work.active or (work.stage == "parked" and event.verb != "resume"):
+    if work.active or (work.stage == "parked" and event.verb not in ("resume", "handoff")):
         raise UserError(
             f"{work.id} is still under way. Wait for it, or run `devplane work cancel {work.id}`."
         )
     if event.verb == "finish":
         return enter(replace(work, forced=event.force), "remove")
+    if event.heir:
+        note = Note("handoff", f"{event.heir.name} takes over from {handoff.leaving(work)}")
+        return after([note], _take_over(handoff.reassigned(work, event.heir)))
     if work.is_gated and (move := _while_gated(work, event.verb)):
         return move
     if event.feedback:
@@ -69,6 +72,15 @@ def command(work: Work, event: on.Commanded) -> Move:
         )
     work = replace(work, gate=gates[0], next_gates=gates[1:], only_verifying=work.phase)
     return enter(work, "snapshot")
+
+
+def _take_over(work: Work) -> Move:
+    """A handoff releases no approval. Work that waits for one goes on waiting."""
+    if work.attention == "plan_ready" or (work.attention == "human_step" and not work.reviewable):
+        return work, []
+    if work.is_gated and (move := _while_gated(work, "retry")):
+        return move
+    return _reopen(work) if work.reviewable else _go_on(work, fresh_rounds=True)
 
 
 def _while_gated(work: Work, verb: Verb) -> Move | None:

@@ -7,7 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from devplane.actors import nested, plans
+from devplane.actors import nested, plans, reports
+from devplane.actors.briefs import export
+from devplane.actors.briefs.memory import stored
+from devplane.actors.briefs.text import for_agent
 from devplane.actors.expectation import is_green
 from devplane.actors.git import scrubbed
 from devplane.actors.optin import may_push
@@ -166,7 +169,8 @@ class Effects:
         if not work.is_gated:
             plans.open_gate(work.worktree, self.layout)
         prompt, used = prompts.for_turn(work, mine, plan), work.conversations[-1].usage
-        turn = messages.RunTurn(work.id, work.serial, prompt, used, moves.ceiling(work))
+        brief = await asyncio.to_thread(_brief, work, self.layout)
+        turn = messages.RunTurn(work.id, work.serial, prompt, used, moves.ceiling(work), brief)
         result = await self.bus.request(turn, within=None)
         if result.ending != "usage_limit":
             del memory.messages[: len(mine)]
@@ -242,14 +246,26 @@ class Effects:
                 work.terms.sandbox,
             )
             if report.outcome != "passed" and not work.forced:
-                said = "\n".join(prompts.excerpt(report))
+                said = "\n".join(reports.excerpt(report))
                 raise UserError(
                     "teardown failed, so nothing was removed; --force goes on regardless. "
-                    f"{prompts.summary(report)}\n{said}"
+                    f"{reports.summary(report)}\n{said}"
                 )
         async with self._repositories[work.repository]:
             await asyncio.to_thread(removal.remove, work, self.layout, environment)
         plans.open_gate(work.worktree, self.layout)
+
+
+def _brief(work: Work, home: Layout) -> str:
+    """For an agent that takes over, one that is retried, and one that has notes waiting."""
+    if work.briefed:
+        wanted = work.occasion in ("feedback", "continue") and not work.rounds
+    else:
+        wanted = len(work.conversations) > 1 or any(
+            each.about == work.id or (not each.about and each.kind == "note")
+            for each in stored(home, work.repository)
+        )
+    return for_agent(export.of_work(work, home, export.AGENT)) if wanted else ""
 
 
 def _see(worktree: Worktree) -> on.Seen:

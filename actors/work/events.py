@@ -93,12 +93,22 @@ class Reported:
 
 
 @dataclass(frozen=True)
+class Heir:
+    """The agent that takes over in a handoff."""
+
+    name: str
+    argv: list[str]
+    is_seen: bool  # whether all its calls reach the rules
+
+
+@dataclass(frozen=True)
 class Commanded:
     id: str
     verb: Verb
     force: bool = False
     feedback: str = ""  # from the pull request, for `retry`
     review_key: str = ""
+    heir: Heir | None = None
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ An outcome that does not carry the current serial is late, and changes nothing.
 
 from dataclasses import replace
 
+from devplane.actors import reports
 from devplane.actors.work import events as on
-from devplane.actors.work import moves, planning, prompts, pulls
+from devplane.actors.work import moves, planning, pulls
 from devplane.actors.work.commands import command
 from devplane.actors.work.moves import Move, after, begin_step, enter, rest
 from devplane.schemas.records import Note
@@ -181,7 +182,7 @@ def _prepared(work: Work, event: on.Prepared) -> Move:
     )
     if report and report.outcome != "passed":
         return rest(
-            work, "failed", "run_failed", f"setup failed: {prompts.summary(report)}", "prepare"
+            work, "failed", "run_failed", f"setup failed: {reports.summary(report)}", "prepare"
         )
     note = Note("worktree", f"{work.branch} from {work.base_branch}, in {work.worktree}")
     return after([note], begin_step(replace(work, prepared=True), 0))
@@ -258,7 +259,7 @@ def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
         did = "failed, as it must," if must_fail else "passed"
         note = Note("green", f"{attempt.gate} {did} on tree {attempt.tree[:10]}", "good")
     else:
-        lines = [prompts.summary(attempt.report, must_fail), *prompts.excerpt(attempt.report)]
+        lines = [reports.summary(attempt.report, must_fail), *reports.excerpt(attempt.report)]
         note = Note("red", "\n".join(lines), "bad")
     return replace(work, attempts=[*work.attempts, attempt][-MAX_ATTEMPTS_KEPT:]), note
 

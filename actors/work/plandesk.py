@@ -4,6 +4,7 @@ import time
 
 from devplane.actors import plans
 from devplane.actors.agents import TOOLLESS, launch_command
+from devplane.actors.datagate import require_action
 from devplane.actors.projects import require_trust
 from devplane.actors.trees import Worktree
 from devplane.actors.work import events as on
@@ -18,6 +19,7 @@ from devplane.schemas.work import Work
 def approval(work: Work, request: ApprovePlan, home: Layout) -> on.PlanApproved:
     planning.require_approvable(work, request.sha256)
     require_trust(work.repository, home)
+    require_action(work.repository, home)
     plans.read(work.id, request.sha256, home)
     seen = fingerprints.survey(Worktree(work, home, request.environment))
     return on.PlanApproved(request.id, request.sha256, seen, time.time())
@@ -47,6 +49,7 @@ def consultation(work: Work, request: CritiquePlan, home: Layout) -> Consult:
             f"{request.agent}'s tools cannot all be denied, so it may not critique. Choose one of "
             f"{', '.join(TOOLLESS)}."
         )
+    require_action(work.repository, home)
     argv = launch_command(request.agent, home, request.environment)
     prompt = prompts.for_critic(work, plans.read(work.id, work.plan.sha256, home))
     # The rest of the shell's environment may hold its login, but these say where the source is.

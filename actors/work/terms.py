@@ -4,12 +4,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from devplane.actors import datagate
 from devplane.actors.agents import SEEN, configured, launch_command
 from devplane.actors.projects import load_machine_file, load_machine_policy, read_bytes
+from devplane.actors.work.events import Heir
+from devplane.hookclient.engine.datapolicy import STORE
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import StartWork
+from devplane.schemas.messages import CommandWork, StartWork
 from devplane.schemas.toml_reader import decode
 from devplane.schemas.work import Bounds, Gate, Step, Terms
 
@@ -50,7 +53,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         setup=config.workspace.setup,
         teardown=config.workspace.teardown,
         include=config.workspace.include,
-        keep_transcript=config.transcripts.keep,
+        keep_transcript=config.transcripts.keep and datagate.allows(owner, layout, STORE),
         accept_edits=request.accept_edits,
         bounds=Bounds(
             budget.max_turns or None,
@@ -71,8 +74,19 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         or load_machine_file(layout).sandbox.gates,
         withhold=config.gates.withhold,
         inspect=[each.strip() for each in config.plan.inspect],
-        planner_is_seen=planner in SEEN and planner not in configured(layout),
+        planner_is_seen=_is_seen(planner, layout),
     )
+
+
+def _is_seen(agent: str, layout: Layout) -> bool:
+    return agent in SEEN and agent not in configured(layout)
+
+
+def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
+    if request.verb != "handoff":
+        return None
+    argv = launch_command(request.agent, layout, request.environment)
+    return Heir(request.agent, argv, _is_seen(request.agent, layout))
 
 
 def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:

@@ -35,6 +35,13 @@ PERSON_AGREES = (
     ["work", "retry"],
     ["work", "resume"],
     ["work", "cancel"],
+    ["work", "handoff"],
+    ["dismiss"],
+    # These speak to every later agent in the person's voice.
+    ["memory", "add"],
+    ["memory", "correct"],
+    ["memory", "forget"],
+    ["brief", "feedback"],
 )
 
 

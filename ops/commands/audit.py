@@ -32,6 +32,7 @@ from devplane.schemas.records import Decision
 @click.option("--verdict", "verdicts", multiple=True, type=click.Choice(list(output.VERDICT_TONES)))
 @click.option("--since", callback=times.moment, metavar="TIME", help="Such as 2h or 2026-03-01.")
 @click.option("--until", callback=times.moment, metavar="TIME")
+@click.option("--data", is_flag=True, help="Only the data policy's verdicts, routine ones too.")
 @output.json_option
 def audit(limit: int, as_json: bool, search: tuple[str, ...], **filters: Any) -> None:
     """Show the decision log, newest first. WORDS must each be in the call, its rule or the reason.

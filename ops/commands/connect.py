@@ -72,9 +72,12 @@ def _add_telemetry(file: SettingsFile | None, connection: Connection, url: str) 
 @click.command()
 @vendor_argument
 @click.option("--no-telemetry", is_flag=True, help="Install only the hooks.")
+@click.option(
+    "--brief/--no-brief", default=None, help="Whether new sessions get their repository's brief."
+)
 @output.yes_option
 @output.json_option
-def connect(vendor: str, no_telemetry: bool, yes: bool, as_json: bool) -> None:
+def connect(vendor: str, no_telemetry: bool, brief: bool | None, yes: bool, as_json: bool) -> None:
     """Put an agent's tool calls under your rules, and its sessions in `devplane ls`.
 
     Shows the change first. Your other settings and hooks stay exactly as they are.
@@ -85,6 +88,8 @@ def connect(vendor: str, no_telemetry: bool, yes: bool, as_json: bool) -> None:
     places = [["hooks"], *(["hooks", event] for event in hooks.entries(layout, vendor))]
     connection.were_empty += [each for each in places if file.get(tuple(each)) in ({}, [])]
     hooks.add(file, layout, vendor)
+    if brief is not None:
+        hooks.set_brief(file, layout, vendor, brief)
     telemetry = None if no_telemetry else _telemetry_file(connection, file)
     missing = "" if no_telemetry else _add_telemetry(telemetry, connection, otlp.url(port))
     changed = [each for each in dict.fromkeys([file, telemetry]) if each and each.changed]

@@ -1,4 +1,4 @@
-"""`devplane inbox`, `devplane snooze` and `devplane decide`."""
+"""`devplane inbox`, `snooze`, `dismiss` and `decide`."""
 
 import os
 from dataclasses import asdict
@@ -7,7 +7,7 @@ import click
 
 from devplane.actors import inbox as items
 from devplane.actors.database import reading
-from devplane.actors.inbox import snoozes
+from devplane.actors.inbox import snoozes, suggestions
 from devplane.ops import home, output, times
 from devplane.ops.current import catch_up
 from devplane.schemas.errors import UserError
@@ -77,6 +77,20 @@ def snooze(item_id: str, duration: str | None, flagged: str | None, as_json: boo
         output.say(
             f"Snoozed until {output.clock(until)}:" if until else "Awake:", found[0].title[:200]
         )
+
+
+@click.command()
+@click.argument("item_id", metavar="ID")
+@output.json_option
+def dismiss(item_id: str, as_json: bool) -> None:
+    """Turn a suggestion down. The same blocker raises none for a day."""
+    offered = [item for item in _current(snoozed=True) if item.kind == suggestions.KIND]
+    [item] = _matching(offered, item_id, "is not a suggestion")
+    until = snoozes.snooze(item, suggestions.COOLDOWN_SECONDS, home.prepared())
+    if as_json:
+        output.emit({"ok": True, "id": item.id, "until": until})
+    else:
+        output.say("Dismissed for a day.")
 
 
 def _matching(listed: list[InboxItem], prefix: str, otherwise: str) -> list[InboxItem]:

@@ -34,7 +34,13 @@ def history(item: Work, after: int = 0) -> list[Event]:
 
 
 def send(
-    prefix: str, verb: Verb, wait: bool, as_json: bool, text: str = "", force: bool = False
+    prefix: str,
+    verb: Verb,
+    wait: bool,
+    as_json: bool,
+    text: str = "",
+    force: bool = False,
+    agent: str = "",
 ) -> Work:
     layout, item = home.layout(), find(prefix)
     if item.stage == "release":  # it has come to rest, and its agent is just leaving
@@ -42,7 +48,7 @@ def send(
     with reading(layout.database) as reader:
         before = reader.last_sequence()
     request = CommandWork(
-        secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force
+        secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force, agent=agent
     )
     item = client.ask(layout, request)
     if wait or item.stage == "release":
@@ -85,6 +91,19 @@ def resume(work_id: str, wait: bool, as_json: bool) -> None:
     Work that reached its budget is granted the same budget again.
     """
     report(home.layout(), send(work_id, "resume", wait, as_json), as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--agent", required=True, metavar="NAME", help="`devplane agents` lists them.")
+@wait_option
+@output.json_option
+def handoff(work_id: str, agent: str, wait: bool, as_json: bool) -> None:
+    """Have another agent go on in the same worktree, starting from the work's brief.
+
+    The work must be at rest or parked. Its gates, budget and approved plan stay as they are.
+    """
+    report(home.layout(), send(work_id, "handoff", wait, as_json, agent=agent), as_json)
 
 
 @click.command()

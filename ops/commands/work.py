@@ -25,6 +25,7 @@ RECENT_EVENTS = 40
         steer.verify,
         steer.retry,
         steer.resume,
+        steer.handoff,
         steer.approve,
         applying.apply,
         steer.cancel,

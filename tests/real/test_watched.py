@@ -6,16 +6,11 @@ import subprocess
 import pytest
 
 from support import agents
+from support.agents import UNRESTRAINED
 from support.machine import until
 from support.vendors import VENDORS, trust_in_codex
 
 pytestmark = pytest.mark.sealed
-UNRESTRAINED = {
-    "claude": ["claude", "--permission-mode", "bypassPermissions", "-p"],
-    "codex": ["codex", "exec", "--dangerously-bypass-approvals-and-sandbox"],
-    "copilot": ["copilot", "--allow-all", "-p"],
-    "gemini": ["gemini", "--yolo", "--skip-trust", "-p"],
-}
 
 
 def connect(machine, model, name, **policy):

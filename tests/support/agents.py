@@ -81,3 +81,12 @@ def read(name, path):
         "gemini": ("read_file", {"file_path": path}),
         "opencode": ("read", {"filePath": path}),
     }[name]
+
+
+# Each CLI as a person starts it for one prompt, with its own checks off.
+UNRESTRAINED = {
+    "claude": ["claude", "--permission-mode", "bypassPermissions", "-p"],
+    "codex": ["codex", "exec", "--dangerously-bypass-approvals-and-sandbox"],
+    "copilot": ["copilot", "--allow-all", "-p"],
+    "gemini": ["gemini", "--yolo", "--skip-trust", "-p"],
+}

@@ -1,0 +1,61 @@
+"""Making a brief, which counts as an export."""
+
+from devplane.actors import datagate
+from devplane.actors.briefs import memory, ofsession, ofwork, quality
+from devplane.actors.briefs.sieve import Sieve
+from devplane.actors.briefs.subjects import Records, Subject
+from devplane.hookclient.engine.datapolicy import EXPORT, judge
+from devplane.hookclient.engine.model import ALLOW
+from devplane.schemas.briefs import Brief, Withheld
+from devplane.schemas.layout import Layout
+from devplane.schemas.sessions import Session
+from devplane.schemas.work import Work
+
+AGENT, BOARD = "its agent", "the board"
+
+
+def of_work(work: Work, home: Layout, to: str) -> Brief:
+    """`to` is who gets it, for the log."""
+    sieve = Sieve(datagate.policy_of(work.repository, home))
+    return _export(ofwork.describe(work, sieve, home), {work.id}, sieve, home, to)
+
+
+def of(subject: Subject, records: Records, to: str) -> Brief:
+    """A repository's brief is that of whatever last happened in it."""
+    home, source = records.home, subject.source or records.latest(subject.project)
+    sieve = Sieve(datagate.policy_of(subject.project, home))
+    if isinstance(source, Work):
+        brief = ofwork.describe(source, sieve, home)
+    elif isinstance(source, Session):
+        brief = ofsession.describe(source, records.calls(source.id), sieve)
+    else:
+        brief = Brief("repository", "", subject.project, "nothing is under way", confidence=0.1)
+        brief.next_action = "Ask the person what the task is."
+    about = {subject.id, brief.id}
+    if subject.source is None and source is not None:
+        brief.state = f"{brief.kind} {brief.id} was last active here: {brief.state}"
+        brief.kind, brief.id = "repository", ""
+    return _export(brief, about, sieve, home, to)
+
+
+def _export(brief: Brief, about: set[str], sieve: Sieve, home: Layout, to: str) -> Brief:
+    verdict = judge(sieve.policy, EXPORT)
+    subject = f"the brief of {brief.id or 'the repository'}, to {to}"
+    is_routine = verdict.verdict == ALLOW and to in (AGENT, BOARD)
+    datagate.log(verdict, EXPORT, subject, brief.project, home, routine=is_routine)
+    if verdict.verdict != ALLOW:
+        withheld = [Withheld("everything", verdict.reason)]
+        ask = "Ask the person where things stand."
+        return Brief(brief.kind, brief.id, brief.project, next_action=ask, withheld=withheld)
+    items = [
+        each
+        for each in memory.stored(home, brief.project)
+        # A repository's notes bear on everything in it. Its goal and its feedback do not.
+        if each.about in about or (not each.about and each.kind == "note")
+    ]
+    for each in items:
+        sieve.text("feedback" if each.category else "memory", each.text)
+    quality.shape(brief, memory.visible(items, sieve.policy), sieve)
+    sieve.note("transcript", "a brief never quotes prompts or replies")
+    brief.withheld = sieve.withheld
+    return brief

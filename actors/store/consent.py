@@ -1,0 +1,93 @@
+"""What the data policy lets the store write, asked afresh in each transaction."""
+
+import functools
+import json
+from dataclasses import replace
+
+import aiosqlite
+
+from devplane.actors import datagate
+from devplane.actors.store.decisions import file_sighting, is_new
+from devplane.hookclient import privacy
+from devplane.hookclient.engine.datapolicy import OBSERVE, STORE, judge
+from devplane.hookclient.engine.model import ALLOW
+from devplane.schemas.codec import structure
+from devplane.schemas.layout import Layout
+from devplane.schemas.observations import Measure
+from devplane.schemas.records import Note, Sighting
+from devplane.schemas.work import GateReport, Work
+
+PROJECTS = """
+    SELECT value, (SELECT project FROM decisions WHERE session = value LIMIT 1) FROM json_each(?)
+"""
+UNTOLD = Note("error", "it failed, and [privacy] keeps the reason from being stored", "bad")
+
+
+class Consent:
+    def __init__(self, database: aiosqlite.Connection, home: Layout) -> None:
+        self._database = database
+        self.policy = functools.cache(lambda project: datagate.policy_of(project, home))
+
+    async def allows(
+        self,
+        project: str,
+        operation: str,
+        subject: str,
+        kind: str = "",
+        text: str = "",
+        grant: str = "",
+    ) -> bool:
+        """Like verdicts make one row a day."""
+        verdict = judge(self.policy(project), operation, kind, text, grant)
+        is_allowed = verdict.verdict == ALLOW
+        row = privacy.row(verdict, operation, subject, project, routine=is_allowed)
+        if await is_new(self._database, str(row["id"])):
+            await file_sighting(self._database, structure(Sighting, row), late=False)
+        return is_allowed
+
+    async def notes(self, project: str, notes: list[Note]) -> list[Note]:
+        """A command learns of its failure from an error, so that much is always kept."""
+        kept = []
+        for note in notes:
+            if await self.allows(project, STORE, "events", text=note.text):
+                kept.append(note)
+            elif note.label == "error":
+                kept.append(UNTOLD)
+        return kept
+
+    async def measures(self, measures: list[Measure]) -> list[Measure]:
+        """Telemetry does not say where it is from, so a session is placed by its decisions."""
+        sessions = json.dumps(list({each.session for each in measures}))
+        rows = await self._database.execute_fetchall(PROJECTS, (sessions,))
+        denied = {
+            project
+            for project in {row[1] for row in rows}
+            if not await self.allows(project or "", OBSERVE, "events")
+            or not await self.allows(project or "", STORE, "events")
+        }
+        dropped = {row[0] for row in rows if row[1] in denied}
+        return [each for each in measures if each.session not in dropped] if dropped else measures
+
+    def work(self, work: Work) -> Work:
+        """Its state is always kept, so that it can be driven. Its gates' output may not be."""
+        policy = self.policy(work.repository)
+
+        def kept(text: str) -> str:
+            return text if judge(policy, STORE, text=text).verdict == ALLOW else ""
+
+        def sifted(report: GateReport) -> GateReport:
+            results = [
+                replace(each, output=kept(each.output), failures=[*filter(kept, each.failures)])
+                for each in report.results
+            ]
+            return replace(report, results=results)
+
+        if not policy.sensitive and kept("-"):
+            return work
+        return replace(
+            work,
+            attempts=[replace(each, report=sifted(each.report)) for each in work.attempts],
+            setup_report=work.setup_report and sifted(work.setup_report),
+            pull_feedback=kept(work.pull_feedback),
+            questions=[replace(each, preview=kept(each.preview)) for each in work.questions],
+        )
