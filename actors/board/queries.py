@@ -13,6 +13,7 @@ from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
 from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.summaries import progress
+from devplane.actors.briefs import export
 from devplane.actors.database import Reader
 from devplane.actors.diffs import work_diff
 from devplane.actors.evidence import plan_view
@@ -104,6 +105,11 @@ class Queries:
         with refusing(409):
             patch = await asyncio.to_thread(work_diff, work, self._layout)
         return web.json_response(await asyncio.to_thread(patches.parse, patch, work.flags))
+
+    async def brief(self, request: web.Request) -> web.Response:
+        work = await find_work(self._layout, request.match_info["id"])
+        brief = await asyncio.to_thread(export.of_work, work, self._layout, export.BOARD)
+        return web.json_response(asdict(brief))
 
     async def plan(self, request: web.Request) -> web.Response:
         work = await find_work(self._layout, request.match_info["id"])

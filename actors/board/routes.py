@@ -30,6 +30,7 @@ def routes(layout: Layout, bus: Endpoint, guard: Guard, feed: Feed) -> list[web.
         web.get("/api/work/{id}/events", queries.events),
         web.get("/api/work/{id}/diff", queries.diff),
         web.get("/api/work/{id}/plan", queries.plan),
+        web.get("/api/work/{id}/brief", queries.brief),
         web.post("/api/inbox/{id}/answer", actions.answer),
         web.post("/api/inbox/{id}/snooze", actions.snooze),
         web.post("/api/work", actions.start),

@@ -32,7 +32,7 @@ const KEYS = {
     ["Copy the rule or command", "c"],
   ],
   "A piece of work": [
-    ["Choose a tab", "1", "2", "3", "4", "5"],
+    ["Choose a tab", "1", "2", "3", "4", "5", "6"],
     ["Select more lines", "J", "K"],
     ["Previous, next file", "[", "]"],
     ["Comment on the lines", "c"],

@@ -20,6 +20,7 @@ import {
   verdictBadge,
 } from "../parts/progress.js";
 import * as ui from "../parts/widgets.js";
+import { Brief } from "./brief.js";
 import { Changes } from "./changes.js";
 import { Gates } from "./gates.js";
 import { details, particulars } from "./particulars.js";
@@ -95,6 +96,7 @@ function render() {
       gates: new Gates(),
       details,
       plan: new Plan(),
+      brief: new Brief(),
     };
     open = { id, detail: new Remote(), tabs: new Map(Object.entries(tabs)) };
   }
