@@ -250,6 +250,9 @@ def _private_keys(text: str) -> list[Span]:
             run, is_open = [], "-----END" not in line
         elif len(body) >= (4 if run else 32) and not body.lstrip(BASE64):
             run.append((at + line.find(body), at + line.find(body) + len(body), PRIVATE_KEY))
+        elif is_open and len(last := body[len(body.rstrip(BASE64)) :]) >= (4 if run else 32):
+            # Behind a prefix, such as a test runner's margin or a line number.
+            run.append((at + line.rfind(last), at + line.rfind(last) + len(last), PRIVATE_KEY))
         elif body and ": " not in body:
             spans += run if is_open else []
             run, is_open = [], False

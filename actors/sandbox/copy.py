@@ -51,6 +51,17 @@ def make(found: Inventory, copy: Path) -> list[str]:
     return sorted(withheld)
 
 
+def _is_own(git: Git, common: Path) -> bool:
+    """Whether the history is this tree's: inside it, or in a git folder that points back at it."""
+    root, folder = Path(git.directory).resolve(), Path(git("rev-parse", "--absolute-git-dir"))
+    if folder.resolve().is_relative_to(root):
+        return common.resolve().is_relative_to(root)
+    of_worktree = os.fsdecode(read_file(str(folder / "gitdir")) or b"").strip()
+    of_submodule = git.maybe("config", "--local", "core.worktree")
+    back = os.path.dirname(of_worktree) or of_submodule
+    return bool(back) and (folder / back).resolve() == root
+
+
 def private_git(git: Git, folder: Path, objects_at: str = "") -> list[Mount]:
     """A git folder with the same history, and none of the settings, hooks or remotes."""
     head, objects = (
@@ -64,6 +75,7 @@ def private_git(git: Git, folder: Path, objects_at: str = "") -> list[Mount]:
         or Path(objects).is_symlink()
         or not (common / "HEAD").is_file()
         or Path(objects).name != "objects"
+        or not _is_own(git, common)
     ):
         return []
     for name in ("objects/info", "refs"):

@@ -11,7 +11,9 @@ from devplane.actors.work.weakening import SOURCE_FILE
 from devplane.schemas.work import Flag, Work
 
 MAX_FILES_SEEN, MAX_FLAGS = 20_000, 50
-OTHER_SOURCE = re.compile(r"\.(h|hpp|sql|css|ya?ml|toml|json|vue|svelte|proto)$")
+OTHER_SOURCE = re.compile(
+    r"\.(h|hpp|sql|css|ya?ml|toml|json|vue|svelte|proto|txt|cfg|ini|conf|csv)$"
+)
 GENERATED_FOLDER = re.compile(
     r"\..*|node_modules|__pycache__|venv|env|vendor|target|dist|build|out|coverage|htmlcov"
 )

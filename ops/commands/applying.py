@@ -1,6 +1,7 @@
 """`devplane work apply`."""
 
 import os
+from pathlib import Path, PurePath
 
 import click
 
@@ -30,6 +31,11 @@ def _require_ready(item: Work, force: bool) -> None:
         )
     if not view["verified"] and not force:
         raise UserError(f"{item.id} is not verified. Add --force to apply its commit regardless.")
+    if not force and (leaks := [each.path for each in item.flags if each.kind == "secret_added"]):
+        raise UserError(
+            f"{leaks[0]} seems to hold a secret, which would stay in your history. Have it "
+            "removed, or add --force."
+        )
     if not force and (risky := [each.path for each in item.flags if each.kind == "host_would_run"]):
         raise UserError(
             f"{item.id} changes what your machine may run unasked ({', '.join(risky[:5])}). Read "
@@ -37,10 +43,18 @@ def _require_ready(item: Work, force: bool) -> None:
         )
 
 
+def _in_the_way(root: str, added: list[str], tracked: set[str]) -> list[str]:
+    """Untracked files where the work puts a file, or one of that file's folders."""
+    paths = [path for path in added if path]
+    folders = {str(folder) for path in paths for folder in PurePath(path).parents[:-1]}
+    paths += [f for f in folders if Path(root, f).is_symlink() or not Path(root, f).is_dir()]
+    return [path for path in paths if path not in tracked and os.path.lexists(f"{root}/{path}")]
+
+
 @click.command()
 @steer.id_argument
 @click.option(
-    "--force", is_flag=True, help="Even if unverified, or if it changes hooks or settings."
+    "--force", is_flag=True, help="Even if unverified, or flagged for secrets, hooks or settings."
 )
 @output.json_option
 def apply(work_id: str, force: bool, as_json: bool) -> None:
@@ -81,11 +95,7 @@ def apply(work_id: str, force: bool, as_json: bool) -> None:
     )
     tracked = set(git("ls-files", "-z").split("\0"))
     # A true merge would overwrite an ignored file, whatever it is told.
-    if inside := [
-        p
-        for p in ours.split("\0")
-        if p and p not in tracked and os.path.lexists(f"{item.repository}/{p}")
-    ]:
+    if inside := _in_the_way(item.repository, ours.split("\0"), tracked):
         raise UserError(
             f"{item.id} would overwrite your own {inside[0]}, so nothing was changed. Move it "
             "aside."

@@ -13,8 +13,9 @@ import click
 from devplane.actors.database import reading
 from devplane.actors.git import Git
 from devplane.actors.sandbox import scratch
+from devplane.actors.trees import Worktree
 from devplane.actors.vendors import probes
-from devplane.actors.work import removal
+from devplane.actors.work import removal, unseen
 from devplane.ops import belongings, control, home, launcher, output
 from devplane.ops.commands.connect import take_out
 from devplane.schemas.errors import UserError
@@ -61,6 +62,10 @@ def _plan_work(work: Work, layout: Layout, plan: Plan) -> None:
             raise UserError("it was never fully made, so what it holds cannot be told")
         Git(work.repository)("rev-parse", "--git-dir")
         removal.require_nothing_to_lose(work, layout, environment)
+        if work.git_dir and Path(work.worktree).is_dir():
+            ignored = unseen.ignored(Worktree(work, layout, environment))
+            if theirs := next((path for path in ignored if path not in work.included), None):
+                raise UserError(f"it holds {theirs}, which git ignores and no commit has")
     except (UserError, OSError) as error:
         plan.spared[place] = str(error).removesuffix(" Add --force to throw it away.")
     else:

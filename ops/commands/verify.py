@@ -1,5 +1,6 @@
 """`devplane verify` and `devplane sandbox`."""
 
+import math
 import os
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ import uvloop
 from devplane.actors.expectation import is_green
 from devplane.actors.gates.sandboxed import run_sandboxed
 from devplane.actors.projects import find_checkout, load_config, load_machine_file, require_trust
+from devplane.actors.reports import summary
 from devplane.actors.sandbox import evidence
 from devplane.actors.sandbox.backends import Podman, candidates
 from devplane.actors.sandbox.probe import prove
@@ -54,6 +56,8 @@ def _choose(name: str, command: list[str] | None) -> tuple[RunGate, Gate]:
                 f"{', '.join(gates) or 'none'}."
             )
         gate = gates[name or "check"]
+        if root != owner:
+            output.say((f"The gate is the one in {owner}/devplane.toml", "quiet"), err=True)
     else:
         try:
             config = load_config(owner)
@@ -88,6 +92,8 @@ def verify(name: str, timeout: float | None, as_json: bool, command: list[str] |
     It has no network, none of your environment and none of your home, and needs no daemon. In a
     repository that you have not trusted, give the command yourself. Exits 1 unless it passed.
     """
+    if timeout is not None and not math.isfinite(timeout):
+        raise click.UsageError("--timeout takes a number of seconds")
     if command is not None and (name or not "".join(command).strip()):
         raise click.UsageError("give the name of a gate, or -- and a command")
     try:
@@ -120,9 +126,10 @@ def _show(report: GateReport, outcome: str, gate: Gate) -> None:
             output.say("  " + each.output.replace("\n", "\n  "))
     if report.withheld:
         output.say(("withheld:", "warn"), ", ".join(report.withheld).replace("\n", " "))
-    notes = [f"in {report.backend}"] * bool(report.backend) + ["(this gate must fail)"] * (
-        gate.expect == "fail"
-    )
+    notes = [f"in {report.backend}"] * bool(report.backend)
+    if gate.expect == "fail":
+        why = summary(report, must_fail=True) if outcome == "failed" else "as it must, it fails"
+        notes += [f"({why})"] * (not report.detail)
     output.say((outcome, TONES.get(outcome, "warn")), *notes)
 
 

@@ -136,3 +136,10 @@ def test_scan_gives_the_rule_and_the_place_and_never_the_value(machine, as_json)
         ("github-token", "src/app.py", 3, False),
         ("github-token", "wide.txt", 2, False),
     ]
+
+
+@pytest.mark.parametrize("margin", ["E   ", "12:", "web_1  | ", "2026-01-01 INFO app: ", "# "])
+def test_a_private_key_is_redacted_behind_any_margin(margin):
+    lines = samples.private_key().splitlines()
+    said = redact("\n".join(margin + line for line in lines))
+    assert [line for line in lines[1:-1] if line in said] == []

@@ -264,3 +264,14 @@ def test_the_other_backends_ask_for_the_same_walls():
         and "network" not in profile
         and r'(subpath "/a \"b\"")' in profile
     )
+
+
+def test_history_is_mounted_only_if_it_belongs_to_the_tree(machine):
+    machine.write("file", "HISTORY")
+    machine.commit()
+    machine.git("worktree", "add", "-q", linked := machine.top / "linked")
+    (unpacked := machine.top / "unpacked").mkdir()
+    assert verify(machine, "git show HEAD:file", cwd=linked)["said"] == "HISTORY"
+    for pointer in ("../repo/.git", "../repo/.git/worktrees/linked"):
+        (unpacked / ".git").write_text(f"gitdir: {pointer}\n")
+        assert "HISTORY" not in verify(machine, "git show HEAD:file", cwd=unpacked)["said"]

@@ -151,3 +151,23 @@ def test_apply_refuses_stale_or_conflicting_work_and_changes_nothing(machine):
     assert (machine.repo / "file").read_text() == "new\n" and machine.move("finish", work)[
         "phase"
     ] == "done"
+
+
+def test_apply_spares_an_ignored_file_in_a_folders_place_and_holds_a_secret_back(machine):
+    project(machine, "echo new > file; mkdir out; touch out/x; echo KEY=1 > .env")
+    work = machine.work("--wait")
+    assert "secret" in machine.cli("work", "apply", work["id"], code=1).stderr
+    machine.write(".gitignore", "out")
+    machine.commit()
+    mine = machine.write("out", "precious")
+    assert "overwrite" in machine.cli("work", "apply", work["id"], "--force", code=1).stderr
+    assert mine.read_text() == "precious"
+
+
+def test_uninstall_spares_a_merged_worktree_that_holds_an_ignored_file(machine):
+    machine.write(".gitignore", "*.db")
+    project(machine, "echo new > file")
+    work = machine.work("--wait")
+    machine.cli("work", "apply", work["id"])
+    (mine := Path(work["worktree"], "dev.db")).touch()
+    assert "dev.db" in machine.cli("uninstall").stdout and mine.exists()
