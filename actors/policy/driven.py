@@ -47,15 +47,7 @@ WRITING_FINDINGS = compile_policy({ALLOW: [f"Edit(/{FINDINGS_FILE})", "Bash(mkdi
 
 def judge(request: Judge, state: str) -> Sighting:
     calls = [Call(each.tool, each.input) for each in request.calls]
-    checkout = Checkout(request.worktree, request.repository)
-
-    def situation() -> Situation:
-        found = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
-        if request.inspect is not None and not found.context.planning:  # its file has been lost
-            found.context.planning = PlanningGate(request.worktree, request.inspect)
-        return found
-
-    verdicts = [(_verdict(call, request, situation().context), call) for call in calls]
+    verdicts = [(_verdict(call, request, state), call) for call in calls]
     verdict, call = min(verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
@@ -63,10 +55,19 @@ def judge(request: Judge, state: str) -> Sighting:
     if verdict.verdict in (ALLOW, DENY) or not request.exact:
         return seen
     held = [each for answer, each in verdicts if answer.verdict != ALLOW]
-    return replace(seen, advice=advise(held, situation()))
+    return replace(seen, advice=advise(held, _situation(request, state)))
 
 
-def _verdict(call: Call, request: Judge, context: Context) -> Verdict:
+def _situation(request: Judge, state: str) -> Situation:
+    checkout = Checkout(request.worktree, request.repository)
+    found = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
+    if request.inspect is not None and not found.context.planning:  # its file has been lost
+        found.context.planning = PlanningGate(request.worktree, request.inspect)
+    return found
+
+
+def _verdict(call: Call, request: Judge, state: str) -> Verdict:
+    context = _situation(request, state).context
     parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
     target = Resolver(context.disk).real(join(request.cwd, call.text(parameter)[:4096]))
     if request.reviews:

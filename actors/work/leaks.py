@@ -18,6 +18,20 @@ AGENT_SETTINGS = (
 ALSO_RUN = (*AGENT_SETTINGS, ".githooks/", ".github/workflows/", ".gitattributes", "devplane.toml")
 
 
+def _adds_secret(patch: str) -> bool:
+    added = "\n".join(line[1:] for line in patch.split("\n") if line[:1] == "+")
+    return any(rule not in secrets.GUESSED for _, _, rule in secrets.find(added))
+
+
+def in_history(worktree: Worktree, after: str, tip: str) -> bool:
+    """Whether a commit of the work's own adds a secret, which a later one may have taken out."""
+    log = ("log", "--format=", "--first-parent", "--no-merges", "--no-renames", f"{after}..{tip}")
+    names = worktree.git(*log, "-z", "--name-only", "--diff-filter=A").split("\0")
+    return any(is_credential(name.strip()) for name in names) or _adds_secret(
+        worktree.git(*log, "-p", "-U0", "--no-textconv", "--no-ext-diff", "--no-color")
+    )
+
+
 def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) -> list[Flag]:
     work, present = worktree.work, [path for path, (_, after) in changes.items() if after]
     found = [
@@ -41,8 +55,7 @@ def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) ->
         )
         for part in patch.split("\ndiff --git "):
             header, _, body = part.partition("\n@@")
-            added = "\n".join(line[1:] for line in body.split("\n") if line[:1] == "+")
-            if any(rule not in secrets.GUESSED for _, _, rule in secrets.find(added)):
+            if _adds_secret(body):
                 found.append(
                     Flag(
                         "secret_added",

@@ -7,6 +7,7 @@ from typing import Literal
 
 from devplane.actors.git import Git
 from devplane.actors.trees import Worktree, set_entries
+from devplane.actors.work import leaks
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
@@ -113,6 +114,10 @@ def commit(worktree: Worktree) -> str:
         result = (
             pushed  # the agent rewrote what is published, which only a forced push could follow
         )
+    start = pushed or work.base_commit
+    is_flagged = any(flag.kind == "secret_added" for flag in work.flags)
+    if result != start and not is_flagged and leaks.in_history(worktree, start, result):
+        result = start
     if git("rev-parse", f"{result}^{{tree}}") != work.tree:
         subject, _, body = work.title.partition("\n")
         subject += f" ({work.step.name})" if work.terms.steps[1:] else ""

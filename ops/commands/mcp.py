@@ -102,7 +102,7 @@ def work_status(id: str = "") -> Json:
 
 
 @click.command()
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+@click.option("--json", "as_json", is_flag=True, expose_value=False, help="It always speaks JSON.")
 def mcp() -> None:
     """Serve brief, explain, inbox and work_status to an agent, over standard input and output.
 

@@ -143,3 +143,12 @@ def test_a_private_key_is_redacted_behind_any_margin(margin):
     lines = samples.private_key().splitlines()
     said = redact("\n".join(margin + line for line in lines))
     assert [line for line in lines[1:-1] if line in said] == []
+
+
+def test_a_secret_that_a_later_round_removes_leaves_the_branchs_history(machine):
+    machine.script([{"run": "touch made .env"}], reloaded=[[{"run": "rm .env"}]])
+    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
+    work = machine.work("--wait")
+    assert [each["kind"] for each in work["flags"]] == ["secret_added"]
+    assert machine.json("say", work["id"], "take it out", "--wait")["verified"]
+    assert machine.git("log", "--format=", "--name-only", f"main..{work['branch']}") == "made"
