@@ -15,8 +15,6 @@ def pull_items(work: Work) -> Iterator[Found]:
         return
     address = shlex.quote(pull.url)
     if pull.trouble and work.phase not in ("done", "cancelled"):
-        if pull.trouble == "rejected":  # trying again changes nothing until a person has merged
-            retry = f"devplane work show {work.id}"
         waits = "The work is safe on its branch." if work.unsent else "What is known may be old."
         detail = f"{pull.detail}\n{waits} Devplane tries again by itself, less and less often."
         yield "github_blocked", "high" if work.unsent else "normal", detail, retry

@@ -5,6 +5,7 @@ import time
 from playwright.sync_api import expect
 
 from devplane.actors.watching.stamps import read_cache, write_cache
+from devplane.schemas.layout import Layout
 from support.machine import until
 
 
@@ -140,7 +141,7 @@ def test_a_kind_that_the_page_does_not_know_is_shown_and_can_be_retried(machine,
     # The cache of findings is the one source of items that takes any kind.
     path, [item] = machine.state / "cache/checks.json", machine.json("inbox", "--all")
     item |= {"id": "x-1", "kind": "novel_kind", "detail": "Something new", "snoozed_until": None}
-    write_cache(path, read_cache(path) | {"items": [item]})
+    write_cache(Layout(machine.state), path, read_cache(path) | {"items": [item]})
     board.open(link())
     for text in ("Novel kind", "do it", "Something new", f"devplane work retry {work['id']}"):
         board.sees(".item", text)

@@ -56,7 +56,8 @@ def test_findings_go_back_and_a_person_has_the_last_word(machine):
         first.startswith("FIX the {role} bug\nPROBLEMS:\n") and "PROBLEMS: - BAD {title}" in second
     )
     assert prompts(machine, "critic")[0].startswith("Look at the {role} bug as review")
-    assert len(machine.processes()) == len(machine.daemon()["actors"]) + 1  # the agent is released
+    running = [each for each in machine.daemon()["actors"] if each["pid"]]
+    assert len(machine.processes()) == len(running) + 1  # the agent is released
     assert machine.inbox_kinds() == ["human_step"]
     machine.cli("stop")
     assert machine.move("approve", work)["phase"] == "done"
