@@ -13,15 +13,16 @@ import click
 from devplane.actors.database import reading
 from devplane.actors.git import Git
 from devplane.actors.sandbox import scratch
+from devplane.actors.sandbox.inventory import REMADE
 from devplane.actors.trees import Worktree
 from devplane.actors.vendors import probes
-from devplane.actors.work import removal, unseen
+from devplane.actors.work import removal
 from devplane.ops import belongings, control, home, launcher, output
 from devplane.ops.commands.connect import take_out
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.stores import YOURS
-from devplane.schemas.work import Work
+from devplane.schemas.work import FINDINGS_FILE, Work
 
 
 @dataclass
@@ -63,13 +64,22 @@ def _plan_work(work: Work, layout: Layout, plan: Plan) -> None:
         Git(work.repository)("rev-parse", "--git-dir")
         removal.require_nothing_to_lose(work, layout, environment)
         if work.git_dir and Path(work.worktree).is_dir():
-            ignored = unseen.ignored(Worktree(work, layout, environment))
-            if theirs := next((path for path in ignored if path not in work.included), None):
+            if theirs := _irreplaceable(Worktree(work, layout, environment)):
                 raise UserError(f"it holds {theirs}, which git ignores and no commit has")
     except (UserError, OSError) as error:
         plan.spared[place] = str(error).removesuffix(" Add --force to throw it away.")
     else:
         plan.steps[place] = partial(removal.remove, work, layout, environment)
+
+
+def _irreplaceable(worktree: Worktree) -> str:
+    """An ignored file that is neither a copy of an included one nor made again by a tool."""
+    remade, included = {*REMADE, "node_modules", ".venv", "venv"}, worktree.work.included
+    listing = worktree.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    for path in filter(None, listing.split("\0")):
+        if remade.isdisjoint(path.split("/")[:-1]) and path not in (*included, FINDINGS_FILE):
+            return path
+    return ""
 
 
 def _carry_out(plan: Plan, layout: Layout) -> list[str]:

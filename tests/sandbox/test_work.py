@@ -169,5 +169,6 @@ def test_uninstall_spares_a_merged_worktree_that_holds_an_ignored_file(machine):
     project(machine, "echo new > file")
     work = machine.work("--wait")
     machine.cli("work", "apply", work["id"])
-    (mine := Path(work["worktree"], "dev.db")).touch()
+    Path(work["worktree"], ".notes").mkdir()
+    (mine := Path(work["worktree"], ".notes/dev.db")).touch()
     assert "dev.db" in machine.cli("uninstall").stdout and mine.exists()
