@@ -3,6 +3,7 @@
 import marshal
 import posix
 
+from devplane.hookclient.checkouts import CONFIG_NAME
 from devplane.hookclient.engine.model import Policy
 from devplane.hookclient.system import keep, read_file
 
@@ -35,7 +36,7 @@ def tightens(state: str, owner: str) -> bool:
     """Whether a [privacy] table applies. Without one, the hook need not load the data policy."""
     files = [
         (f"{state}/policy.toml", MACHINE),
-        *[(f"{owner}/devplane.toml", PROJECT)] * bool(owner),
+        *[(f"{owner}/{CONFIG_NAME}", PROJECT)] * bool(owner),
     ]
     return any((loaded := load(path, kind, state)) and loaded[3] for path, kind in files)
 

@@ -19,7 +19,6 @@ class Layout:
         self.otlp_port = root / "otlp-port"
         self.connections = root / "connections.json"
         self.plans = root / "plans"
-        self.pending = root / "pending-decisions.jsonl"
         self.memory = root / "memory"
         self.evidence = root / "evidence"
         self.snoozes = root / "snoozed"

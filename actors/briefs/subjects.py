@@ -9,6 +9,7 @@ from devplane.actors.briefs.ofsession import Seen
 from devplane.actors.database import Reader
 from devplane.actors.projects import find_checkout
 from devplane.actors.watching.liveness import settle
+from devplane.hookclient.record import PENDING_NAME
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.observations import read_lines
@@ -39,9 +40,9 @@ class Records:
     @functools.cached_property
     def _unfiled(self) -> list[Sighting]:
         """Newest first."""
-        lines: list[bytes] = []
-        with contextlib.suppress(OSError), self.home.pending.open("rb") as file:
-            start = file.seek(max(self.home.pending.stat().st_size - MAX_UNFILED_BYTES, 0))
+        lines, pending = list[bytes](), self.home.root / PENDING_NAME
+        with contextlib.suppress(OSError), pending.open("rb") as file:
+            start = file.seek(max(pending.stat().st_size - MAX_UNFILED_BYTES, 0))
             lines = file.readlines()[bool(start) :]
         return [each for each in read_lines(lines)[0][::-1] if each.session and not each.unwatched]
 

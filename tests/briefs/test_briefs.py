@@ -255,3 +255,13 @@ def test_mcp_serves_four_tools_that_only_read_and_obey_the_policy(machine, faile
 
     asyncio.run(talk())
     assert not (machine.state / "run/daemon.json").exists()
+
+
+def test_work_parked_on_a_usage_limit_can_be_handed_on(machine):
+    machine.script([{"say": f"Claude AI usage limit reached|{int(time.time()) + 7_200}"}])
+    prompt = listener(machine, "heir", "touch made")
+    machine.project(gates={"check": [CHECK]}, policy={"auto_allow": ["Bash"]})
+    work = machine.work("--wait")
+    assert work["parked_until"] and machine.inbox_kinds() == ["suggestion"]
+    assert machine.move("handoff", work, "--agent=heir", "--wait")["verified"]
+    assert "A brief" in prompt.read_text() and machine.inbox_kinds() == ["ready_for_review"]
