@@ -1,1 +1,1 @@
-"""One package for each actor, and the few modules that several share."""
+"""One package for each of the nine processes, and `shared` for what several need."""

@@ -3,7 +3,7 @@
 import posix
 import sys
 
-from devplane.hookclient import leanjson, plangate, record
+from devplane.hookclient import leanjson, planlock, record
 from devplane.hookclient.checkouts import enclosing
 from devplane.hookclient.dialect import BEFORE_CALL, Dialect
 from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, strictest
@@ -74,7 +74,7 @@ def _in_doubt(said: Dialect, verdict: Verdict, cwd: str, state: str) -> Verdict:
         roots = [each.root for folder in folders for each in enclosing(folder, user_home(), disk)]
         return (
             Verdict(DENY, verdict.rule, verdict.reason)
-            if plangate.find(roots, state, disk)
+            if planlock.find(roots, state, disk)
             else verdict
         )
     except Exception:

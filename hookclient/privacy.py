@@ -6,7 +6,7 @@ import time
 from devplane.hookclient import leanjson, record, rulecache
 from devplane.hookclient.checkouts import CONFIG_NAME
 from devplane.hookclient.engine.datapolicy import OBSERVE, STORE, DataPolicy, Table, judge
-from devplane.hookclient.engine.model import DENY, Verdict
+from devplane.hookclient.engine.model import DENY, MACHINE, PROJECT, Verdict
 from devplane.hookclient.system import keep
 
 KEPT_WHEN_DENIED = (
@@ -21,8 +21,8 @@ def in_force(state: str, *owners: str) -> DataPolicy:
         loaded = rulecache.load(path, kind, state)
         return loaded[3] if loaded else {}
 
-    own = [table(f"{each}/{CONFIG_NAME}", rulecache.PROJECT) for each in owners if each]
-    return DataPolicy(table(f"{state}/policy.toml", rulecache.MACHINE), own)
+    own = [table(f"{each}/{CONFIG_NAME}", PROJECT) for each in owners if each]
+    return DataPolicy(table(f"{state}/policy.toml", MACHINE), own)
 
 
 def row(

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.datapolicy import UNREADABLE
-from devplane.hookclient.engine.model import ASK, Policy
-from devplane.hookclient.rulecache import MACHINE, VENDOR, Loaded
+from devplane.hookclient.engine.model import ASK, MACHINE, VENDOR, Loaded, Policy
 from devplane.hookclient.system import keep, read_file
 from devplane.schemas import config
 from devplane.schemas.toml_reader import ConfigError, Document, Problem, decode

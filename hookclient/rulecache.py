@@ -4,10 +4,9 @@ import marshal
 import posix
 
 from devplane.hookclient.checkouts import CONFIG_NAME
-from devplane.hookclient.engine.model import Policy
+from devplane.hookclient.engine.model import MACHINE, PROJECT, Loaded
 from devplane.hookclient.system import keep, read_file
 
-PROJECT, MACHINE, VENDOR = "project", "machine", "vendor"
 # A change to any of these can change what a file compiles to.
 COMPILER_FILES = (
     "rulebuild.py",
@@ -16,10 +15,6 @@ COMPILER_FILES = (
     "../schemas/config.py",
     "../schemas/findings.py",
 )
-
-# The rules in force, why the file would not load (or ""), each rule that was dropped, and
-# what its [privacy] table sets.
-Loaded = tuple[Policy | None, str, list[str], dict[str, object]]
 
 
 COMPILER_STAMP = [

@@ -1,8 +1,17 @@
 """Gathering the rules in force at one place. Both hosts of the engine start here."""
 
-from devplane.hookclient import plangate, rulecache
+from devplane.hookclient import planlock, rulecache
 from devplane.hookclient.checkouts import CONFIG_NAME, Checkout, enclosing
-from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Context, Rules
+from devplane.hookclient.engine.model import (
+    ALLOW,
+    ASK,
+    DENY,
+    MACHINE,
+    PROJECT,
+    VENDOR,
+    Context,
+    Rules,
+)
 from devplane.hookclient.engine.paths import Resolver, inside, join, parent
 from devplane.hookclient.system import RealDisk, folder_from_environment, user_home
 
@@ -72,18 +81,18 @@ class Situation:
         self.owners, self.has_privacy = [each.owner for each in checkouts], False
         self.withheld: list[Rules] = []  # grants that wait for `devplane trust`
         self.trusted = self.project is not None and self.project.is_trusted(state)
-        self._add(join(state, "policy.toml"), rulecache.MACHINE, root, self.context.allow)
+        self._add(join(state, "policy.toml"), MACHINE, root, self.context.allow)
         for each in {each.root: each for each in checkouts}.values():
             grants = self.context.allow if self.trusted else self.withheld
             # Standing in another project, a session is held to its prohibitions and gains nothing.
             is_own = self.project is not None and each.root == self.project.root
             self._add(
                 join(each.owner, CONFIG_NAME),
-                rulecache.PROJECT,
+                PROJECT,
                 each.root,
                 grants if is_own else [],
             )
-        gate = self.context.planning = plangate.find([each.root for each in checkouts], state, disk)
+        gate = self.context.planning = planlock.find([each.root for each in checkouts], state, disk)
         if gate and not self.trusted:
             gate.inspect = []
         self._add_vendor(claude or claude_folder(), started_in, disk)
@@ -125,7 +134,7 @@ class Situation:
             names = [f"managed-settings.d/{name}" for name, _ in extra if name.endswith(".json")]
             files += [(join(folder, name), folder) for name in ["managed-settings.json", *names]]
         for path, folder in files:
-            loaded = rulecache.load(path, rulecache.VENDOR, context.state)
+            loaded = rulecache.load(path, VENDOR, context.state)
             if loaded and loaded[0] is None:
                 context.no_grants = loaded[1]
             elif loaded and loaded[0] and any(loaded[0][ASK]):

@@ -100,7 +100,7 @@ class Verbs(click.Group):
                 module = _load(f"devplane.ops.commands.{section[cmd_name][0]}")
                 command: click.Command = getattr(module, cmd_name)
                 if ctx.resilient_parsing:  # a shell is asking for completions
-                    from devplane.ops import completing
+                    from devplane.ops.terminal import completing
 
                     completing.offer(command, cmd_name)
                 return command
@@ -151,7 +151,7 @@ def main() -> None:
     try:
         sys.exit(devplane(prog_name="devplane", standalone_mode=False))
     except click.ClickException as error:
-        from devplane.ops import mistakes
+        from devplane.ops.terminal import mistakes
 
         error.show()
         hint = mistakes.hint(error) if isinstance(error, click.UsageError) else ""
@@ -164,7 +164,7 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except OSError as error:
-        from devplane.ops import mistakes
+        from devplane.ops.terminal import mistakes
 
         _fail(mistakes.of_system(error))
     except (UnicodeEncodeError, TypeError):  # as SQLite and msgpack refuse what is not text

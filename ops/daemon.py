@@ -8,8 +8,8 @@ import socket
 import sys
 from pathlib import Path
 
-from devplane.actors import otlp
-from devplane.actors.optin import opted_in
+from devplane.actors.shared.projects.github_optin import opted_in
+from devplane.actors.shared.vendors import otlp_port
 from devplane.broker import locks, logs
 from devplane.broker.supervisor import Supervisor
 from devplane.ops import build
@@ -72,7 +72,7 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
     ensure_secrets(home)
     listeners = {"broker": listen(0), "board": listen_for_board()}
     url = f"http://127.0.0.1:{listeners['board'].getsockname()[1]}"
-    port, otlp_url = listeners["broker"].getsockname()[1], otlp.url(otlp.reserve(home))
+    port, otlp_url = listeners["broker"].getsockname()[1], otlp_port.url(otlp_port.reserve(home))
     announced = DaemonStatus(os.getpid(), port, url, [], otlp_url, build.fingerprint())
     if forks:  # two actors serve HTTP, and so can share the library's memory
         importlib.import_module("aiohttp.web")

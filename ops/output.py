@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from devplane.actors.text import harmless
+from devplane.actors.shared.system.text import harmless
 from devplane.schemas.errors import UserError
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "accent": "cyan"}

@@ -13,9 +13,9 @@ MAX_INPUT = 1_000_000
 
 
 def context_for(state: str, payload: dict[str, str]) -> str:
-    from devplane.actors.briefs import export, text
-    from devplane.actors.briefs.subjects import Records
-    from devplane.actors.database import reading
+    from devplane.actors.shared.briefs import export, text
+    from devplane.actors.shared.briefs.subjects import Records
+    from devplane.actors.shared.records.database import reading
     from devplane.schemas.layout import Layout
 
     # A driven agent is briefed in its prompt, and a resumed one knows where it was.

@@ -268,7 +268,7 @@ class Work:
         return next((at for at, step in enumerate(self.terms.steps) if step.plan), None)
 
     @property
-    def is_gated(self) -> bool:
+    def is_plan_locked(self) -> bool:
         """Whether it has reached its planning step, and no approved run has begun."""
         has_reached = self.plan_cursor is not None and self.cursor >= self.plan_cursor
         return has_reached and not (self.plan.approval and self.plan.approval.used)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from devplane.ops import control
+from devplane.ops.control import startstop
 from devplane.schemas.layout import Layout
 from support import sealed
 from support.engine import Bench
@@ -24,7 +24,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def machine(tmp_path):
     machine = Machine(tmp_path)
     yield machine
-    control.stop(Layout(machine.state))
+    startstop.stop(Layout(machine.state))
 
 
 @pytest.fixture

@@ -13,8 +13,9 @@ from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, body, refusing
 from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.summaries import APPROVABLE
-from devplane.actors.inbox import inbox, snoozes
-from devplane.actors.text import is_text
+from devplane.actors.shared.inbox import snoozes
+from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.system.text import is_text
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.config import Kind
 from devplane.schemas.layout import Layout

@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-from devplane.actors.watching.stamps import read_cache
+from devplane.actors.shared.system.stamps import read_cache
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from aiohttp import web
 
-from devplane.actors.text import is_text
+from devplane.actors.shared.system.text import is_text
 from devplane.broker.endpoint import NoAnswerError
 from devplane.schemas.codec import MalformedError, structure
 from devplane.schemas.errors import UserError

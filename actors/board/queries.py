@@ -7,20 +7,21 @@ from typing import Any, get_args
 
 from aiohttp import web
 
-from devplane.actors import audit, plans
 from devplane.actors.board import health, patches, setup, spend
 from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
 from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.summaries import progress
-from devplane.actors.briefs import export
-from devplane.actors.database import Reader
-from devplane.actors.fingerprints import without_void_approval
-from devplane.actors.inbox import inbox, on_disk
-from devplane.actors.views.diff import work_diff
-from devplane.actors.views.plan import plan_view
-from devplane.actors.views.work import work_view
-from devplane.actors.watching.sessions import current, session_view
+from devplane.actors.shared.briefs import export
+from devplane.actors.shared.inbox.items import inbox, on_disk
+from devplane.actors.shared.plans import revisions
+from devplane.actors.shared.plans.fingerprints import without_void_approval
+from devplane.actors.shared.records import audit
+from devplane.actors.shared.records.database import Reader
+from devplane.actors.shared.sessions.sessions import current, session_view
+from devplane.actors.shared.views.diff import work_diff
+from devplane.actors.shared.views.plan import plan_view
+from devplane.actors.shared.views.work import work_view
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import VerdictName
@@ -120,7 +121,7 @@ class Queries:
         if not (view := plan_view(work)):
             raise RefusedError(404, f"{work.id} has no plan")
         with refusing(409):
-            text = await asyncio.to_thread(plans.read, work.id, work.plan.sha256, self._layout)
+            text = await asyncio.to_thread(revisions.read, work.id, work.plan.sha256, self._layout)
         return web.json_response(view | {"text": text})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from devplane.actors.board.incoming import refusing
-from devplane.actors.database import Reader, reading
+from devplane.actors.shared.records.database import Reader, reading
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
 

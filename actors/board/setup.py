@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from devplane.actors.advice.describe import describe
-from devplane.actors.advice.report import Report
-from devplane.actors.agents import BUILT_IN, configured
-from devplane.actors.database import Reader
-from devplane.actors.vendors import probes
-from devplane.actors.watching.stamps import stamp
+from devplane.actors.shared.projects.agents import BUILT_IN, configured
+from devplane.actors.shared.records.database import Reader
+from devplane.actors.shared.rules.describe import describe
+from devplane.actors.shared.rules.report import Report
+from devplane.actors.shared.system.stamps import stamp
+from devplane.actors.shared.vendors import probes
 from devplane.hookclient import rulecache
 from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
+from devplane.hookclient.engine.model import MACHINE, PROJECT
 from devplane.hookclient.system import user_home
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
@@ -58,9 +59,7 @@ def read_back(seen: set[str], layout: Layout) -> Json:
 
 
 def _repository(folder: str, trusted: bool, layout: Layout) -> Json:
-    config, shown = _examine(
-        Path(folder, model.CONFIG_NAME), Report.add_project, rulecache.PROJECT, layout
-    )
+    config, shown = _examine(Path(folder, model.CONFIG_NAME), Report.add_project, PROJECT, layout)
     shown.update(path=folder, trusted=trusted, default_agent=None)
     if not os.path.isdir(folder):
         shown["warnings"].append(f"the folder {folder} no longer exists")
@@ -71,7 +70,7 @@ def _repository(folder: str, trusted: bool, layout: Layout) -> Json:
 
 
 def _machine(layout: Layout) -> Json:
-    machine, shown = _examine(layout.machine_policy, Report.add_machine, rulecache.MACHINE, layout)
+    machine, shown = _examine(layout.machine_policy, Report.add_machine, MACHINE, layout)
     if machine is None:
         return shown
     described, days = describe(model.Config(policy=machine.policy)), machine.retention.days

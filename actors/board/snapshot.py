@@ -8,9 +8,9 @@ from typing import Any
 from devplane.actors.board import setup
 from devplane.actors.board.summaries import summary
 from devplane.actors.board.verdicts import Verdicts
-from devplane.actors.database import OPEN_WORK, Reader
-from devplane.actors.inbox import inbox
-from devplane.actors.watching.sessions import current, session_view
+from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.records.database import OPEN_WORK, Reader
+from devplane.actors.shared.sessions.sessions import current, session_view
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
 

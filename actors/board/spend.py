@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from devplane.actors.database import Reader
+from devplane.actors.shared.records.database import Reader
 
 HOUR = 3_600
 HOURS = "SELECT hour, session, turns, tokens, usd, interruptions FROM hours WHERE hour >= ?"

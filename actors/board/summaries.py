@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from devplane.actors.optin import may_push
-from devplane.actors.views.work import is_stale, links
+from devplane.actors.shared.git.trees import is_stale
+from devplane.actors.shared.projects.github_optin import may_push
+from devplane.actors.shared.views.work import links
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
 
@@ -101,7 +102,9 @@ def _actions(work: Work, home: Layout) -> list[str]:
     at_rest = work.stage == "idle"
     is_cancelled, waits_on_plan = work.phase == "cancelled", work.attention == "plan_ready"
     # Cancelled work that has a plan goes back to waiting on it.
-    has_more = bool(work.pending) or (is_cancelled and work.is_gated and bool(work.plan.revisions))
+    has_more = bool(work.pending) or (
+        is_cancelled and work.is_plan_locked and bool(work.plan.revisions)
+    )
     can_go_on = not (work.active or waits_on_plan) and (
         has_more or work.attention == "review_exhausted"
     )
@@ -113,7 +116,7 @@ def _actions(work: Work, home: Layout) -> list[str]:
         "approve": at_rest and work.attention in APPROVABLE,
         "retry": is_followed or (can_go_on and work.attention in RETRIED),
         "resume": can_go_on and work.attention not in RETRIED,
-        "verify": at_rest and work.prepared and bool(work.terms.gates) and not work.is_gated,
+        "verify": at_rest and work.prepared and bool(work.terms.gates) and not work.is_plan_locked,
         "cancel": can_give_up if at_rest else work.stage not in ("release", "remove"),
         "say": work.prepared or not at_rest,
     }

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from devplane.actors.trees import is_verified
+from devplane.actors.shared.git.trees import is_verified
 from devplane.schemas.layout import Layout
 from devplane.schemas.work import Work
 

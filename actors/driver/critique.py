@@ -9,7 +9,7 @@ from devplane.actors.driver.calls import Json, as_object, clean
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import without_tools
 from devplane.actors.driver.process import AgentProcess
-from devplane.actors.text import bounded
+from devplane.actors.shared.system.text import bounded
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Consult
 

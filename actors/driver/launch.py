@@ -13,7 +13,7 @@ from pathlib import Path
 from devplane.actors.driver import relay
 from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.hookcalls import refusal
-from devplane.actors.vendors.hooks import codex_trust_hash
+from devplane.actors.shared.vendors.hooks import codex_trust_hash
 from devplane.schemas.errors import UserError
 
 HOOK_SECONDS = 14 * 86_400  # a hook that times out lets the call run, and a person may be slow

@@ -7,7 +7,7 @@ import time
 
 from devplane.actors.driver.calls import Request, shortened, subject
 from devplane.actors.driver.meter import Meter
-from devplane.actors.recording import record
+from devplane.actors.shared.records.recording import record
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.secrets import redact

@@ -5,14 +5,14 @@ import contextlib
 
 import psutil
 
-from devplane.actors import children
-from devplane.actors.agents import BUILT_IN
 from devplane.actors.driver import freezing
 from devplane.actors.driver.calls import Json, as_object, clean
 from devplane.actors.driver.jsonrpc import Connection, MethodHandler, RequestError
 from devplane.actors.driver.launch import Launch
 from devplane.actors.driver.lines import MAX_MESSAGE_BYTES, Lines
-from devplane.actors.output import BoundedOutput
+from devplane.actors.shared.projects.agents import BUILT_IN
+from devplane.actors.shared.system import children
+from devplane.actors.shared.system.output import BoundedOutput
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 

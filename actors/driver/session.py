@@ -5,7 +5,6 @@ import contextlib
 import time
 from typing import Any
 
-from devplane.actors.agents import is_fetched
 from devplane.actors.driver import limits, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
@@ -17,7 +16,8 @@ from devplane.actors.driver.permissions import Permissions
 from devplane.actors.driver.process import AgentError, AgentProcess
 from devplane.actors.driver.relay import SOCKET_NAME
 from devplane.actors.driver.transcript import Transcript
-from devplane.actors.sandbox.agents import confine, take_back_login
+from devplane.actors.shared.projects.agents import is_fetched
+from devplane.actors.shared.sandbox.agents import confine, take_back_login
 from devplane.broker import clock
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.hook import DRIVEN_NAME

@@ -3,7 +3,7 @@
 import secrets
 
 from devplane.actors.driver.calls import clean
-from devplane.actors.plans import MAX_BYTES
+from devplane.actors.shared.plans.revisions import MAX_BYTES
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import AddNotes

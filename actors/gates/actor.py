@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
-from devplane.actors.children import Nursery
-from devplane.actors.gates.runner import run_commands
-from devplane.actors.gates.sandboxed import run_sandboxed
+from devplane.actors.shared.checks.runner import run_commands
+from devplane.actors.shared.checks.sandboxed import run_sandboxed
+from devplane.actors.shared.system.children import Nursery
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import JoinGate, RunGate, StopGate

@@ -6,12 +6,12 @@ import os
 import time
 from collections import defaultdict
 
-from devplane.actors.database import reading
 from devplane.actors.github import answers, feedback
 from devplane.actors.github.programs import Programs
 from devplane.actors.github.publishing import Publishing
 from devplane.actors.github.schedule import Schedule
-from devplane.actors.optin import may_push, require_opt_in
+from devplane.actors.shared.projects.github_optin import may_push, require_opt_in
+from devplane.actors.shared.records.database import reading
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from devplane.actors.text import bounded, harmless
+from devplane.actors.shared.system.text import bounded, harmless
 from devplane.hookclient.secrets import redact
 from devplane.schemas.github import Checks, Issue, PullRequest, Review
 

@@ -6,7 +6,7 @@ import re
 from devplane.actors.github import answers
 from devplane.actors.github.answers import Json, line, login, objects
 from devplane.actors.github.programs import Programs, TroubleError
-from devplane.actors.text import bounded
+from devplane.actors.shared.system.text import bounded
 
 MAX_LOGS, MAX_LOG, MAX_COMMENT, MAX_PART = 3, 4_000, 3_000, 16_000
 ACTIONS_JOB = re.compile(r"/actions/runs/\d+/job/(\d+)")

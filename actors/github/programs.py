@@ -8,11 +8,11 @@ import shutil
 from dataclasses import dataclass, field
 from typing import Any
 
-from devplane.actors.children import kept
-from devplane.actors.git import scrubbed
 from devplane.actors.github.answers import PULL_FIELDS, Json
-from devplane.actors.output import BoundedOutput
-from devplane.actors.text import bounded
+from devplane.actors.shared.git.run import scrubbed
+from devplane.actors.shared.system.children import kept
+from devplane.actors.shared.system.output import BoundedOutput
+from devplane.actors.shared.system.text import bounded
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Cause
 

@@ -5,13 +5,13 @@ import re
 import time
 from dataclasses import replace
 
-from devplane.actors import datagate
-from devplane.actors.git import Git
 from devplane.actors.github import answers
 from devplane.actors.github.programs import Programs, TroubleError
-from devplane.actors.recording import record
-from devplane.actors.views.certificate import WITHHELD, certificate, sieved
-from devplane.actors.views.work import work_view
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.projects import datapolicy
+from devplane.actors.shared.records.recording import record
+from devplane.actors.shared.views.certificate import WITHHELD, certificate, sieved
+from devplane.actors.shared.views.work import work_view
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.github import PullRequest
 from devplane.schemas.layout import Layout
@@ -28,7 +28,7 @@ class Publishing:
         self.work, self.programs, self.bus, self.layout = work, programs, bus, layout
         self.git = Git(work.repository, programs.environment)
         self.pull = work.pull or PullRequest()
-        self.policy = datagate.policy_of(work.repository, layout)
+        self.policy = datapolicy.policy_of(work.repository, layout)
 
     async def run(self) -> PullRequest:
         try:

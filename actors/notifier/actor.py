@@ -6,11 +6,11 @@ import logging
 import os
 import time
 
-from devplane.actors.database import reading
-from devplane.actors.inbox import inbox
 from devplane.actors.notifier import desktop
 from devplane.actors.notifier.pacing import Pacer
-from devplane.actors.watching.stamps import read_cache, write_cache
+from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Committed

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 
-from devplane.actors.database import reading
 from devplane.actors.policy.driven import judge
-from devplane.actors.recording import record
-from devplane.actors.watching import checks, sessions
+from devplane.actors.shared.health import last_examination
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.records.recording import record
+from devplane.actors.shared.sessions import sessions
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Committed, Judge
@@ -34,7 +35,7 @@ class Policy(Actor):
     def _examine(self) -> bool:
         with reading(self.layout.database) as reader:
             listed = sessions.current(reader, self.layout, [])
-        return checks.refresh(self.layout, listed, longest=PROBE_SECONDS)
+        return last_examination.refresh(self.layout, listed, longest=PROBE_SECONDS)
 
     async def _judge(self, request: Judge) -> Sighting:
         sighting = await asyncio.to_thread(judge, request, str(self.layout.root))

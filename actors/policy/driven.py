@@ -3,8 +3,9 @@
 import shlex
 from dataclasses import replace
 
-from devplane.actors.advice.prompts import advise
 from devplane.actors.policy.gitaim import changed_by_git
+from devplane.actors.shared.rules.bookkeeping import BOOKKEEPING
+from devplane.actors.shared.rules.prompts import advise
 from devplane.hookclient.checkouts import Checkout
 from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
@@ -22,7 +23,7 @@ from devplane.hookclient.engine.model import (
     NONE,
     Call,
     Context,
-    PlanningGate,
+    PlanningLock,
     Rules,
     Verdict,
     brief,
@@ -48,11 +49,6 @@ from devplane.schemas.work import FINDINGS_FILE
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
 SHELL_TOOLS = ("Bash", "Monitor")
-# They act only inside the conversation, and any call that they lead to is asked about.
-BOOKKEEPING = frozenset(
-    "Agent Task Skill ToolSearch TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput "
-    "TaskStop".split()
-)
 EDITS_IN_WORKTREE = compile_policy({ALLOW: ["Edit(/**)"]})[0][ALLOW]
 FINDINGS_RULES = [f"Edit(/{FINDINGS_FILE})", "Bash(mkdir -p .devplane)"]
 WRITING_FINDINGS = compile_policy({ALLOW: FINDINGS_RULES})[0][ALLOW]
@@ -77,7 +73,7 @@ def _situation(request: Judge, state: str) -> Situation:
     checkout = Checkout(request.worktree, request.repository)
     found = Situation(request.cwd, state, checkout=checkout, claude=request.claude_folder)
     if request.inspect is not None and not found.context.planning:  # its file has been lost
-        found.context.planning = PlanningGate(request.worktree, request.inspect)
+        found.context.planning = PlanningLock(request.worktree, request.inspect)
     return found
 
 

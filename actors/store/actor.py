@@ -12,17 +12,18 @@ from collections.abc import AsyncIterator
 
 import aiosqlite
 
-from devplane.actors import datagate
-from devplane.actors.advice.prompts import advise_on
-from devplane.actors.briefs import memory
-from devplane.actors.database import MIGRATIONS, Reader, reading
-from devplane.actors.inbox import snoozes
-from devplane.actors.projects import load_machine_file
-from devplane.actors.store import pending, retention
+from devplane.actors.shared.briefs import memory
+from devplane.actors.shared.inbox import snoozes
+from devplane.actors.shared.projects import datapolicy
+from devplane.actors.shared.projects.repository import load_machine_file
+from devplane.actors.shared.records import pending
+from devplane.actors.shared.records.database import MIGRATIONS, Reader, reading
+from devplane.actors.shared.rules.prompts import advise_on
+from devplane.actors.shared.sessions.liveness import LIVE
+from devplane.actors.store import retention
 from devplane.actors.store.consent import Consent
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.actors.store.sessions import Sessions
-from devplane.actors.watching.liveness import LIVE
 from devplane.broker.actor import Actor
 from devplane.hookclient.engine.datapolicy import ACTION, EXPORT, OBSERVE, REMOTE, STORE
 from devplane.hookclient.secrets import redact
@@ -150,7 +151,7 @@ class Store(Actor):
             await consent.allows(project, OBSERVE, "events")
             await consent.allows(project, STORE, "events")
         for project in {e.project for e in fresh if getattr(e, "channel", "") == "github"}:
-            await consent.allows(project, EXPORT, "GitHub", REMOTE, grant=datagate.OPTED_IN)
+            await consent.allows(project, EXPORT, "GitHub", REMOTE, grant=datapolicy.OPTED_IN)
 
     async def _count(self, message: messages.RecordMeasures) -> None:
         async with self._transaction() as sessions:
@@ -220,7 +221,7 @@ class Store(Actor):
             if cursor.rowcount:
                 sessions.adopt(work)
                 if not work.revision:
-                    await consent.allows(work.repository, ACTION, work.id, grant=datagate.STARTED)
+                    await consent.allows(work.repository, ACTION, work.id, grant=datapolicy.STARTED)
                 for note in await consent.notes(work.repository, message.notes):
                     await self._add_note(work.id, note)
 

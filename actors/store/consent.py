@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import aiosqlite
 
-from devplane.actors import datagate
+from devplane.actors.shared.projects import datapolicy
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.hookclient import privacy
 from devplane.hookclient.engine.datapolicy import OBSERVE, STORE, judge
@@ -27,7 +27,7 @@ class Consent:
     def __init__(self, database: aiosqlite.Connection, home: Layout, logged: set[str]) -> None:
         """`logged` has the rows that are known to be in the log, to spare a query for each."""
         self._database, self._logged = database, logged
-        self.policy = functools.cache(lambda project: datagate.policy_of(project, home))
+        self.policy = functools.cache(lambda project: datapolicy.policy_of(project, home))
 
     async def allows(
         self,

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import aiosqlite
 
-from devplane.actors.database import Reader
+from devplane.actors.shared.records.database import Reader
+from devplane.actors.shared.sessions.liveness import settle
 from devplane.actors.store import lifecycle
-from devplane.actors.watching.liveness import settle
 from devplane.schemas.codec import structure
 from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.records import Sighting

@@ -8,9 +8,9 @@ import time
 
 from aiohttp import web
 
-from devplane.actors import otlp
+from devplane.actors.shared.sessions import roster
+from devplane.actors.shared.vendors import otlp_port
 from devplane.actors.telemetry.receiver import Receiver
-from devplane.actors.watching import roster
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Committed, RecordMeasures
@@ -41,7 +41,7 @@ class Telemetry(Actor):
 
     async def _listen(self) -> bool:
         """A port that is taken must not keep the rest of the daemon from running."""
-        port = otlp.reserve(self.layout)
+        port = otlp_port.reserve(self.layout)
         site = web.TCPSite(self._runner, "127.0.0.1", port)
         try:
             await site.start()

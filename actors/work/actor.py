@@ -6,17 +6,19 @@ import os
 import time
 from dataclasses import dataclass, field, replace
 
-from devplane.actors.git import Git
-from devplane.actors.recording import record
-from devplane.actors.room import require_room
-from devplane.actors.vanished import has_vanished
-from devplane.actors.work import events as on
-from devplane.actors.work import plandesk, plantext, pulldesk, removal
-from devplane.actors.work.admission import admit, check_command, free_ports
-from devplane.actors.work.effects import Effects, Memory
-from devplane.actors.work.machine import INTERRUPTED, step
-from devplane.actors.work.slots import next_to_start
-from devplane.actors.work.terms import heir_for
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.vanished import has_vanished
+from devplane.actors.shared.records.recording import record
+from devplane.actors.shared.system.diskspace import require_room
+from devplane.actors.shared.worktrees import removal
+from devplane.actors.work.admission import plandesk, pulldesk
+from devplane.actors.work.admission.admit import admit, check_command, free_ports
+from devplane.actors.work.admission.terms import heir_for
+from devplane.actors.work.effects import plantext
+from devplane.actors.work.effects.stages import Effects, Memory
+from devplane.actors.work.machine import events as on
+from devplane.actors.work.machine.advance import INTERRUPTED, step
+from devplane.actors.work.scheduler.slots import next_to_start
 from devplane.broker import clock
 from devplane.broker.actor import Actor
 from devplane.hookclient.secrets import redact

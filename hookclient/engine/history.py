@@ -3,7 +3,7 @@
 The engine cannot ask git, so the files are listed when planning begins.
 """
 
-from devplane.hookclient.engine.model import Context, PlanningGate, brief
+from devplane.hookclient.engine.model import Context, PlanningLock, brief
 from devplane.hookclient.engine.paths import Resolver, inside, join, normalise
 from devplane.hookclient.engine.wildcard import is_glob
 
@@ -11,7 +11,7 @@ SUMMARIES = ("--stat", "--name-only", "--name-status", "--numstat", "--shortstat
 EXCLUDES = (":!", ":^", ":(exclude)")
 
 
-class TrackingGate(PlanningGate):
+class TrackingGate(PlanningLock):
     """The gate over a checkout with these credential files in git, under these object ids."""
 
     def __init__(self, root: str, inspect: list[str], paths: list[str], ids: list[str]) -> None:

@@ -23,6 +23,10 @@ Compiled = tuple[
     dict[str, list[CommandRule]],
 ]
 Policy = dict[str, Compiled]  # by DENY, ASK and ALLOW
+PROJECT, MACHINE, VENDOR = "project", "machine", "vendor"  # whose rule file it is
+# The rules in force, why the file would not load (or ""), each rule that was dropped, and
+# what its [privacy] table sets.
+Loaded = tuple[Policy | None, str, list[str], dict[str, object]]
 
 WHOLE_TOOL = ""  # key of the name rules that match a tool as a whole
 ANY_PROGRAM = ""  # key of the command rules that can match whatever the program
@@ -60,7 +64,7 @@ class Rules:
         self.root = root
 
 
-class PlanningGate:
+class PlanningLock:
     """`inspect` holds the exact commands that it admits besides those that only look."""
 
     def __init__(self, root: str, inspect: list[str], unreadable: bool = False) -> None:
@@ -86,7 +90,7 @@ class Context:
         self.unloadable = ""
         # Why no grant may be given, whatever the rules say.
         self.no_grants = ""
-        self.planning: PlanningGate | None = None
+        self.planning: PlanningLock | None = None
 
 
 class Call:

@@ -1,4 +1,4 @@
-"""The planning gate: only inspection passes, whatever the rules grant."""
+"""The planning lock: only inspection passes, whatever the rules grant."""
 
 from devplane.hookclient.engine.accesses import Access
 from devplane.hookclient.engine.credentials import is_credential

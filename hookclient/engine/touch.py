@@ -4,8 +4,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from devplane.hookclient.engine.reach import Explorer
-
 READ, WRITE = "reads", "writes"
 LOOK = "lists"  # sees names and sizes, not contents
 MAY_WRITE = "may write"  # harmless as written, but Claude Code counts it as an edit
@@ -54,7 +52,8 @@ class Tree:
         self.exclude_files: list[str] = []  # names that spare a folder
         self.skips_hidden = self.skips_ignored = self.follows_links = self.skips_root = False
         self.depth = 64
-        self.own_walk: Callable[[str, Explorer], list[tuple[str, bool]]] | None = None
+        # Given the folder and a `reach.Explorer`, in place of that one's walk.
+        self.own_walk: Callable[..., list[tuple[str, bool]]] | None = None
 
     @classmethod
     def ripgrep(cls, globs: list[str], types: list[str]) -> "Tree":

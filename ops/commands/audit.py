@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from devplane.actors import audit as log
-from devplane.actors.database import reading
+from devplane.actors.shared.records import audit as log
+from devplane.actors.shared.records.database import reading
 from devplane.hookclient.record import OVERFLOW_NAME
-from devplane.ops import home, output, times
-from devplane.ops.current import file_pending
+from devplane.ops import home, output
+from devplane.ops.control.current import file_pending
+from devplane.ops.terminal import times
 from devplane.schemas.records import Decision
 
 
@@ -79,7 +80,7 @@ def _project(given: str) -> str:
     path = Path(given).expanduser()
     if not given or ("/" not in given and given not in (".", "..")):
         return given
-    from devplane.actors.projects import find_checkout
+    from devplane.actors.shared.projects.repository import find_checkout
 
     checkout = find_checkout(path) if path.exists() else None
     return checkout.owner if checkout else str(path.resolve())

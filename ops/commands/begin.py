@@ -1,26 +1,23 @@
 """`devplane work start` and `devplane dispatch`."""
 
-import os
 import re
-import secrets
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from devplane.actors.agents import BUILT_IN, is_fetched
-from devplane.actors.git import Git
-from devplane.actors.projects import load_config, load_machine_policy, require_trust
-from devplane.actors.views.plan import blind_spot
-from devplane.actors.views.work import work_view
-from devplane.ops import client, home, output, worktext
-from devplane.ops.follow import follow
+from devplane.actors.shared.projects.repository import (
+    load_config,
+    load_machine_policy,
+    require_trust,
+)
+from devplane.ops import home, output
+from devplane.ops.control.submit import submit
+from devplane.ops.terminal.cautions import cautions
+from devplane.ops.terminal.follow import follow
+from devplane.ops.terminal.worktext import report
 from devplane.schemas.config import KINDS
-from devplane.schemas.layout import Layout
-from devplane.schemas.messages import StartWork
-from devplane.schemas.work import Work
 
 wait_option = click.option(
     "--wait", is_flag=True, help="Follow it until it rests. Exits 1 if it fails."
@@ -36,32 +33,6 @@ edits_option = click.option(
 )
 
 
-def as_text(argument: str) -> str:
-    return os.fsencode(argument).decode("utf-8", "replace")
-
-
-def submit(layout: Layout, directory: Path, title: str, **options: Any) -> Work:
-    work_id = f"w-{secrets.token_hex(4)}"
-    request = StartWork(
-        work_id, str(directory), as_text(title), client.shell_environment(), **options
-    )
-    return client.ask(layout, request)
-
-
-def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:
-    """How every command that changes work ends."""
-    if as_json:
-        output.emit(work_view(item, layout))
-    elif item.active:
-        state = "is queued" if item.stage == "queued" else "is under way"
-        output.say(f"{item.id} {state}. Follow it with: devplane tail {item.id}")
-    else:
-        output.say()
-        worktext.show_flags(item)
-        worktext.show_next(item)
-    sys.exit(int(item.phase == "failed" if failed is None else failed))
-
-
 def _begin(title: str, wait: bool, as_json: bool, **options: Any) -> None:
     # The daemon checks again. Checking here spares starting it only to be refused.
     config = load_config(require_trust(Path.cwd(), home.layout()).owner)
@@ -73,45 +44,9 @@ def _begin(title: str, wait: bool, as_json: bool, **options: Any) -> None:
         err=as_json,
     )
     grants = config.policy.auto_allow + load_machine_policy(layout).auto_allow
-    for warning in _warnings(item, grants, bool(options.get("dispatch"))):
+    for warning in cautions(item, grants, bool(options.get("dispatch"))):
         output.warn(warning)
     report(layout, follow(layout, item.id, err=as_json) if wait else item, as_json)
-
-
-def _warnings(item: Work, grants: list[str], dispatched: bool) -> list[str]:
-    terms, git, found = item.terms, Git(Path.cwd()), []
-    if not terms.gates and not dispatched:
-        found.append("devplane.toml has no [gates] check, so this work will end unverified")
-    if not terms.accept_edits and not any(
-        rule.strip().startswith(("Edit", "Write")) for rule in grants
-    ):
-        found.append(
-            "no rule grants edits, so each will have to ask you; --accept-edits allows them"
-        )
-    if git.maybe("rev-list", "-1", f"{item.base_commit}..HEAD"):
-        found.append(
-            f"the commits that you have checked out are not all on {item.base_branch}, so the "
-            "agent will not see them"
-        )
-    if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
-        found.append("your uncommitted changes are not carried into the worktree")
-    found += filter(None, [blind_spot(item)])
-    if terms.pull_request and git.maybe("rev-list", "-1", item.base_commit, "--not", "--remotes"):
-        found.append(
-            f"{item.base_branch} has commits that are on no remote, and the pull request will "
-            "hold them"
-        )
-    for name, command in terms.agents.items():
-        if name in BUILT_IN and is_fetched(command):
-            found.append(f"npx downloads {name} the first time, which can be several hundred MB")
-        if terms.bounds.usd and name in BUILT_IN and not BUILT_IN[name].reports_cost:
-            found.append(f"{name} reports no cost, so {terms.usd_key} cannot stop it")
-    if terms.bounds.usd and not (terms.bounds.max_turns or terms.bounds.max_runtime):
-        found.append(
-            "a budget in dollars alone binds only agents that report a cost; add max_turns or "
-            "max_runtime"
-        )
-    return found
 
 
 def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:

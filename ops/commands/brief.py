@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from devplane.actors.briefs import export, memory, text
-from devplane.actors.briefs.quality import FEEDBACK
-from devplane.actors.briefs.subjects import Records, Subject
-from devplane.actors.database import reading
+from devplane.actors.shared.briefs import export, memory, text
+from devplane.actors.shared.briefs.quality import FEEDBACK
+from devplane.actors.shared.briefs.subjects import Records, Subject
+from devplane.actors.shared.records.database import reading
 from devplane.ops import home, output
 
 about_argument = click.argument(

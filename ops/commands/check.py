@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from devplane.actors.advice.describe import describe
-from devplane.actors.advice.report import Report
-from devplane.actors.projects import find_checkout
+from devplane.actors.shared.projects.repository import find_checkout
+from devplane.actors.shared.rules.describe import describe
+from devplane.actors.shared.rules.report import Report
 from devplane.ops import home, output
 from devplane.schemas import config as model
 from devplane.schemas.toml_reader import Problem

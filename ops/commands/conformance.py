@@ -11,7 +11,11 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from devplane.actors.projects import find_checkout, load_config, load_machine_policy
+from devplane.actors.shared.projects.repository import (
+    find_checkout,
+    load_config,
+    load_machine_policy,
+)
 from devplane.ops import home, output
 from devplane.ops.conformance import compare, rulesets
 from devplane.ops.conformance.generate import Generator, Lists

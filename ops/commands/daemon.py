@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 import click
 
-from devplane.ops import control, home, output
+from devplane.ops import home, output
+from devplane.ops.control import startstop
 from devplane.ops.service import lifecycle
 
 
@@ -12,12 +13,12 @@ from devplane.ops.service import lifecycle
 @output.json_option
 def start(as_json: bool) -> None:
     """Start the daemon, and return once every actor is ready. Does nothing if it is running."""
-    daemon, started = control.start(home.prepared())
+    daemon, started = startstop.start(home.prepared())
     running = [actor for actor in daemon.actors if actor.state != "off"]
     if (trouble := home.layout().port_trouble).exists():
         output.warn(trouble.read_text())
-    if control.is_outdated(daemon):
-        output.warn(control.obstacle(home.layout(), daemon) or control.OUTDATED)
+    if startstop.is_outdated(daemon):
+        output.warn(startstop.obstacle(home.layout(), daemon) or startstop.OUTDATED)
     if as_json:
         actors = [asdict(actor) for actor in running]
         output.emit(
@@ -39,7 +40,7 @@ def start(as_json: bool) -> None:
 @output.json_option
 def stop(as_json: bool) -> None:
     """Stop the daemon, its agents and its gates. Worktrees are kept, and the hooks still decide."""
-    stopped = control.stop(home.layout())
+    stopped = startstop.stop(home.layout())
     lifecycle.halt(home.layout())
     if as_json:
         output.emit({"ok": True, "stopped": stopped})

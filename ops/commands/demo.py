@@ -7,14 +7,14 @@ from dataclasses import asdict
 
 import click
 
-from devplane.actors.database import reading
-from devplane.actors.views.work import work_view
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.views.work import work_view
 from devplane.ops import output
 from devplane.ops.commands.audit import show_decisions
-from devplane.ops.commands.begin import submit
-from devplane.ops.commands.board import board_link, launch_browser
+from devplane.ops.control.submit import submit
 from devplane.ops.demo import crowd, scene
-from devplane.ops.follow import follow
+from devplane.ops.terminal.browser import board_link, launch_browser
+from devplane.ops.terminal.follow import follow
 
 NEXT_STEPS = [
     ("devplane demo --open", "the same and more, on the board in your browser"),

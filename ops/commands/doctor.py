@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
-from devplane.actors.vendors.probes import Fault
-from devplane.actors.watching.sessions import planning_checkouts
-from devplane.ops import control, health, home, output
+from devplane.actors.shared.sessions.sessions import planning_checkouts
+from devplane.actors.shared.vendors.probes import Fault
+from devplane.ops import home, output
+from devplane.ops.control import startstop
+from devplane.ops.setup import doctor as examinations
 
 
 @click.command()
@@ -20,19 +22,23 @@ def doctor(as_json: bool) -> None:
     Never starts the daemon. Exits 1 if it finds a fault, and gives the command that mends each.
     """
     layout = home.layout()
-    daemon = control.status(layout)
+    daemon = startstop.status(layout)
     if daemon:
-        actors, faults = health.examine_actors(layout, daemon)
+        actors, faults = examinations.examine_actors(layout, daemon)
     else:
         message = "the daemon is not running; the hooks still decide, and their records wait for it"
         actors, faults = [], [Fault(message, "devplane start")]
-    hooks, hook_faults = health.examine_hooks(layout)
-    faults += hook_faults + health.examine_files(layout) + health.examine_rules(layout)
+    hooks, hook_faults = examinations.examine_hooks(layout)
+    faults += hook_faults + examinations.examine_files(layout) + examinations.examine_rules(layout)
     if not shutil.which("git"):
         message = "git is not on the PATH, so no work can start and verified work shows as stale"
         faults.append(Fault(message, "install git, or add its folder to the PATH"))
     planning = planning_checkouts(layout)
-    notes = health.claude_notes() + health.hook_notes(layout) + health.worktree_notes(layout)
+    notes = (
+        examinations.claude_notes()
+        + examinations.hook_notes(layout)
+        + examinations.worktree_notes(layout)
+    )
     notes += map(output.planning_notice, planning)
     if as_json:
         output.emit(

@@ -5,26 +5,16 @@ import os
 
 import click
 
-from devplane.hookclient.engine.decide import decide
+from devplane.actors.shared.rules.explain import explained, state_of_rules
 from devplane.hookclient.engine.model import (
-    ALLOW,
-    ASK,
-    DENY,
-    NONE,
     Call,
-    Context,
-    Part,
-    TooComplexError,
     Verdict,
 )
-from devplane.hookclient.engine.shell.lexer import Budget
-from devplane.hookclient.engine.shell.parser import parse
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.situation import Situation
 from devplane.hookclient.system import state_folder
 from devplane.ops import output
 
-MAX_PARTS = 100
 EXAMPLE = '{"file_path": ".env"}'
 TOOLS = {name.lower(): name for name in ("Bash", "WebFetch", "Skill", "Agent", *FILE_TOOLS)}
 
@@ -56,12 +46,7 @@ def explain(
         return show_replay(as_json)
     call = _call(command, tool, tool_input)
     situation = Situation(os.getcwd(), state_folder())
-    verdict = decide(call, situation.context)
-    rules = _state_of_rules(situation)
-    if verdict.verdict in (DENY, ASK):
-        verdict.parts = _each_part(call, situation.context) or verdict.parts
-    if verdict.verdict == NONE and not verdict.harmless:
-        verdict.reason += _why_no_rule(call, situation)
+    rules, verdict = state_of_rules(situation), explained(call, situation)
     if as_json:
         parts = [
             {"text": p.text, "verdict": p.verdict, "rule": p.rule or None, "note": p.note}
@@ -92,7 +77,7 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     if command is not None and tool_input is None:
         if tool is None:
             return Call("Bash", {"command": command})
-        from devplane.actors.advice.prompts import recorded_call
+        from devplane.actors.shared.rules.prompts import recorded_call
 
         return recorded_call(tool, command)
     if command is not None or tool is None:
@@ -104,42 +89,6 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     if not isinstance(parameters, dict):
         raise click.UsageError(f"--input must be a JSON object, such as {EXAMPLE}")
     return Call(tool, parameters)
-
-
-def _each_part(call: Call, context: Context) -> list[Part]:
-    """The engine stops at the first prohibition, so ask it about each command on its own."""
-    if call.tool not in ("Bash", "Monitor"):
-        return []
-    try:
-        commands = parse(call.text("command"), Budget()).commands[:MAX_PARTS]
-    except TooComplexError:
-        return []
-    parts = []
-    for command in commands:
-        if command.source and not any(each.body for each in command.redirects):
-            alone = decide(Call("Bash", {"command": command.source}), context)
-            note = alone.parts[-1].note if alone.parts else alone.reason
-            verdict = ALLOW if alone.harmless else alone.verdict
-            parts.append(Part(command.source, verdict, alone.rule, "" if alone.rule else note))
-    # What only shows in context, such as a file after a cd, is the engine's to name.
-    return parts if any(part.verdict in (DENY, ASK) for part in parts) else []
-
-
-def _state_of_rules(situation: Situation) -> str:
-    if situation.context.unloadable:
-        return "not_in_force"
-    return "none" if not situation.files else "untrusted" if situation.withheld else "in_force"
-
-
-def _why_no_rule(call: Call, situation: Situation) -> str:
-    if not situation.files:
-        return "; there are no rules here: no devplane.toml and no policy.toml"
-    if situation.withheld:
-        situation.context.allow += situation.withheld
-        if (verdict := decide(call, situation.context)).verdict == ALLOW:
-            until = "until you run `devplane trust`"
-            return f"; {verdict.rule} would grant it, but is not in force {until}"
-    return ""
 
 
 def _show(verdict: Verdict) -> None:

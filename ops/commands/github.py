@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 import click
 import uvloop
 
-from devplane.actors.database import reading
-from devplane.actors.optin import opted_in
-from devplane.actors.views.work import pull_view
-from devplane.ops import client, home, output
+from devplane.actors.shared.projects.github_optin import opted_in
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.views.work import pull_view
+from devplane.ops import home, output
+from devplane.ops.control import client
 from devplane.schemas.config import GitHub
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import ListIssues, ListPulls

@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import click
 
-from devplane.actors import inbox as items
-from devplane.actors.database import reading
-from devplane.actors.inbox import snoozes, suggestions
-from devplane.ops import home, output, times
-from devplane.ops.current import catch_up
+from devplane.actors.shared.inbox import items, snoozes, suggestions
+from devplane.actors.shared.records.database import reading
+from devplane.ops import home, output
+from devplane.ops.control.current import catch_up
+from devplane.ops.terminal import times
 from devplane.schemas.errors import AmbiguousError, UserError
 from devplane.schemas.records import InboxItem
 
@@ -124,7 +124,7 @@ def _matching(listed: list[InboxItem], prefix: str, otherwise: str) -> list[Inbo
 @output.json_option
 def decide(item_id: str, answer: str | None, flagged: str | None, as_json: bool) -> None:
     """Allow once, or deny, a call that waits in the inbox."""
-    from devplane.ops import client
+    from devplane.ops.control import client
     from devplane.schemas.messages import AnswerQuestion
 
     if len({answer, flagged} - {None}) != 1:

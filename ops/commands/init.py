@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from devplane.actors.projects import find_checkout
+from devplane.actors.shared.projects.repository import find_checkout
 from devplane.ops import output
-from devplane.ops.starter import starter
+from devplane.ops.setup.starter import starter
 
 
 @click.command()

@@ -10,11 +10,12 @@ from typing import Any
 
 import click
 
-from devplane.actors.database import reading
-from devplane.actors.watching import sessions
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.sessions import sessions
 from devplane.hookclient.system import user_home
-from devplane.ops import home, output, times
-from devplane.ops.current import catch_up
+from devplane.ops import home, output
+from devplane.ops.control.current import catch_up
+from devplane.ops.terminal import times
 from devplane.schemas.layout import Layout
 
 STATE_TONES = {

@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 import click
 
-from devplane.actors import datagate
-from devplane.actors.briefs import memory as items
-from devplane.ops import home, output, times
+from devplane.actors.shared.briefs import memory as items
+from devplane.actors.shared.projects import datapolicy
+from devplane.ops import home, output
 from devplane.ops.commands.brief import about_argument, subject
+from devplane.ops.terminal import times
 from devplane.schemas.briefs import Memory, MemoryKind
 from devplane.schemas.work import Work
 
@@ -37,7 +38,7 @@ def list_memory(prefix: str | None, as_json: bool) -> None:
     """List this repository's memory, or only what is about one piece of work or session."""
     layout, about = home.layout(), subject(prefix)
     stored = [e for e in items.stored(layout, about.project) if not prefix or e.about == about.id]
-    shown = items.visible(stored, datagate.policy_of(about.project, layout))
+    shown = items.visible(stored, datapolicy.policy_of(about.project, layout))
     if hidden := len(stored) - len(shown):
         output.warn(f"[privacy] hides {output.count(hidden, 'item')}")
     if as_json:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
-from devplane.actors import fingerprints, plans
-from devplane.actors.views.plan import plan_view
-from devplane.ops import client, home, output, plantext
-from devplane.ops.commands import plangate, plansteer, steer
+from devplane.actors.shared.plans import fingerprints, revisions
+from devplane.actors.shared.views.plan import plan_view
+from devplane.ops import home, output
+from devplane.ops.commands import planlock, plansteer, steer
+from devplane.ops.control import client
+from devplane.ops.terminal import plantext
 from devplane.schemas.errors import UserError
 from devplane.schemas.work import Work
 
@@ -20,8 +22,8 @@ revision_option = click.option("--revision", default="", metavar="N", help="A nu
 
 @click.group(
     commands=[
-        plangate.begin,
-        plangate.end,
+        planlock.begin,
+        planlock.end,
         plansteer.edit,
         plansteer.revise,
         plansteer.answer,
@@ -56,7 +58,10 @@ def show(work_id: str, revision: str, as_json: bool) -> None:
     if void := fingerprints.void_because(item, home.layout(), client.shell_environment()):
         item = replace(item, plan=replace(item.plan, approval=None))
     number, sha256 = _revision(item, revision)
-    text, is_last = plans.read(item.id, sha256, home.layout()), number == len(item.plan.revisions)
+    text, is_last = (
+        revisions.read(item.id, sha256, home.layout()),
+        number == len(item.plan.revisions),
+    )
     if as_json:
         view = plan_view(item) or {}
         view = view if is_last else {"revision": number, "sha256": sha256, "approved": False}
@@ -79,7 +84,9 @@ def diff(work_id: str, old: str, new: str, as_json: bool) -> None:
     """Show what changed between two revisions, by default the last two."""
     item = plansteer.find(work_id)
     sides = _revision(item, old or str(max(len(item.plan.revisions) - 1, 1))), _revision(item, new)
-    before, after = (plans.read(item.id, sha256, home.layout()).splitlines() for _, sha256 in sides)
+    before, after = (
+        revisions.read(item.id, sha256, home.layout()).splitlines() for _, sha256 in sides
+    )
     names = [f"revision {number} ({sha256[:12]})" for number, sha256 in sides]
     lines = list(difflib.unified_diff(before, after, names[0], names[1], lineterm=""))
     if as_json:
@@ -105,7 +112,7 @@ def export(work_id: str, revision: str, path: Path | None, as_json: bool) -> Non
     """Print exactly the bytes that the hash names. A copy carries no approval."""
     item = plansteer.find(work_id)
     number, sha256 = _revision(item, revision)
-    text = plans.read(item.id, sha256, home.layout())
+    text = revisions.read(item.id, sha256, home.layout())
     if path:
         if path.exists():
             raise UserError(f"{path} already exists, and is not overwritten. Name a new file.")

@@ -8,15 +8,20 @@ from typing import BinaryIO
 
 import click
 
-from devplane.actors import fingerprints, plans
-from devplane.actors.database import reading
-from devplane.actors.trees import Worktree
-from devplane.actors.views.plan import plan_view
-from devplane.actors.work.planning import require_approvable, require_changeable, require_same_tree
-from devplane.ops import client, home, output, plantext
+from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.plans import fingerprints, revisions
+from devplane.actors.shared.plans.fingerprints import require_same_tree
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.views.plan import plan_view
+from devplane.actors.work.machine.planning import require_approvable, require_changeable
+from devplane.ops import home, output
 from devplane.ops.commands import steer
-from devplane.ops.commands.begin import as_text, report, wait_option
-from devplane.ops.follow import follow
+from devplane.ops.commands.begin import wait_option
+from devplane.ops.control import client
+from devplane.ops.control.submit import as_text
+from devplane.ops.terminal import plantext, steering
+from devplane.ops.terminal.follow import follow
+from devplane.ops.terminal.worktext import report
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import ApprovePlan, CritiquePlan, EditPlan
 from devplane.schemas.toml_reader import decode
@@ -27,9 +32,9 @@ TERMINAL_EDITORS = ("vi", "vim", "nvim", "nano", "pico", "micro", "hx", "editor"
 
 
 def find(prefix: str) -> Work:
-    item = steer.find_settled(prefix)
+    item = steering.find_settled(prefix)
     if not item.plan.revisions:
-        why = "yet" if item.is_gated else "because it was started without --plan"
+        why = "yet" if item.is_plan_locked else "because it was started without --plan"
         raise UserError(f"{item.id} has no plan {why}. See `devplane work show {item.id}`.")
     return item
 
@@ -46,7 +51,7 @@ def edit(work_id: str, file: BinaryIO | None, as_json: bool) -> None:
     require_changeable(item)
     if file:
         try:
-            text = decode(file.read(plans.MAX_BYTES * 4))
+            text = decode(file.read(revisions.MAX_BYTES * 4))
         except ValueError:
             raise UserError(f"{file.name} is not UTF-8 text, or is too large") from None
         item = client.ask(layout, EditPlan(secrets.token_hex(8), item.id, item.plan.sha256, text))
@@ -64,7 +69,7 @@ def _edit_by_hand(item: Work) -> Work:
     if not sys.stdin.isatty() and os.path.basename(editor) in TERMINAL_EDITORS:
         raise UserError("there is no terminal for an editor. Give the new plan with --file.")
     layout = home.layout()
-    before = plans.read(item.id, item.plan.sha256, layout)
+    before = revisions.read(item.id, item.plan.sha256, layout)
     draft = layout.plans / item.id / f"draft-{secrets.token_hex(3)}.md"
     layout.write(draft, before.encode())
     try:
@@ -85,7 +90,7 @@ def _back_to_agent(work_id: str, text: str, wait: bool, as_json: bool) -> None:
     require_changeable(item)
     if len(text) > steer.MAX_MESSAGE:
         raise click.UsageError(f"a message holds at most {steer.MAX_MESSAGE:,} characters")
-    report(home.layout(), steer.send(item.id, "revise", wait, as_json, as_text(text)), as_json)
+    report(home.layout(), steering.send(item.id, "revise", wait, as_json, as_text(text)), as_json)
 
 
 @click.command()
@@ -163,7 +168,7 @@ def approve(work_id: str, wait: bool, as_json: bool) -> None:
     # The daemon checks this again, but only once the plan has been read and its hash typed.
     require_same_tree(item, fingerprints.survey(Worktree(item, layout, client.shell_environment())))
     plantext.show_plan(
-        item, len(item.plan.revisions), sha256, plans.read(item.id, sha256, layout), err=True
+        item, len(item.plan.revisions), sha256, revisions.read(item.id, sha256, layout), err=True
     )
     click.echo(
         f"To approve it, type the first {TYPED_AT_LEAST} characters of its hash: ",

@@ -6,9 +6,10 @@ from dataclasses import asdict, replace
 
 import click
 
-from devplane.actors.database import reading
-from devplane.ops import belongings, home, output
-from devplane.ops.scanning import MAX_FILE_BYTES, Finding, Scan
+from devplane.actors.shared.records.database import reading
+from devplane.ops import home, output
+from devplane.ops.setup import belongings
+from devplane.ops.setup.scanning import MAX_FILE_BYTES, Finding, Scan
 
 NOTES = [
     "With [transcripts] keep = false, no prompt or reply is stored. Titles, plans and findings are "

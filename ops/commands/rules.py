@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from devplane.ops import output
-from devplane.ops.importing import import_rules
+from devplane.ops.setup.importing import import_rules
 
 
 @click.group()

@@ -7,12 +7,14 @@ from typing import Any
 
 import click
 
-from devplane.actors.projects import load_machine_file
-from devplane.actors.sandbox import evidence
-from devplane.actors.sandbox.backends import Podman, candidates
-from devplane.actors.sandbox.probe import Proof, prove
-from devplane.ops import client, home, output, times
+from devplane.actors.shared.projects.repository import load_machine_file
+from devplane.actors.shared.sandbox import evidence
+from devplane.actors.shared.sandbox.backends import Podman, candidates
+from devplane.actors.shared.sandbox.probe import Proof, prove
+from devplane.ops import home, output
 from devplane.ops.commands.verify import TONES
+from devplane.ops.control import client
+from devplane.ops.terminal import times
 from devplane.schemas.errors import UserError
 
 

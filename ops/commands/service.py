@@ -5,7 +5,8 @@ import sys
 
 import click
 
-from devplane.ops import control, home, output
+from devplane.ops import home, output
+from devplane.ops.control import startstop
 from devplane.ops.service import files, job, lifecycle
 from devplane.ops.service.managers import MANAGERS, NATIVE, tell
 from devplane.schemas.errors import UserError
@@ -56,7 +57,7 @@ def install(dry_run: bool, kind: str, as_json: bool) -> None:
             deferred = not lifecycle.take_over(manager, home.prepared(), changed)
         except UserError as error:
             raise UserError(f"{manager.path} is written, but {error}") from None
-    managed = lifecycle.is_managed(control.status(layout))
+    managed = lifecycle.is_managed(startstop.status(layout))
     remaining = [] if enabled else list(map(shlex.join, manager.enabling() + manager.starting()))
     if as_json:
         facts |= {"enabled": enabled, "managed": managed, "deferred": deferred}
@@ -99,7 +100,7 @@ def status(as_json: bool) -> None:
     """Show whether the service is installed, enabled and running. Never starts the daemon."""
     layout = home.layout()
     manager = next(iter(files.present(layout)), MANAGERS[NATIVE](layout))
-    state, daemon = files.state(manager), control.status(layout)
+    state, daemon = files.state(manager), startstop.status(layout)
     installed, managed = state in ("ours", "edited"), lifecycle.is_managed(daemon)
     enabled = installed and (manager.is_enabled() if manager.answers() else None)
     warnings = []

@@ -4,14 +4,15 @@ from dataclasses import asdict
 
 import click
 
-from devplane.actors.database import Reader, reading
-from devplane.actors.inbox import inbox
-from devplane.actors.watching import sessions
-from devplane.ops import home, output, times
+from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.records.database import Reader, reading
+from devplane.actors.shared.sessions import sessions
+from devplane.ops import home, output
 from devplane.ops.commands.audit import show_decisions
 from devplane.ops.commands.inbox import show_item
 from devplane.ops.commands.ls import STATE_TONES, cost_text, folder_text
-from devplane.ops.current import catch_up
+from devplane.ops.control.current import catch_up
+from devplane.ops.terminal import times
 from devplane.schemas.errors import UserError
 
 SHOWN_DECISIONS = 20

@@ -1,70 +1,22 @@
 """The commands that move a piece of work on, and `devplane say` and `devplane tail`."""
 
-import secrets
 from dataclasses import asdict
 
 import click
 
-from devplane.actors.database import reading
-from devplane.actors.trees import is_verified
-from devplane.ops import client, home, output
-from devplane.ops.commands.begin import as_text, report, wait_option
-from devplane.ops.current import settle_interrupted
-from devplane.ops.follow import follow, show_note
-from devplane.schemas.errors import UserError
-from devplane.schemas.messages import CommandWork
-from devplane.schemas.records import Event
-from devplane.schemas.work import Verb, Work
+from devplane.actors.shared.git.trees import is_verified
+from devplane.ops import home, output
+from devplane.ops.commands.begin import wait_option
+from devplane.ops.control.submit import as_text
+from devplane.ops.terminal.follow import follow, show_note
+from devplane.ops.terminal.steering import find, history, send
+from devplane.ops.terminal.worktext import report
 
-MAX_EVENTS = 100_000
 MAX_MESSAGE = 100_000
-AFTER_EVERY_EVENT = 2**62
 
 id_argument = click.argument(
     "work_id", metavar="ID", help="A piece of work, by the start of its id."
 )
-
-
-def find(prefix: str) -> Work:
-    settle_interrupted(home.layout())
-    with reading(home.layout().database) as reader:
-        return reader.find_work(prefix)
-
-
-def find_settled(prefix: str) -> Work:
-    """As `find`, but waits if the work has come to rest and its agent is just leaving."""
-    item = find(prefix)
-    if item.stage == "release":
-        return follow(home.layout(), item.id, err=True, after=AFTER_EVERY_EVENT)
-    return item
-
-
-def history(item: Work, after: int = 0) -> list[Event]:
-    with reading(home.layout().database) as reader:
-        return reader.events(item.id, after, MAX_EVENTS)
-
-
-def send(
-    prefix: str,
-    verb: Verb,
-    wait: bool,
-    as_json: bool,
-    text: str = "",
-    force: bool = False,
-    agent: str = "",
-) -> Work:
-    layout, item = home.layout(), find_settled(prefix)
-    with reading(layout.database) as reader:
-        before = reader.last_sequence()
-    request = CommandWork(
-        secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force, agent=agent
-    )
-    item = client.ask(layout, request)
-    if wait or item.stage == "release":
-        item = follow(layout, item.id, err=as_json, after=before)
-    if errors := [each.note.text for each in history(item, before) if each.note.label == "error"]:
-        raise UserError(errors[-1].partition("\n")[0])
-    return item
 
 
 @click.command()

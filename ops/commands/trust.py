@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from devplane.actors.projects import find_checkout
+from devplane.actors.shared.projects.repository import find_checkout
 from devplane.hookclient.checkouts import trusted_folders
 from devplane.ops import home, output
-from devplane.ops.survey import Item, survey
-from devplane.ops.trusting import set_trust
+from devplane.ops.setup.survey import Item, survey
+from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.errors import UserError
 
 TONES = {"silences": "bad", "unreadable": "bad", "wide grant": "warn"}

@@ -9,12 +9,13 @@ from pathlib import Path
 import click
 import uvloop
 
-from devplane.actors.gates.sandboxed import run_sandboxed
-from devplane.actors.projects import find_checkout, load_config, require_trust
-from devplane.actors.reports import is_green, summary
-from devplane.actors.work.terms import gates_of
+from devplane.actors.shared.checks.gates import gates_of
+from devplane.actors.shared.checks.outcomes import is_green, summary
+from devplane.actors.shared.checks.sandboxed import run_sandboxed
+from devplane.actors.shared.projects.repository import find_checkout, load_config, require_trust
 from devplane.hookclient.secrets import redact
-from devplane.ops import client, home, output
+from devplane.ops import home, output
+from devplane.ops.control import client
 from devplane.schemas.config import Config
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import click
 
-from devplane.actors import datagate
-from devplane.actors.database import reading
-from devplane.actors.views.certificate import certificate
-from devplane.actors.views.diff import work_diff
-from devplane.actors.views.work import work_view
-from devplane.ops import home, output, worktext
-from devplane.ops.commands import applying, begin, steer
-from devplane.ops.current import settle_interrupted
-from devplane.ops.follow import follow, show_note
+from devplane.actors.shared.projects import datapolicy
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.views.certificate import certificate
+from devplane.actors.shared.views.diff import work_diff
+from devplane.actors.shared.views.work import work_view
+from devplane.ops import home, output
+from devplane.ops.commands import apply, begin, steer
+from devplane.ops.control.current import settle_interrupted
+from devplane.ops.terminal import steering, worktext
+from devplane.ops.terminal.follow import follow, show_note
 
 DIFF_TONES = {"+": "good", "-": "bad", "@": "accent", "d": "bold"}
 RECENT_EVENTS = 40
@@ -28,7 +29,7 @@ RECENT_EVENTS = 40
         steer.resume,
         steer.handoff,
         steer.approve,
-        applying.apply,
+        apply.apply,
         steer.cancel,
         steer.finish,
     ]
@@ -43,7 +44,7 @@ def work() -> None:
 @output.json_option
 def show(work_id: str, wait: bool, as_json: bool) -> None:
     """Show one piece of work: its flags, its verdict and what happened last."""
-    layout, item = home.layout(), steer.find(work_id)
+    layout, item = home.layout(), steering.find(work_id)
     followed = wait and item.active
     if followed:
         item = follow(layout, item.id, err=as_json)
@@ -54,7 +55,7 @@ def show(work_id: str, wait: bool, as_json: bool) -> None:
         worktext.show_summary(item, view)
         if not followed:
             output.heading(f"What happened last (all of it: devplane tail {item.id})")
-            notes = [event.note for event in steer.history(item) if event.note.label != "prompt"]
+            notes = [event.note for event in steering.history(item) if event.note.label != "prompt"]
             for note in notes[-RECENT_EVENTS:]:
                 show_note(note)
         red = item.attempts[-1].report if item.attempts and not item.attempts[-1].green else None
@@ -98,7 +99,7 @@ def list_work(as_json: bool) -> None:
 @output.json_option
 def diff(work_id: str, as_json: bool) -> None:
     """Show what the work changes, uncommitted and new files included. Flagged files come first."""
-    item = steer.find(work_id)
+    item = steering.find(work_id)
     text = work_diff(item, home.layout())
     if as_json:
         return output.emit({"id": item.id, "flags": list(map(asdict, item.flags)), "diff": text})
@@ -115,9 +116,9 @@ def diff(work_id: str, as_json: bool) -> None:
 @output.json_option
 def export(work_id: str, as_json: bool) -> None:
     """Print Markdown from which a reviewer can reproduce the verdict without Devplane."""
-    item = steer.find(work_id)
+    item = steering.find(work_id)
     view = work_view(item, home.layout())
-    markdown = certificate(item, view, datagate.policy_of(item.repository, home.layout()))
+    markdown = certificate(item, view, datapolicy.policy_of(item.repository, home.layout()))
     if as_json:
         output.emit(view | {"markdown": markdown})
     else:

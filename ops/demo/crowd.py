@@ -5,12 +5,12 @@ import os
 import time
 from pathlib import Path
 
-from devplane.actors.database import reading
+from devplane.actors.shared.records.database import reading
 from devplane.hookclient.processes import identity
-from devplane.ops.commands.begin import submit
+from devplane.ops.control.submit import submit
 from devplane.ops.demo import scene, shop
 from devplane.ops.demo.sessions import ScriptedSessions
-from devplane.ops.trusting import set_trust
+from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 
 BEAT_SECONDS = 3

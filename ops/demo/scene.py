@@ -10,10 +10,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from devplane.actors.agents import BUILT_IN
-from devplane.actors.git import Git
-from devplane.ops import control, home
-from devplane.ops.trusting import set_trust
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.projects.agents import BUILT_IN
+from devplane.ops import home
+from devplane.ops.control import startstop
+from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 
 AGENT = "demo-script"
@@ -101,7 +102,7 @@ def staged(pause: float) -> Iterator[tuple[Layout, Path]]:
             yield layout, repository
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would leave the daemon
-            control.stop(layout)
+            startstop.stop(layout)
 
 
 def _without_real_agents(folder: Path) -> Path:

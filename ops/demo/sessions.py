@@ -6,10 +6,10 @@ import uuid
 from pathlib import Path
 from typing import Literal
 
-from devplane.actors.advice.prompts import recorded_call
+from devplane.actors.shared.rules.prompts import recorded_call
 from devplane.hookclient.engine.decide import decide
 from devplane.hookclient.situation import Situation
-from devplane.ops import client
+from devplane.ops.control import client
 from devplane.schemas.codec import structure
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RecordMeasures, RecordSightings

@@ -4,7 +4,7 @@ import hashlib
 import os
 from typing import Literal
 
-from devplane.actors.projects import read_bytes
+from devplane.actors.shared.projects.repository import read_bytes
 from devplane.hookclient.system import write_atomically
 from devplane.ops.service.managers import MANAGERS, Manager
 from devplane.schemas.errors import UserError

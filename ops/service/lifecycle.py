@@ -5,8 +5,8 @@ import time
 
 import psutil
 
-from devplane.actors.projects import read_bytes
-from devplane.ops import control
+from devplane.actors.shared.projects.repository import read_bytes
+from devplane.ops.control import startstop
 from devplane.ops.service import files
 from devplane.ops.service.managers import Manager, tell
 from devplane.ops.service.run import MODULE, REFUSED
@@ -24,13 +24,13 @@ def is_managed(daemon: DaemonStatus | None) -> bool:
 
 def take_over(manager: Manager, home: Layout, changed: bool) -> bool:
     """Have the service run the daemon. False if that must wait, since work is under way."""
-    if daemon := control.status(home):
-        if is_managed(daemon) and not changed and not control.is_outdated(daemon):
+    if daemon := startstop.status(home):
+        if is_managed(daemon) and not changed and not startstop.is_outdated(daemon):
             return True
-        if control.is_busy(home):
+        if startstop.is_busy(home):
             return False
     manager.stop()  # it may also remember an earlier file, or earlier failures
-    control.stop(home)
+    startstop.stop(home)
     _start(manager, home)
     return True
 
@@ -41,25 +41,26 @@ def _start(manager: Manager, home: Layout) -> None:
     before = read_bytes(log)
     for command in manager.starting():
         tell(command)
-    deadline = time.monotonic() + control.START_SECONDS
-    while not control.status(home):
+    deadline = time.monotonic() + startstop.START_SECONDS
+    while not startstop.status(home):
         said = read_bytes(log).removeprefix(before).decode("utf-8", "replace")
         if REFUSED in said:
             why = said.partition(REFUSED)[2].strip()
             raise UserError(f"{REFUSED}{why} Then run `devplane service install` again.")
         if time.monotonic() > deadline:
             raise UserError(
-                f"{manager.name} did not start the daemon in {control.START_SECONDS} s. See {log}."
+                f"{manager.name} did not start the daemon in {startstop.START_SECONDS} s. "
+                f"See {log}."
             )
-        time.sleep(control.POLL_SECONDS)
-    control.start(home)
+        time.sleep(startstop.POLL_SECONDS)
+    startstop.start(home)
 
 
 def remove(manager: Manager, home: Layout) -> None:
     """A daemon that the service runs ends with it. Any other is left running."""
     manager.withdraw()
-    if is_managed(control.status(home)):
-        control.stop(home)
+    if is_managed(startstop.status(home)):
+        startstop.stop(home)
     manager.path.unlink(missing_ok=True)
 
 

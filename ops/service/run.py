@@ -17,7 +17,7 @@ REFUSED_STATUS = os.EX_CONFIG
 def main() -> int:
     # Until the supervisor sets its own handler. launchd takes death by signal for a crash.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    from devplane.actors.room import require_room
+    from devplane.actors.shared.system.diskspace import require_room
     from devplane.broker import locks, logs
     from devplane.ops import daemon, home
     from devplane.schemas.errors import UserError

@@ -14,7 +14,7 @@ import timeit
 from pathlib import Path
 
 from devplane.hookclient.secrets import find
-from devplane.ops.scanning import Scan
+from devplane.ops.setup.scanning import Scan
 
 SUFFIXES = (".py", ".js", ".md", ".json")
 SKIPPED = {"site-packages", "test"}  # the standard library's own, which hold keys on purpose

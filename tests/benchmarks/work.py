@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.figures import floor_of, in_f, report, timed, wall
 
-from devplane.ops import client, control
+from devplane.ops.control import client, startstop
 from devplane.ops.demo import scene
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Committed, LoadWork, StartWork
@@ -80,7 +80,7 @@ async def driven(machine, name, items=ITEMS):
             [work] = await peer.request(LoadWork(work_id), within=None)
         assert work.verified_tree, work.reason
 
-    async with client.connected(home, control.status(home)) as peer:
+    async with client.connected(home, startstop.status(home)) as peer:
         peer.subscribe(Committed, lambda news: [changed[each].set() for each in news.work_ids])
         await asyncio.gather(*(follow(f"w-{name}{n}") for n in range(items)))
 

@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from devplane.actors import git
 from devplane.actors.driver import calldesk, lines, opencalls, transcript
-from devplane.actors.watching import sessions
-from devplane.actors.work import admission, machine, terms
+from devplane.actors.shared.git import run
+from devplane.actors.shared.sessions import sessions
+from devplane.actors.work.admission import admit, terms
+from devplane.actors.work.machine import advance
 from devplane.broker import logs
 from devplane.hookclient import record
 from devplane.ops.commands import steer
@@ -16,16 +17,16 @@ from support.machine import ROOT
 PAGE = (ROOT / "docs/limits.md").read_text("utf-8").partition("\n## Limits\n")[2]
 ROWS = dict(re.findall(r"^\| ([^|]+) \| (\d[^|]*) \|", PAGE, re.M))
 LIMITS = {
-    "Pieces of work with a worktree": [len(admission.PORTS)],
-    "A title": [admission.MAX_TITLE],
+    "Pieces of work with a worktree": [len(admit.PORTS)],
+    "A title": [admit.MAX_TITLE],
     "A message for `say`": [steer.MAX_MESSAGE],
     "A prompt file": [terms.MAX_PROMPT_BYTES],
     "One line from an agent": [lines.MAX_MESSAGE_BYTES],
     "An agent's text in one turn": [transcript.MAX_TURN_CHARACTERS],
     "An agent's open calls": [opencalls.MAX_CALLS, opencalls.MAX_CHARACTERS],
     "An agent's calls that wait for an answer": [calldesk.MAX_UNDECIDED],
-    "Gate runs kept for a piece of work": [machine.MAX_ATTEMPTS_KEPT],
-    "A git command of Devplane's own": [git.TIME_LIMIT],
+    "Gate runs kept for a piece of work": [advance.MAX_ATTEMPTS_KEPT],
+    "A git command of Devplane's own": [run.TIME_LIMIT],
     "Live sessions in a list": [sessions.MAX_LIVE],
     "A logged command": [record.MAX_SUBJECT],
     "The pending file": [record.MAX_PENDING_BYTES],

@@ -11,7 +11,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from devplane.actors.advice.report import Report
+from devplane.actors.shared.rules.report import Report
 from devplane.ops.cli import VERBS, devplane
 from support.machine import ROOT
 

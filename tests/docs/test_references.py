@@ -8,7 +8,7 @@ import typing
 import click
 import pytest
 
-from devplane.actors.work.terms import DEFAULT_STALL_SECONDS
+from devplane.actors.work.admission.terms import DEFAULT_STALL_SECONDS
 from devplane.schemas import config
 from devplane.schemas.toml_reader import Document, Seconds
 from support import reference

@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from devplane.actors.database import reading
+from devplane.actors.shared.records.database import reading
 from support import sealed
 from support.machine import Machine, until
 

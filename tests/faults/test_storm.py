@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from devplane.actors.database import reading
+from devplane.actors.shared.records.database import reading
 from support.machine import until
 from support.storm import STEPS, VICTIMS, Storm
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from devplane.actors.database import reading
+from devplane.actors.shared.records.database import reading
 from devplane.broker.clock import LONGEST_STEP, AwakeClock
 from support import sealed
 from support.machine import ROOT, until

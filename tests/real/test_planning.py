@@ -1,4 +1,4 @@
-"""Real agents under the planning gate, with a model that tries to edit and to approve itself."""
+"""Real agents under the planning lock, with a model that tries to edit and to approve itself."""
 
 import json
 from pathlib import Path

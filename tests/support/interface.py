@@ -2,7 +2,7 @@
 
 import click
 
-from devplane.ops.commands.mcp import TOOLS
+from devplane.ops.mcptools import TOOLS
 from devplane.schemas import config
 from support import otlp, reference
 from support.api import TABLE, Api, examples

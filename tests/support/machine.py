@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from devplane.ops.demo.scene import agent_command
-from devplane.ops.trusting import set_trust
+from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from devplane.actors.database import reading
-from devplane.actors.inbox import inbox
+from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.records.database import reading
 from devplane.ops.daemon import ACTORS
 from devplane.schemas.layout import Layout
 from support.machine import is_alive, until

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import uuid
 
-from devplane.actors.vendors import hooks
+from devplane.actors.shared.vendors import hooks
 from support.engine import cases
 from support.machine import until
 

@@ -1,0 +1,1 @@
+"""What several processes, and the command, have in common. Layered: see pyproject.toml."""

@@ -1,0 +1,1 @@
+"""Running a gate, and what its result means."""

@@ -1,0 +1,12 @@
+"""The gates that a configuration declares, by name."""
+
+from devplane.schemas import config as model
+from devplane.schemas.work import Gate
+
+
+def gates_of(gates: model.Gates) -> dict[str, Gate]:
+    named = {
+        name: Gate(gate.run, gates.timeout if gate.timeout is None else gate.timeout, gate.expect)
+        for name, gate in gates.named.items()
+    }
+    return named | ({"check": Gate(gates.check, gates.timeout)} if gates.check else {})

@@ -1,0 +1,67 @@
+"""Running a gate's commands in order, under one time limit."""
+
+import asyncio
+from collections.abc import Callable
+
+from devplane.actors.shared.checks.failures import GateOutput
+from devplane.actors.shared.sandbox.walls import UnavailableError
+from devplane.actors.shared.system.children import kept
+from devplane.broker import clock
+from devplane.hookclient.secrets import redact
+from devplane.schemas.errors import UserError
+from devplane.schemas.messages import RunGate
+from devplane.schemas.work import CommandResult, GateReport
+
+# A sandbox that fails to start also exits 1, which must not pass for the command's own failure.
+STARTED = "devplane: inside the sandbox"
+MAX_NOISE_LINES = 20
+
+Confine = Callable[[list[str]], tuple[list[str], dict[str, str]]]
+
+
+async def run_commands(gate: RunGate, confine: Confine | None = None) -> GateReport:
+    """Stops at the first command that fails. A timeout of zero is no limit."""
+    deadline = clock.awake() + gate.timeout if gate.timeout else None
+    results = []
+    for command in gate.commands:
+        results.append(await _run_command(command, gate, deadline, confine))
+        if results[-1].exit_code != 0:
+            return GateReport("timeout" if results[-1].exit_code is None else "failed", results)
+    return GateReport("passed", results)
+
+
+async def _run_command(
+    command: str, gate: RunGate, deadline: float | None, confine: Confine | None
+) -> CommandResult:
+    started, output, exit_code = clock.awake(), GateOutput(), None
+    argv, environment, directory = ["/bin/sh", "-c", command], gate.environment, gate.directory
+    if confine:
+        argv, environment = confine(
+            ["/bin/sh", "-c", f'echo "{STARTED}"; exec "$@" 2>&1', "-", *argv]
+        )
+        directory = "/"
+    try:
+        async with (
+            kept(argv, directory, environment, converses=False) as process,
+            clock.timeout_at(deadline),
+        ):
+            if confine and process.stdout:
+                await _await_start(process.stdout)
+            await output.drain(process.stdout)
+            exit_code = await process.wait()
+    except TimeoutError:
+        pass
+    except OSError as error:
+        raise UserError(f"{command!r} could not start in {gate.directory}: {error}") from None
+    seconds, failures = round(clock.awake() - started, 3), output.failures() if exit_code else []
+    return CommandResult(redact(command), exit_code, seconds, output.text(), failures)
+
+
+async def _await_start(stream: asyncio.StreamReader) -> None:
+    noise = ""
+    for _ in range(MAX_NOISE_LINES):
+        line = (await stream.readline()).decode("utf-8", "replace")
+        if line.strip() == STARTED:
+            return
+        noise += line
+    raise UnavailableError(f"the sandbox did not start: {noise.strip()[-600:]}")

@@ -1,0 +1,180 @@
+"""Running a gate on a disposable copy, in a sandbox that has just proved itself."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from devplane.actors.shared.checks.runner import run_commands
+from devplane.actors.shared.projects.repository import load_machine_file
+from devplane.actors.shared.sandbox import copy, evidence, inventory, screening, venvs
+from devplane.actors.shared.sandbox.backends import Backend
+from devplane.actors.shared.sandbox.dependencies import dependency_mounts
+from devplane.actors.shared.sandbox.history import private_git
+from devplane.actors.shared.sandbox.probe import proven_backend
+from devplane.actors.shared.sandbox.scratch import scratch_folder
+from devplane.actors.shared.sandbox.walls import (
+    HOME,
+    STATE,
+    SYSTEM,
+    WORK_VARIABLES,
+    InvalidError,
+    Mount,
+    UnavailableError,
+    Walls,
+    outside_mounts,
+    private_folders,
+    search_path,
+)
+from devplane.hookclient.engine.paths import inside
+from devplane.hookclient.secrets import redact
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import RunGate
+from devplane.schemas.work import CommandResult, GateReport
+
+NOT_FOUND = re.compile(
+    r"""(?:^|[ :'\u2018])([\w./+-]{1,300})['\u2019]?: (?:(?:command )?not found|No such file)""",
+    re.MULTILINE,
+)
+
+
+async def run_sandboxed(gate: RunGate, home: Layout) -> GateReport:
+    run = _Run(gate, home)
+    try:
+        report = await run.report()
+    except (UserError, OSError) as error:
+        is_invalid = isinstance(error, InvalidError) or (
+            isinstance(error, OSError) and bool(run.backend)
+        )
+        report = GateReport(
+            "invalid" if is_invalid else "unavailable", run.results, redact(str(error))
+        )
+    report = replace(report, backend=run.backend, withheld=run.withheld[:200])
+    await asyncio.to_thread(evidence.keep, gate, report, run.fingerprint, home)
+    return report
+
+
+class _Run:
+    def __init__(self, gate: RunGate, home: Layout) -> None:
+        self.gate, self.home = gate, home
+        self.backend = self.fingerprint = ""
+        self.withheld: list[str] = []
+        self.results: list[CommandResult] = []
+        self.unusable: dict[Path, venvs.Unusable] = {}  # by the mark that its stand-in leaves
+
+    def _take(self) -> inventory.Inventory:
+        return inventory.take(self.gate.directory, self.gate.git_dir, self.gate.withhold)
+
+    async def report(self) -> GateReport:
+        gate, settings = self.gate, load_machine_file(self.home).sandbox
+        backend = await asyncio.to_thread(proven_backend, settings, gate.environment, self.home)
+        self.backend, before = backend.name, await asyncio.to_thread(self._take)
+        self.fingerprint = before.fingerprint
+        stack = contextlib.ExitStack()
+        scratch = stack.enter_context(scratch_folder())
+        try:
+            walls = await asyncio.to_thread(self._build, backend, before, scratch)
+            try:
+                report = await run_commands(
+                    gate, lambda argv: backend.command(walls, argv, scratch)
+                )
+            finally:
+                await asyncio.to_thread(backend.clean_up, scratch)
+            self.results = report.results
+            tried = await asyncio.to_thread(self._tried)
+        finally:
+            await asyncio.to_thread(stack.close)  # removing a large copy would stall the heartbeat
+        if (await asyncio.to_thread(self._take)).fingerprint != before.fingerprint:
+            raise InvalidError(
+                f"{gate.directory} changed while the checks ran, so they say nothing about it. "
+                "Run them again."
+            )
+        if report.outcome == "failed":
+            if tried:
+                raise self._unseen(str(tried[0].venv), tried[0].needs[-1], tried[0].needs)
+            self._require_tools(report, walls)
+        return report
+
+    def _build(self, backend: Backend, found: inventory.Inventory, scratch: Path) -> Walls:
+        gate, tree, own_home = self.gate, scratch / "tree", scratch / "home"
+        hidden = private_folders(self.home, gate.directory, gate.repository or gate.directory)
+        if inside(hidden[HOME], gate.directory) or inside(hidden[STATE], gate.directory):
+            raise InvalidError(
+                f"{gate.directory} holds your home folder or Devplane's state, so it is not "
+                "copied. Run this in a project's own folder."
+            )
+        outside = outside_mounts(backend.settings, hidden)
+        place = f"/sandbox/{Path(gate.directory).name}" if backend.remaps else str(tree)
+        home_at = "/sandbox/.home" if backend.remaps else str(own_home)
+        self.withheld = copy.make(found, tree)
+        own_home.mkdir()
+        mounts = [*outside, Mount(str(tree), place, True), Mount(str(own_home), home_at, True)]
+        mounts += private_git(found.git, tree / ".git", "/sandbox/.history" * backend.remaps)
+        needed = dependency_mounts(found, tree, place, scratch)
+        secrets = [
+            path
+            for each in found.dependencies
+            for path in screening.credentials_in(Path(found.root, each))
+        ]
+        self.withheld = sorted(
+            self.withheld + [f"{p.relative_to(found.root)}{'/' * p.is_dir()}" for p in secrets]
+        )
+        given, seen = gate.environment.get("PATH", ""), outside + needed
+        if backend.remaps:
+            needed += screening.covers(secrets, seen, scratch)
+            needed += self._stand_ins(found, seen, scratch, home_at)
+            # A virtual environment that is not mounted keeps its place, for its stand-in.
+            seen += [Mount("/dev/null", str(each.venv)) for each in self.unusable.values()]
+        path = search_path(given, seen)
+        variables = {"PATH": path, "HOME": home_at, "LANG": "C.UTF-8", "TERM": "dumb"}
+        variables["TMPDIR"] = "/tmp" if backend.remaps else home_at
+        variables |= {
+            name: gate.environment[name] for name in WORK_VARIABLES if name in gate.environment
+        }
+        within = f"{place}/{gate.subfolder}".rstrip("/")
+        variables |= backend.settings.env
+        return Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
+
+    def _stand_ins(
+        self, found: inventory.Inventory, seen: list[Mount], scratch: Path, home_at: str
+    ) -> list[Mount]:
+        own = [Path(found.root, each) for each in found.dependencies]
+        active, mounts = venvs.on_path(self.gate.environment.get("PATH", "")), []
+        for number, each in enumerate(venvs.unusable(active + own, seen)):
+            name = f".stand-in-{number}"
+            self.unusable[scratch / "home" / name] = each
+            mounts += venvs.stand_ins(each, scratch / name, f"{home_at}/{name}")
+        return mounts
+
+    def _tried(self) -> list[venvs.Unusable]:
+        return [each for mark, each in self.unusable.items() if os.path.lexists(mark)]
+
+    def _unseen(self, who: str, what: str, folders: list[str]) -> UnavailableError:
+        hidden = f"the sandbox cannot see {what}" + (f", which {who} needs" if who != what else "")
+        return UnavailableError(
+            f"{hidden}. If you trust it, add mounts = "
+            f"{json.dumps(folders, ensure_ascii=False)} under [sandbox] in "
+            f"{self.home.machine_policy}."
+        )
+
+    def _require_tools(self, report: GateReport, walls: Walls) -> None:
+        """A tool that is on this machine but not in the sandbox is no fault of the code's."""
+        visible = [*SYSTEM, *(each.source for each in walls.mounts), self.gate.directory]
+        last = report.results[-1]
+        for name in NOT_FOUND.findall(last.output) if last.exit_code in (126, 127) else ():
+            beside = shutil.which(os.path.join(self.gate.directory, name)) if "/" in name else None
+            program = beside or shutil.which(name, path=self.gate.environment.get("PATH"))
+            for each in self.unusable.values():
+                if program and inside(program, str(each.venv)):
+                    raise self._unseen(name, each.needs[-1], each.needs)
+            if program and Path(program).with_name("activate").exists():  # in a virtual environment
+                program = str(Path(program).with_name("python"))
+            real = Path(os.path.realpath(program or "/usr"))
+            if not any(inside(str(real), top) for top in visible):
+                folder = real.parents[1] if real.parent.name in ("bin", "shims") else real.parent
+                raise self._unseen(name, str(real), [str(folder)])

@@ -1,0 +1,1 @@
+"""Running git, and naming what a worktree holds."""

@@ -1,0 +1,31 @@
+"""Repositories inside a sandboxed agent's worktree, whose settings git would run on the host."""
+
+import json
+import os
+
+from devplane.actors.shared.system.stamps import read_cache, stamp
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Work
+
+
+def _found(work: Work) -> dict[str, int]:
+    return {
+        f"{folder}/{name}": stamp(f"{folder}/{name}")
+        for folder, inner, names in os.walk(work.worktree)
+        for name in inner + names
+        if name.lower() == ".git" and folder != work.worktree
+    }
+
+
+def note(work: Work, home: Layout) -> None:
+    """Those that setup made, before any agent has run."""
+    home.write(home.work(work.id) / "nested.json", json.dumps(_found(work)).encode())
+
+
+def known(work: Work, home: Layout) -> dict[str, int]:
+    return read_cache(home.work(work.id) / "nested.json")
+
+
+def planted(work: Work, home: Layout) -> list[str]:
+    before = known(work, home)
+    return [path for path, now in _found(work).items() if before.get(path) != now]

@@ -1,0 +1,159 @@
+"""Naming the exact contents of a worktree, without trusting the agent's own index."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from devplane.actors.shared.git import nested
+from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
+
+GITLINK, NO_FILE = "160000", "000000"
+
+
+class UncommittableError(UserError):
+    """The worktree holds something that no commit could reproduce."""
+
+
+class Worktree:
+    def __init__(self, work: Work, layout: Layout, environment: dict[str, str]) -> None:
+        self.work, self.index = work, layout.work(work.id) / "index"
+        # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
+        place = {"GIT_DIR": work.git_dir, "GIT_WORK_TREE": work.worktree}
+        self.git, self.layout = Git(work.worktree, environment, place | NO_HOOKS), layout
+
+    @contextlib.contextmanager
+    def scratch_index(self) -> Iterator[Git]:
+        """Git with a copy of the index as it was checked out."""
+        with tempfile.TemporaryDirectory(dir=self.index.parent) as scratch:
+            # Git trusts an entry's timestamps only if they are older than the index file's.
+            index = shutil.copy2(self.index, Path(scratch, "index"))
+            overrides = {**self.git.overrides, "GIT_INDEX_FILE": str(index)}
+            yield Git(self.work.worktree, self.git.environment, overrides)
+
+    def snapshot(
+        self, leftovers: dict[str, Leftover], before_gate: bool = False, last: str = ""
+    ) -> str:
+        """The tree of every file that is not ignored, less what setup and gates left behind.
+
+        `last` is an earlier snapshot. It only saves listing the files if nothing has changed.
+        """
+        if not Path(self.work.worktree).is_dir():
+            raise UserError(f"its worktree {self.work.worktree} has vanished")
+        if (
+            self.work.terms.sandbox
+            and self.work.prepared
+            and (planted := nested.planted(self.work, self.layout))
+        ):
+            raise UncommittableError(f"{planted[0]} is a git repository of its own. Remove it.")
+        never, root = {*self.work.included, FINDINGS_FILE}, Path(self.work.worktree)
+        is_plain = not leftovers and not self._was_staged_to()
+        with self.scratch_index() as git:
+            try:
+                git("add", "--all")
+            except GitError as error:
+                raise UncommittableError(str(error)) from None
+            # A change inside a submodule would not show in the tree.
+            if last and is_plain and not (root / ".gitmodules").exists():
+                if git("write-tree") == last:
+                    return last
+            found = _entries(git)
+            staged = {} if is_plain else _entries(self.git)
+            # An ignored file that was added on purpose belongs to the work.
+            forced = [p for p in staged.keys() - found.keys() - never if (root / p).is_file()]
+            if forced:
+                git("update-index", "--add", "-z", "--stdin", stdin=_terminated(forced))
+            back = {path: "" for path in never if path in found}
+            for path, leftover in leftovers.items():
+                if found.get(path, "") == leftover.after != staged.get(path, ""):
+                    back[path] = leftover.before
+            set_entries(git, back, self.work.base_commit)
+            self._require_clean_submodules(found, back, before_gate)
+            return git("write-tree")
+
+    def _was_staged_to(self) -> bool:
+        try:
+            return Path(self.work.git_dir, "index").read_bytes() != self.index.read_bytes()
+        except OSError:
+            return True
+
+    def _require_clean_submodules(
+        self, found: dict[str, str], back: dict[str, str], strict: bool
+    ) -> None:
+        for path, entry in found.items():
+            folder = Path(self.work.worktree, path)
+            if not entry.startswith(GITLINK) or path in back or not (folder / ".git").exists():
+                continue
+            declared = self.git.maybe("config", "--file", ".gitmodules", "--get-regexp", r"\.path$")
+            if strict and path not in [
+                line.partition(".path ")[2] for line in declared.split("\n")
+            ]:
+                raise UncommittableError(
+                    f"{path} is a git repository of its own, so its files cannot be committed. "
+                    f"Remove {path}/.git."
+                )
+            untracked = "--untracked-files=" + ("normal" if strict else "no")
+            if Git(folder, self.git.environment, NO_HOOKS)("status", "--porcelain", untracked):
+                raise UncommittableError(
+                    f"the submodule {path} has changes, which a commit of this repository cannot "
+                    "hold. Commit them in the submodule, or undo them."
+                )
+
+    def changes(self, before: str, after: str) -> dict[str, tuple[str, str]]:
+        """Each path that differs, with its entry before and after."""
+        if before == after:
+            return {}
+        fields = self.git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
+        changes = {}
+        for line, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            old_mode, new_mode, old, new, _ = line[1:].split()
+            changes[path] = _entry(old_mode, old), _entry(new_mode, new)
+        return changes
+
+    def tip(self) -> str:
+        return self.git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{self.work.branch}")
+
+
+def _entry(mode: str, blob: str) -> str:
+    return "" if mode == NO_FILE else f"{mode} {blob}"
+
+
+def _terminated(items: list[str]) -> str:
+    return "".join(f"{item}\0" for item in items)
+
+
+def _entries(git: Git) -> dict[str, str]:
+    lines = (line.partition("\t") for line in git("ls-files", "--stage", "-z").split("\0") if line)
+    return {path: details.rpartition(" ")[0] for details, _, path in lines}
+
+
+def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
+    """Change the index that `git` uses. An empty entry removes the path."""
+    absent = f"0 {'0' * len(any_hash)}"
+    if entries:
+        lines = [f"{entry or absent}\t{path}" for path, entry in entries.items()]
+        git("update-index", "-z", "--index-info", stdin=_terminated(lines))
+
+
+def is_verified(work: Work, layout: Layout) -> bool:
+    """Whether the checks passed, and neither the worktree nor the branch has changed since."""
+    if not work.commit or not work.verified_tree or work.verified_tree != work.tree:
+        return False
+    if work.removed:
+        return True
+    try:
+        worktree = Worktree(work, layout, dict(os.environ))
+        tip = worktree.git("rev-parse", f"refs/heads/{work.branch}^{{tree}}")
+        return tip == work.verified_tree == worktree.snapshot(work.leftovers)
+    except (UserError, OSError):
+        return False
+
+
+def is_stale(work: Work, verified: bool | None) -> bool:
+    """Whether it was verified once, and is known not to be now."""
+    return bool(work.verified_tree and work.commit) and verified is False and not work.active

@@ -1,0 +1,1 @@
+"""Whether the hooks and the rule files still protect."""

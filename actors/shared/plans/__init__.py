@@ -1,0 +1,1 @@
+"""A plan's revisions, and the tree that it was made for."""

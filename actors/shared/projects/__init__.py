@@ -1,0 +1,1 @@
+"""A repository's trust, configuration, agents and data policy."""

@@ -1,0 +1,1 @@
+"""Reading the database, and getting records into it."""

@@ -1,0 +1,76 @@
+"""What is wrong with the configuration files, for `devplane check` and the board alike."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devplane.actors.shared.projects.repository import read_bytes
+from devplane.actors.shared.rules import lint
+from devplane.hookclient.rulebuild import compile_document
+from devplane.schemas import config as model
+from devplane.schemas.toml_reader import ConfigError, Document, Problem
+
+
+@dataclass
+class Report:
+    """A file that will not load gives None. One that cannot be read raises UserError."""
+
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    def add_project(self, path: Path) -> model.Config | None:
+        try:
+            document = Document(read_bytes(path), str(path))
+            config = document.read(model.Config)
+        except ConfigError as error:
+            self.errors += error.problems
+            return None
+        self.errors += model.work_problems(config, document)
+        self._add_rules(config.policy, document)
+        budget = config.budget
+        if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
+            text = (
+                "a budget in dollars alone binds only agents that report a cost; add max_turns "
+                "or max_runtime"
+            )
+            self.warnings.append(document.problem(("budget",), text))
+        for index, name in enumerate(config.workspace.include):
+            if "*" in name or "?" in name:
+                text = f"workspace.include takes {name} literally; list each file, or their folder"
+                self.warnings.append(document.problem(("workspace", "include", index), text))
+        is_plan_locked = config.gates.check or config.gates.named
+        if config.github and config.github.pull_request and not is_plan_locked:
+            text = "github.pull_request has no effect: with no gate, no work is ever verified"
+            self.warnings.append(document.problem(("github", "pull_request"), text))
+        return config
+
+    def add_machine(self, path: Path) -> model.MachinePolicy | None:
+        try:
+            document = Document(read_bytes(path), str(path))
+            machine = document.read(model.MachinePolicy)
+        except ConfigError as error:
+            self.errors += error.problems
+            return None
+        self._add_rules(machine.policy, document)
+        return machine
+
+    def compare(self, path: Path, config: model.Config, machine: model.MachinePolicy) -> None:
+        if config.privacy.export == "content" != machine.privacy.export:
+            text = (
+                'privacy.export = "content" has no effect, since a repository can only tighten; '
+                "set it in the machine's policy.toml"
+            )
+            document = Document(read_bytes(path), str(path))
+            self.warnings.append(document.problem(("privacy", "export"), text))
+
+    def add_agents(self, path: Path) -> None:
+        try:
+            model.read_agents(read_bytes(path), str(path))
+        except ConfigError as error:
+            self.errors += error.problems
+
+    def _add_rules(self, policy: model.Policy, document: Document) -> None:
+        self.errors += compile_document(policy, document)[1]
+        for verdict, index, text in lint.warnings(policy.by_verdict()):
+            self.warnings.append(
+                document.problem(("policy", model.RULE_KEYS[verdict], index), text)
+            )

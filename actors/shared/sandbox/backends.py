@@ -1,0 +1,245 @@
+"""The command line with which each backend builds the same walls."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from devplane.actors.shared.sandbox.walls import SYSTEM, Mount, UnavailableError, Walls
+from devplane.hookclient.engine.paths import inside
+from devplane.schemas.config import Sandbox
+
+# What programs need of /etc. The rest of it may hold the machine's own secrets.
+ETC = (
+    "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime ssl/certs ssl/openssl.cnf "
+    "pki/tls/certs pki/ca-trust ca-certificates os-release mime.types services protocols fonts"
+)
+ETC_ONLINE = "resolv.conf hosts nsswitch.conf gai.conf"
+MAC_SYSTEM = (
+    "/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple "
+    "/Library/Developer /Library/Frameworks /opt/homebrew /private/var/select "
+    "/private/var/db/timezone /private/etc/ssl"
+)
+
+
+class Backend:
+    name = program = ""
+    remaps = True  # whether a folder can appear inside under another path
+    holds_agents = True
+    note = ""  # on how it differs here from what it usually is
+
+    def __init__(self, settings: Sandbox, environment: dict[str, str]) -> None:
+        self.settings, self.environment = settings, environment
+        # A relative folder on the PATH would let the repository supply the sandbox.
+        folders = [
+            each for each in environment.get("PATH", os.defpath).split(":") if each[:1] == "/"
+        ]
+        self.path = shutil.which(self.program, path=":".join(folders)) or ""
+
+    def require(self) -> None:
+        if not self.path:
+            raise UnavailableError(f"{self.program} is not on the PATH")
+
+    def command(
+        self, walls: Walls, argv: list[str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command to start, and the environment to start it with."""
+        raise NotImplementedError
+
+    def adapt(self, failure: str) -> bool:
+        """Whether there is another way to start, which the probe must then prove too."""
+        return False
+
+    def clean_up(self, scratch: Path) -> None:
+        """End whatever outlives the command that was started."""
+
+
+class Bubblewrap(Backend):
+    name, program = "bubblewrap", "bwrap"
+
+    def adapt(self, failure: str) -> bool:
+        """A container gets no fresh /proc. The user namespace still closes other processes."""
+        if self.note or "mount proc" not in failure:
+            return False
+        self.note = "it can be given no /proc of its own, so other processes' command lines show"
+        return True
+
+    def command(
+        self, walls: Walls, argv: list[str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        line = [self.path, "--unshare-all", "--unshare-user", *["--share-net"] * walls.network]
+        line += ["--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+        line += ["--ro-bind", "/proc", "/proc"] if self.note else ["--proc", "/proc"]
+        line += ["--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
+        names = f"{ETC} {ETC_ONLINE if walls.network else ''}".split()
+        for path in [
+            *SYSTEM,
+            *(f"/etc/{name}" for name in names),
+            *map(str, Path("/etc").glob("java-*")),
+        ]:
+            line += ["--ro-bind-try", path, path]
+        for path in walls.hidden:
+            line += ["--tmpfs", path] * (
+                os.path.isdir(path) and any(inside(path, top) for top in SYSTEM)
+            )
+        for mount in _identity(walls, scratch) + walls.mounts:
+            line += ["--bind" if mount.writable else "--ro-bind", mount.source, mount.target]
+        # The environment is inherited rather than set here, where other users could read it.
+        return [
+            *line,
+            "--remount-ro",
+            "/",
+            "--chdir",
+            walls.directory,
+            "--",
+            *argv,
+        ], walls.environment
+
+
+def _identity(walls: Walls, scratch: Path) -> list[Mount]:
+    user, group = os.getuid(), os.getgid()
+    name = next((each.pw_name for each in pwd.getpwall() if each.pw_uid == user), "user")
+    files = {"passwd": f"{name}:x:{user}:{group}::{walls.environment['HOME']}:/bin/sh\n"}
+    files["group"] = f"{name}:x:{group}:\n"
+    if not walls.network:
+        files["hosts"] = "127.0.0.1 localhost\n::1 localhost\n"
+    for each, text in files.items():
+        (scratch / each).write_text(text)
+    return [Mount(str(scratch / each), f"/etc/{each}") for each in files]
+
+
+class Seatbelt(Backend):
+    name, program, remaps = "seatbelt", "sandbox-exec", False
+
+    def command(
+        self, walls: Walls, argv: list[str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        def below(paths: list[str]) -> str:
+            return " ".join(f"(subpath {json.dumps(each, ensure_ascii=False)})" for each in paths)
+
+        rules = [
+            "(version 1)",
+            "(deny default)",
+            "(allow process-fork process-exec sysctl-read file-read-metadata)",
+        ]
+        rules.append("(allow signal (target same-sandbox))")
+        rules.append(
+            f'(allow file-read* (literal "/") (subpath "/dev") {below(MAC_SYSTEM.split())})'
+        )
+        rules.append('(allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))')
+        rules.append(f"(deny file-read-data {below(walls.hidden)})")
+        for mount in walls.mounts:  # the last rule that matches stands
+            rules.append(f"(allow file-read* {below([mount.source])})")
+            rules.append(
+                f"({'allow' if mount.writable else 'deny'} file-write* {below([mount.target])})"
+            )
+        if walls.withheld:
+            rules.append(f"(deny file-read-data {below(walls.withheld)})")
+        if walls.network:
+            rules.append(
+                '(allow system-socket) (allow network-outbound (remote ip "*:*") '
+                '(literal "/private/var/run/mDNSResponder"))'
+            )
+            rules.append(
+                f"(allow network-outbound {below([each.source for each in walls.mounts])})"
+            )
+            rules.append('(allow mach-lookup (global-name "com.apple.trustd.agent"))')
+        enter = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', walls.directory, *argv]
+        return [self.path, "-p", "\n".join(rules), *enter], walls.environment
+
+
+class Podman(Backend):
+    name = program = "podman"
+    holds_agents = False
+
+    def own_options(self) -> list[str]:
+        return [
+            "--http-proxy=false",
+            "--security-opt=label=disable",
+            *["--userns=keep-id"] * bool(os.getuid()),
+        ]
+
+    def require(self) -> None:
+        super().require()
+        if not self.settings.image or self.settings.image.startswith("-"):
+            raise UnavailableError("the machine's policy.toml names no sandbox.image")
+        done = self._run("image", "inspect", "--format={{.Id}}", self.settings.image)
+        if done.returncode:
+            raise UnavailableError(
+                f"the image {self.settings.image} is not here ({done.stderr.strip()[-200:]}). "
+                "`devplane sandbox pull` downloads it."
+            )
+
+    def _run(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
+        try:
+            return subprocess.run(
+                [self.path, *arguments],
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=30,
+            )
+        except subprocess.TimeoutExpired:
+            raise UnavailableError(f"{self.program} did not answer in 30 s") from None
+
+    def command(
+        self, walls: Walls, argv: list[str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        line = [
+            self.path,
+            "run",
+            "--rm",
+            f"--name={scratch.name}",
+            "--pull=never",
+            "--network=none",
+        ]
+        line += [
+            "--cap-drop=ALL",
+            "--security-opt=no-new-privileges",
+            "--read-only",
+            "--tmpfs=/tmp:exec",
+        ]
+        for mount in walls.mounts:
+            if ":" in mount.source + mount.target:
+                raise UnavailableError(
+                    f"{self.name} cannot mount {mount.source}, which has a colon"
+                )
+            line.append(
+                f"--volume={mount.source}:{mount.target}:{'rw' if mount.writable else 'ro'}"
+            )
+        line += [
+            f"--env={name}={value}" for name, value in walls.environment.items() if name != "PATH"
+        ]
+        line += [*self.own_options(), f"--workdir={walls.directory}", f"--entrypoint={argv[0]}"]
+        return [*line, self.settings.image, *argv[1:]], self.environment
+
+    def clean_up(self, scratch: Path) -> None:
+        self._run("rm", "--force", scratch.name)
+
+
+class Docker(Podman):
+    name = program = "docker"
+
+    def own_options(self) -> list[str]:
+        # Its client would otherwise add the proxies of its own configuration.
+        proxies = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "all", "no")]
+        cleared = [f"--env={name}=" for name in [*proxies, *map(str.upper, proxies)]]
+        return [f"--user={os.getuid()}:{os.getgid()}", *cleared]
+
+
+def candidates(settings: Sandbox, environment: dict[str, str]) -> list[Backend]:
+    """The one that the machine's file names, or else this system's own and then the containers."""
+    kinds: list[type[Backend]] = [
+        Seatbelt if sys.platform == "darwin" else Bubblewrap,
+        Podman,
+        Docker,
+    ]
+    if settings.backend != "auto":
+        kinds = [
+            each for each in (Bubblewrap, Seatbelt, Podman, Docker) if each.name == settings.backend
+        ]
+    return [kind(settings, environment) for kind in kinds]

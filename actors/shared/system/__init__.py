@@ -1,0 +1,1 @@
+"""Child processes, text and the disk."""

@@ -1,0 +1,60 @@
+"""The JSON form of work, shared by the command line and the HTTP API."""
+
+from dataclasses import asdict
+from typing import Any
+
+from devplane.actors.shared.git.trees import is_stale, is_verified
+from devplane.actors.shared.plans.fingerprints import without_void_approval
+from devplane.actors.shared.views.plan import plan_view
+from devplane.schemas.github import PullRequest
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Work
+
+PUBLIC_FIELDS = (
+    "flags id title kind agent phase reason repository base_branch base_commit branch worktree "
+    "created_at questions attempts setup_report changed findings port_base stalled removed"
+).split()
+
+
+def work_view(work: Work, layout: Layout) -> dict[str, Any]:
+    """`verified` and the plan's approval are worked out afresh, since an edit undoes either."""
+    fields, verified = asdict(work), is_verified(work, layout)
+    return {name: fields[name] for name in PUBLIC_FIELDS} | {
+        "verified": verified,
+        "stale": is_stale(work, verified),
+        "tree": work.tree or None,
+        "commit": work.commit or None,
+        "active": work.active,
+        "queued": work.stage == "queued",
+        "parked_until": work.wake_at,
+        "session": work.session,
+        "step": work.step.name,
+        "steps": [step.name for step in work.terms.steps],
+        "turns": work.usage.turns,
+        "runtime_seconds": round(work.usage.seconds, 1),
+        "cost_usd": work.usage.usd,
+        "sandboxed": work.terms.sandbox,
+        "plan": plan_view(without_void_approval(work, layout)),
+        **links(work),
+    }
+
+
+def links(work: Work) -> dict[str, Any]:
+    """Its specification, its issue and its pull request."""
+    counted = next((asdict(each.spec) for each in reversed(work.attempts) if each.spec), {})
+    issue, pull = work.issue, work.pull
+    return {
+        "spec": {"path": work.terms.spec, **counted} if work.terms.spec else None,
+        "issue": issue and {"number": issue.number, "title": issue.title, "url": issue.url},
+        "pull_request": pull and pull_view(pull) | _publication(pull),
+    }
+
+
+def pull_view(pull: PullRequest) -> dict[str, Any]:
+    names = "number url title author branch state draft checks failing review reviewers conflicts"
+    return {name: getattr(pull, name) for name in names.split()}
+
+
+def _publication(pull: PullRequest) -> dict[str, Any]:
+    names = ("number", "url", "pushed", "withheld", "trouble", "detail")
+    return {name: getattr(pull, name) or None for name in names}

@@ -1,0 +1,1 @@
+"""Making, merging and removing a piece of work's worktree."""

@@ -1,0 +1,1 @@
+"""Checking a request against the disk before it reaches the machine."""

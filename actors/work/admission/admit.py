@@ -1,0 +1,141 @@
+"""Admitting new work, or a command on it, or refusing it before anything is done."""
+
+import re
+import socket
+import time
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.trees import is_verified
+from devplane.actors.shared.projects.datapolicy import require_action
+from devplane.actors.shared.projects.repository import load_config, load_machine_file, require_trust
+from devplane.actors.shared.sandbox.probe import proven_backend
+from devplane.actors.shared.worktrees import removal
+from devplane.actors.work.admission import specs
+from devplane.actors.work.admission.terms import terms_for
+from devplane.hookclient.secrets import redact
+from devplane.schemas.errors import UserError
+from devplane.schemas.github import Issue
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import CommandWork, StartWork
+from devplane.schemas.work import Terms, Work
+
+MAX_TITLE = 20_000
+PORT_BLOCK = 20
+PORTS = range(20_000, 32_000, PORT_BLOCK)  # below the range from which systems hand ports out
+
+
+def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Work:
+    title = request.title.strip() or (issue.title or f"Issue {issue.number}" if issue else "")
+    if not title or len(title) > MAX_TITLE:
+        raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
+    title = redact(title)  # it becomes a branch, a commit message and a pull request
+    checkout = require_trust(Path(request.repository), layout)
+    owner, config = checkout.owner, load_config(checkout.owner)
+    require_action(owner, layout)
+    terms = terms_for(request, config, owner, layout)
+    if terms.sandbox:
+        proven_backend(
+            load_machine_file(layout).sandbox, request.environment, layout, for_agent=True
+        )
+    if request.spec:
+        terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
+    if request.dispatch and not terms.keep_transcript:
+        title = "a dispatched prompt"  # its text is a prompt, and so is not stored
+    base_branch, base_commit = _base(Git(owner, request.environment), config.project.base_branch)
+    return Work(
+        id=request.work_id,
+        title=title,
+        kind=request.kind,
+        agent=next((step.agent for step in terms.steps if step.agent), ""),
+        repository=owner,
+        base_branch=base_branch,
+        base_commit=base_commit,
+        branch=f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}",
+        worktree=str(layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"),
+        terms=terms,
+        created_at=time.time(),
+        issue=issue,
+    )
+
+
+def check_command(work: Work, after: Work, request: CommandWork, layout: Layout) -> None:
+    """The conditions that only the disk can answer. `after` is where the command would lead."""
+    if work.removed or request.verb == "cancel":
+        return
+    if request.verb != "finish" or work.terms.teardown:
+        require_trust(work.repository, layout)
+        require_action(work.repository, layout)
+    if request.force:
+        return
+    if request.verb == "finish":
+        removal.require_nothing_to_lose(work, layout, request.environment)
+    ends = request.verb == "approve" and after.phase == "done"
+    if ends and _can_be_verified(work.terms) and not is_verified(work, layout):
+        raise UserError(
+            f"{work.id} is not verified as it stands. Run `devplane work verify {work.id}`, "
+            "or add --force to approve it unverified."
+        )
+
+
+def _can_be_verified(terms: Terms) -> bool:
+    own = [terms.gates[step.gate] for step in terms.steps if step.gate]
+    return "check" in terms.gates or any(gate.expect == "pass" for gate in own)
+
+
+def free_ports(taken: set[int]) -> int:
+    """The start of a block that no other worktree has, and in which nothing listens now."""
+    for base in PORTS:
+        if base not in taken and all(map(_is_free, range(base, base + PORT_BLOCK))):
+            return base
+    raise UserError(
+        f"all {len(PORTS)} blocks of ports are taken. Run `devplane work finish` on old work."
+    )
+
+
+def _is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+def _with_spec(terms: Terms, path: Path, root: str, owner: str) -> Terms:
+    if not path.resolve().is_relative_to(root):
+        raise UserError(f"--spec takes a path inside the repository, and {path} is not one")
+    name = str(path.resolve().relative_to(root))
+    if name == "." or not Path(owner, name).exists():
+        raise UserError(f"--spec: there is no file or folder {name} in {owner}")
+    fingerprint = specs.measure(owner, name, []).fingerprint
+    # Included, so that one which is not committed yet reaches the worktree too.
+    return replace(terms, spec=name, spec_fingerprint=fingerprint, include=[*terms.include, name])
+
+
+def _slug(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("-") or "work"
+
+
+def _base(git: Git, configured: str | None) -> tuple[str, str]:
+    """The configured branch, else the remote's default, else the one checked out."""
+    # rev-parse gives nothing for a default that names a branch which the remote no longer has.
+    default = (
+        "rev-parse",
+        "--verify",
+        "--quiet",
+        "--symbolic-full-name",
+        "refs/remotes/origin/HEAD",
+    )
+    name = (configured or git.maybe(*default)).removeprefix("refs/remotes/origin/")
+    name = name or git.checked_out()
+    places = ("",) if name == "HEAD" else ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
+    for place in places:
+        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{place}{name}^{{commit}}"):
+            return name, commit
+    if configured:
+        raise UserError(f"there is no branch {name!r}. Mend project.base_branch in devplane.toml.")
+    raise UserError(f"{git.directory} has no commit on {name} to start from. Make one first.")

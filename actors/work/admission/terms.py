@@ -1,0 +1,153 @@
+"""Copying what will judge a piece of work out of the owning checkout."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from devplane.actors.shared.checks.gates import gates_of
+from devplane.actors.shared.projects import datapolicy
+from devplane.actors.shared.projects.agents import SEEN, configured, launch_command
+from devplane.actors.shared.projects.repository import load_machine_file, read_bytes
+from devplane.actors.work.machine.events import Heir
+from devplane.hookclient.engine.datapolicy import STORE
+from devplane.schemas import config as model
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import CommandWork, StartWork
+from devplane.schemas.toml_reader import decode
+from devplane.schemas.work import Bounds, Step, Terms
+
+DEFAULT_STALL_SECONDS = 600
+MAX_PROMPT_BYTES = 100_000
+PROMPT_FILES = (
+    ".devplane/prompts/{}.md",
+    ".claude/skills/{}/SKILL.md",
+    ".agents/skills/{}/SKILL.md",
+)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n---[ \t]*(\n|$)", re.DOTALL)
+
+
+def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layout) -> Terms:
+    gates = {} if request.dispatch else gates_of(config.gates)
+    budget, machine = config.budget, load_machine_file(layout)
+    default_agent = config.project.default_agent if request.agent in ("", "any") else request.agent
+    pipeline = None if request.dispatch else config.pipelines.get(request.kind)
+    if pipeline:
+        steps = [_step(each, default_agent, owner) for each in pipeline.steps]
+    else:
+        steps = [Step("implement", agent=default_agent, gate="check" if "check" in gates else "")]
+    steps = _with_planning(steps, request.plan)
+    planner = next((step.agent for step in steps if step.plan), "")
+    timeouts = (config.policy.stall_timeout, machine.policy.stall_timeout, DEFAULT_STALL_SECONDS)
+    own_usd_key, github = f"{request.kind}_usd", config.github or model.GitHub()
+    return Terms(
+        steps=steps,
+        agents={
+            s.agent: launch_command(s.agent, layout, request.environment) for s in steps if s.agent
+        },
+        gates=gates,
+        on_fail=config.gates.on_fail,
+        max_feedback_rounds=config.gates.max_feedback_rounds,
+        setup=config.workspace.setup,
+        teardown=config.workspace.teardown,
+        include=config.workspace.include,
+        keep_transcript=config.transcripts.keep and datapolicy.allows(owner, layout, STORE),
+        accept_edits=request.accept_edits,
+        bounds=Bounds(
+            budget.max_turns or None,
+            budget.max_runtime or None,
+            budget.usd_for(request.kind) or None,
+        ),
+        usd_key="default_usd" if getattr(budget, own_usd_key) is None else own_usd_key,
+        stall_timeout=next(each for each in timeouts if each is not None),
+        project_slots=config.policy.max_parallel_runs or 0,
+        machine_slots=machine.policy.max_parallel_runs or 0,
+        open_questions=config.spec.open_questions,
+        pull_request=github.pull_request and not request.dispatch,
+        draft=github.draft,
+        sandbox=request.sandbox,
+        # A gate on the host would run whatever a sandboxed agent wrote.
+        sandbox_gates=request.sandbox or config.gates.sandbox or machine.sandbox.gates,
+        withhold=config.gates.withhold,
+        inspect=[each.strip() for each in config.plan.inspect],
+        planner_is_seen=_is_seen(planner, layout),
+    )
+
+
+def _is_seen(agent: str, layout: Layout) -> bool:
+    return agent in SEEN and agent not in configured(layout)
+
+
+def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
+    if request.verb != "handoff":
+        return None
+    argv = launch_command(request.agent, layout, request.environment)
+    return Heir(request.agent, argv, _is_seen(request.agent, layout))
+
+
+def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
+    """A step with `plan` only plans, unless it has a gate or is the last to do anything."""
+    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
+    at = next((at for at, step in enumerate(steps) if step.plan), None)
+    if wanted and at is not None and authors and authors[0] < at:
+        raise UserError(
+            f"--plan would hold back {steps[authors[0]].name}, but this pipeline plans later, at "
+            f"{steps[at].name}. Leave the flag out, or move `plan = true` in devplane.toml."
+        )
+    if at is not None and not steps[at].gate and at != authors[-1]:
+        return steps
+    if at is None and not wanted:
+        return steps
+    if not authors:
+        raise UserError(
+            "--plan needs a step that changes things, and this pipeline has none. Leave the flag "
+            "out, or choose another --kind."
+        )
+    at = authors[0] if at is None else at
+    step, taken = steps[at], {each.name for each in steps}
+    name = f"plan {step.name}" if "plan" in taken else "plan"
+    return [
+        *steps[:at],
+        Step(name, agent=step.agent, plan=True),
+        replace(step, plan=False),
+        *steps[at + 1 :],
+    ]
+
+
+def _step(step: model.Step, default_agent: str, owner: str) -> Step:
+    if step.human:
+        return Step(step.human, human=True)
+    agent = step.agent if step.agent and step.agent != "any" else default_agent
+    prompt = resolve_prompt(step.prompt, owner) if step.prompt else "{task}"
+    return Step(
+        step.role or "",
+        agent=agent,
+        prompt=prompt,
+        gate=step.gate or "",
+        findings=step.findings,
+        plan=step.plan,
+    )
+
+
+def resolve_prompt(name: str, owner: str) -> str:
+    """A prompt file, else a skill's body, else the text itself."""
+    for template in PROMPT_FILES if re.fullmatch(r"\w[\w.-]{0,100}", name) else ():
+        path = Path(owner, template.format(name))
+        if not path.is_file():
+            continue
+        if not path.resolve().is_relative_to(owner):
+            raise UserError(
+                f"the prompt {path} is a symlink out of the repository. Copy the file in."
+            )
+        data = read_bytes(path)
+        if len(data) > MAX_PROMPT_BYTES:
+            raise UserError(
+                f"the prompt {path} is larger than {MAX_PROMPT_BYTES:,} bytes. Shorten it."
+            )
+        try:
+            text = decode(data)
+        except ValueError:
+            raise UserError(f"the prompt {path} is not UTF-8 text; save it as UTF-8") from None
+        header = FRONT_MATTER.match(text) if path.name == "SKILL.md" else None
+        return text[header.end() if header else 0 :].strip()
+    return name

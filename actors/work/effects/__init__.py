@@ -1,0 +1,1 @@
+"""Carrying out the stage that the machine names."""

@@ -1,0 +1,217 @@
+"""Carrying out a stage. Each is safe to begin again after a restart."""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from devplane.actors.shared.briefs import export
+from devplane.actors.shared.briefs.memory import stored
+from devplane.actors.shared.briefs.text import for_agent
+from devplane.actors.shared.checks import outcomes
+from devplane.actors.shared.flags import unseen
+from devplane.actors.shared.git import nested
+from devplane.actors.shared.git.run import scrubbed
+from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.plans import fingerprints, lock, revisions
+from devplane.actors.shared.projects.github_optin import may_push
+from devplane.actors.shared.worktrees import removal, workspace
+from devplane.actors.work.admission import specs
+from devplane.actors.work.admission.admit import PORT_BLOCK
+from devplane.actors.work.effects import basetests, findings, inspection, plantext
+from devplane.actors.work.effects.shell import Shell
+from devplane.actors.work.machine import events as on
+from devplane.actors.work.machine import prompts, transitions
+from devplane.broker.endpoint import Endpoint
+from devplane.schemas import messages
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Attempt, Opened, TurnResult, Work
+
+PUBLISH_SECONDS = 60
+
+
+@dataclass
+class Memory:
+    """What a piece of work has that is never stored: secrets, and what a person said."""
+
+    environment: dict[str, str] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+    saw_tree: bool = False  # whether this process took the snapshot that a gate is to check
+
+
+class Effects:
+    def __init__(self, bus: Endpoint, layout: Layout) -> None:
+        self.bus, self.layout = bus, layout
+        self._shell = Shell(bus)
+
+    async def perform(self, work: Work, memory: Memory) -> on.Outcome:
+        environment = scrubbed(memory.environment) | {
+            "DEVPLANE_WORK_ID": work.id,
+            "DEVPLANE_PORT_BASE": str(work.port_base),
+            "DEVPLANE_PORT_COUNT": str(PORT_BLOCK),
+        }
+        worktree = Worktree(work, self.layout, environment)
+        match work.stage:
+            case "prepare":
+                return await self._prepare(work, environment)
+            case "open":
+                return await self._open(work, environment)
+            case "prompt":
+                result = await self._prompt(work, memory)
+                if work.step.plan and result.ending == "finished":
+                    return await self._take_plan(worktree, result)
+                return result
+            case "survey" | "unlock":
+                return await asyncio.to_thread(fingerprints.survey, worktree)
+            case "snapshot":
+                await self.bus.request(messages.FreezeAgent(work.id), within=None)
+                memory.saw_tree = True
+                return await asyncio.to_thread(inspection.see, worktree)
+            case "gate":
+                return await self._check(worktree, environment, memory)
+            case "commit":
+                return on.Committed(await asyncio.to_thread(workspace.commit, worktree))
+            case "base_tests":
+                return await self._base_tests(worktree, environment)
+            case "remove":
+                await self._remove(work, environment)
+            case "parked":
+                while (left := (work.wake_at or 0) - time.time()) > 0:  # noqa: ASYNC110
+                    await asyncio.sleep(min(left, 30))  # the wall clock, since a laptop may sleep
+            case "switch" | "release":
+                await self._shell.stop(work)
+                await self.bus.request(messages.CloseSession(work.id), within=None)
+                await self._publish(work, memory)
+        return None
+
+    async def _publish(self, work: Work, memory: Memory) -> None:
+        """The github actor would get to it anyway. Waiting lets `--wait` end with the address."""
+        wanted = work.stage == "release" and work.reviewable and work.terms.pull_request
+        if wanted and may_push(work.repository, self.layout):
+            with contextlib.suppress(UserError):
+                await self.bus.request(
+                    messages.Publish(work.id, memory.environment), PUBLISH_SECONDS
+                )
+
+    async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
+        if not work.git_dir:
+            await self._shell.check_out(work, environment)
+            git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
+            work = replace(work, git_dir=git_dir)
+        work = replace(work, included=await asyncio.to_thread(workspace.copy_included, work))
+        report, leftovers = await self._shell.set_up(work, environment), {}
+        worktree = Worktree(work, self.layout, environment)
+        unseen.hand_over(worktree)
+        if work.terms.sandbox:
+            await asyncio.to_thread(nested.note, work, self.layout)
+        if report:
+            leftovers = await asyncio.to_thread(
+                workspace.leavings, worktree, work.base_commit, {}, "setup"
+            )
+        return on.Prepared(work.git_dir, work.included, report, leftovers)
+
+    async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
+        if work.is_plan_locked:
+            inspect = work.terms.inspect
+            await asyncio.to_thread(lock.engage, work.worktree, inspect, self.layout)
+        if not work.continues and not work.is_plan_locked:
+            await asyncio.to_thread(findings.clear, work)
+        return await self.bus.request(messages.OpenSession(work, environment), within=None)
+
+    async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
+        # Messages that were counted since this turn was called for belong to the next.
+        mine = memory.messages[: max(len(memory.messages) - work.messages, 0)]
+        plan = ""
+        if work.plan.revisions and (work.step.plan or not work.briefed):
+            plan = revisions.read(work.id, work.plan.sha256, self.layout)
+        if not work.is_plan_locked:
+            lock.release(work.worktree, self.layout)
+        prompt, used = prompts.for_turn(work, mine, plan), work.conversations[-1].usage
+        brief = await asyncio.to_thread(_brief, work, self.layout)
+        turn = messages.RunTurn(
+            work.id, work.serial, prompt, used, transitions.ceiling(work), brief
+        )
+        result = await self.bus.request(turn, within=None)
+        if result.ending in ("finished", "bound"):  # otherwise it may never have heard them
+            del memory.messages[: len(mine)]
+        return result
+
+    async def _take_plan(self, worktree: Worktree, turn: TurnResult) -> on.Planned:
+        work = worktree.work
+        await self.bus.request(messages.FreezeAgent(work.id), within=None)
+        if changed := (await asyncio.to_thread(fingerprints.survey, worktree)).changed:
+            return on.Planned(turn, changed)
+        if turn.detail != "end_turn":
+            return on.Planned(turn, problem=f"its turn was cut short ({turn.detail})")
+        try:
+            draft = await asyncio.to_thread(
+                plantext.publish, work, turn.reply, "agent", self.layout
+            )
+        except UserError as error:
+            return on.Planned(turn, problem=str(error))
+        return on.Planned(turn, draft=draft)
+
+    async def _check(
+        self, worktree: Worktree, environment: dict[str, str], memory: Memory
+    ) -> on.Checked:
+        work = worktree.work
+        gate, leftovers = work.terms.gates[work.gate], work.leftovers
+        spec = None
+        if work.terms.spec:
+            spec = await asyncio.to_thread(
+                specs.measure, work.worktree, work.terms.spec, work.terms.open_questions
+            )
+        run = work, gate, environment, work.terms.sandbox_gates
+        report = await (self._shell.attempt(*run) if memory.saw_tree else self._shell.join(work))
+        while report is None:  # it was cut short, and what it left must not sway the next run
+            await self._shell.stop(work)
+            leftovers = await asyncio.to_thread(
+                workspace.leavings, worktree, work.tree, leftovers, "gate"
+            )
+            leftovers = await asyncio.to_thread(workspace.undo_gate, worktree, leftovers)
+            report = await self._shell.attempt(*run)
+        unseen.hand_over(worktree)
+        leftovers = await asyncio.to_thread(
+            workspace.leavings, worktree, work.tree, leftovers, "gate"
+        )
+        altered = [path for path, each in leftovers.items() if each.by == "gate" and each.before]
+        return on.Checked(
+            Attempt(work.gate, work.tree, report, outcomes.is_green(gate, report), spec),
+            leftovers,
+            altered,
+        )
+
+    async def _base_tests(self, worktree: Worktree, environment: dict[str, str]) -> on.Checked:
+        copy, tree = await asyncio.to_thread(basetests.copy_with_base_tests, worktree)
+        try:
+            await self._shell.check_out(copy, environment)
+            await asyncio.to_thread(workspace.copy_included, copy)
+            report = await self._shell.set_up(copy, environment)
+            if report is None or report.outcome == "passed":
+                check, sandbox = copy.terms.gates["check"], copy.terms.sandbox_gates
+                report = await self._shell.run(copy, check, environment, sandbox)
+        finally:
+            await asyncio.to_thread(basetests.discard, copy, environment)
+        return on.Checked(Attempt(on.BASE_TESTS, tree, report, report.outcome == "passed"))
+
+    async def _remove(self, work: Work, environment: dict[str, str]) -> None:
+        exists = await asyncio.to_thread(Path(work.worktree).is_dir)
+        if work.terms.teardown and exists:
+            await self._shell.tear_down(work, work.terms.teardown, environment)
+        async with self._shell.repositories[work.repository]:
+            await asyncio.to_thread(removal.remove, work, self.layout, environment)
+        lock.release(work.worktree, self.layout)
+
+
+def _brief(work: Work, home: Layout) -> str:
+    """For an agent that takes over, one that is retried, and one that has notes waiting."""
+    if work.briefed:
+        wanted = work.occasion in ("feedback", "continue") and not work.rounds
+    else:
+        wanted = len(work.conversations) > 1 or any(
+            each.about == work.id or (not each.about and each.kind == "note")
+            for each in stored(home, work.repository)
+        )
+    return for_agent(export.of_work(work, home, export.AGENT)) if wanted else ""

@@ -1,0 +1,1 @@
+"""Which queued work may start. Pure."""

@@ -1,0 +1,1 @@
+"""Starting, stopping and reaching the daemon."""

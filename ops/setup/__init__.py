@@ -1,0 +1,1 @@
+"""Connecting agents, trusting repositories, `doctor` and uninstalling."""

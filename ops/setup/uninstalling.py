@@ -1,0 +1,130 @@
+"""Working out what `uninstall` removes and what it spares, and doing it."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.sandbox import scratch
+from devplane.actors.shared.sandbox.inventory import REMADE
+from devplane.actors.shared.vendors import connections, hooks, probes
+from devplane.actors.shared.vendors.connections import Connection
+from devplane.actors.shared.worktrees import removal
+from devplane.ops import launcher
+from devplane.ops.service import files, lifecycle
+from devplane.ops.setup import belongings
+from devplane.ops.setup.connecting import take_out
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.stores import YOURS
+from devplane.schemas.work import FINDINGS_FILE, Work
+
+
+@dataclass
+class Removal:
+    steps: dict[str, Callable[[], object]] = field(default_factory=dict)
+    spared: dict[str, str] = field(default_factory=dict)  # what, and why
+
+
+def take_stock(layout: Layout) -> Removal:
+    stock = Removal()
+    for each in probes.connected(layout):
+        what = f"Devplane's entries in {each.files[0]}"
+        if other := _other_launcher(each, layout):
+            stock.spared[what] = f"they run {other}, of another state folder"
+        else:
+            stock.steps[what] = partial(take_out, each, layout)
+    for manager in files.present(layout):
+        if why := files.NOT_OURS.get(files.state(manager)):
+            stock.spared[str(manager.path)] = why
+        else:
+            stock.steps[str(manager.path)] = partial(lifecycle.remove, manager, layout)
+    with reading(layout.database) as reader:
+        for work in reader.work("NOT removed"):
+            _add_work(work, layout, stock)
+    for path in belongings.unrecorded_worktrees(layout):
+        stock.spared[str(path)] = "no work has a record of it, so what it holds cannot be told"
+    drafts = [path for path in layout.plans.glob("*/draft-*") if not layout.plans.is_symlink()]
+    for store, paths in belongings.entries(layout).items():
+        for path in paths:
+            if store is None:
+                stock.spared[str(path)] = (
+                    "it is yours" if path.name in YOURS else "Devplane did not write it"
+                )
+            elif path == layout.launcher and not launcher.is_as_written(layout):
+                stock.spared[str(path)] = "it has been edited"
+            elif path == layout.connections:
+                stock.steps[str(path)] = partial(_forget_connections, layout)
+            elif path == layout.plans and drafts:
+                stock.spared[str(path)] = f"it holds your draft {drafts[0].name}"
+            elif theirs := belongings.strangers(path):
+                stock.spared |= dict.fromkeys(map(str, theirs), "Devplane did not write it")
+                step = partial(belongings.remove_sparing, layout, path, theirs)
+                stock.steps[f"Devplane's files in {path}"] = step
+            else:
+                stock.steps[str(path)] = partial(layout.remove, path)
+    return stock
+
+
+def _other_launcher(connection: Connection, layout: Layout) -> str:
+    with contextlib.suppress(UserError):  # `take_out` says why the file cannot be read
+        file = hooks.hooks_file(connection.vendor, connection.files[0])
+        return hooks.other_launcher(file, layout)
+    return ""
+
+
+def _forget_connections(layout: Layout) -> None:
+    if left := [each for each in connections.load(layout) if not _other_launcher(each, layout)]:
+        raise UserError(
+            f"it says how to restore {left[0].files[0]}. Mend that, then uninstall again."
+        )
+    layout.remove(layout.connections)
+
+
+def _add_work(work: Work, layout: Layout, stock: Removal) -> None:
+    place, environment = f"{work.worktree} and the branch {work.branch}", dict(os.environ)
+    try:
+        if os.path.realpath(work.worktree) != work.worktree:
+            raise UserError("it has been replaced by a symlink")
+        if not work.git_dir and Path(work.worktree).exists():
+            raise UserError("it was never fully made, so what it holds cannot be told")
+        Git(work.repository)("rev-parse", "--git-dir")
+        removal.require_nothing_to_lose(work, layout, environment)
+        if work.git_dir and Path(work.worktree).is_dir():
+            if theirs := _irreplaceable(Worktree(work, layout, environment)):
+                raise UserError(f"it holds {theirs}, which git ignores and no commit has")
+    except (UserError, OSError) as error:
+        stock.spared[place] = str(error).removesuffix(" Add --force to throw it away.")
+    else:
+        stock.steps[place] = partial(removal.remove, work, layout, environment)
+
+
+def _irreplaceable(worktree: Worktree) -> str:
+    """An ignored file that is neither a copy of an included one nor made again by a tool."""
+    remade, included = {*REMADE, "node_modules", ".venv", "venv"}, worktree.work.included
+    listing = worktree.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    for path in filter(None, listing.split("\0")):
+        if remade.isdisjoint(path.split("/")[:-1]) and path not in (*included, FINDINGS_FILE):
+            return path
+    return ""
+
+
+def carry_out(stock: Removal, layout: Layout) -> list[str]:
+    removed = []
+    for what, step in stock.steps.items():
+        try:
+            step()
+            removed.append(what)
+        except (UserError, OSError) as error:
+            stock.spared[what] = str(error)
+    for each in scratch.leftovers():
+        scratch.discard(each)
+    for folder in (layout.worktrees, layout.root):
+        with contextlib.suppress(OSError):  # only if it is empty
+            folder.rmdir()
+    return removed

@@ -1,0 +1,1 @@
+"""Printing, and following work as it runs."""

@@ -1,0 +1,44 @@
+"""What a person should know as work starts."""
+
+from pathlib import Path
+
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
+from devplane.actors.shared.views.plan import blind_spot
+from devplane.schemas.work import Work
+
+
+def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
+    terms, git, found = item.terms, Git(Path.cwd()), []
+    if not terms.gates and not dispatched:
+        found.append("devplane.toml has no [gates] check, so this work will end unverified")
+    if not terms.accept_edits and not any(
+        rule.strip().startswith(("Edit", "Write")) for rule in grants
+    ):
+        found.append(
+            "no rule grants edits, so each will have to ask you; --accept-edits allows them"
+        )
+    if git.maybe("rev-list", "-1", f"{item.base_commit}..HEAD"):
+        found.append(
+            f"the commits that you have checked out are not all on {item.base_branch}, so the "
+            "agent will not see them"
+        )
+    if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
+        found.append("your uncommitted changes are not carried into the worktree")
+    found += filter(None, [blind_spot(item)])
+    if terms.pull_request and git.maybe("rev-list", "-1", item.base_commit, "--not", "--remotes"):
+        found.append(
+            f"{item.base_branch} has commits that are on no remote, and the pull request will "
+            "hold them"
+        )
+    for name, command in terms.agents.items():
+        if name in BUILT_IN and is_fetched(command):
+            found.append(f"npx downloads {name} the first time, which can be several hundred MB")
+        if terms.bounds.usd and name in BUILT_IN and not BUILT_IN[name].reports_cost:
+            found.append(f"{name} reports no cost, so {terms.usd_key} cannot stop it")
+    if terms.bounds.usd and not (terms.bounds.max_turns or terms.bounds.max_runtime):
+        found.append(
+            "a budget in dollars alone binds only agents that report a cost; add max_turns or "
+            "max_runtime"
+        )
+    return found

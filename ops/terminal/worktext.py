@@ -1,0 +1,145 @@
+"""A piece of work, shown in the terminal."""
+
+import sys
+import time
+from typing import Any
+
+from devplane.actors.shared.git.trees import is_verified
+from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
+from devplane.actors.shared.inbox.work import KINDS, STALE, rests_on_a_pass
+from devplane.actors.shared.projects.github_optin import may_push
+from devplane.actors.shared.rules.describe import duration
+from devplane.actors.shared.views.work import work_view
+from devplane.ops import home, output
+from devplane.ops.terminal import plantext
+from devplane.schemas.layout import Layout
+from devplane.schemas.work import Work
+
+PHASE_TONES = {
+    "review": "good",
+    "done": "good",
+    "failed": "bad",
+    "human": "warn",
+    "cancelled": "quiet",
+}
+
+
+def phase(item: Work) -> output.Cell:
+    state = "waiting" if item.questions else "stalled" if item.stalled else ""
+    state = state or (item.stage if item.stage in ("queued", "parked") else "")
+    if not state and item.step.plan and item.phase == "implement":
+        return "planning"
+    return (state, "warn") if state else (item.phase, PHASE_TONES.get(item.phase, "plain"))
+
+
+def verdict(view: dict[str, Any]) -> output.Cell:
+    if view["verified"] and not view["changed"]:
+        return ("verified, no changes", "warn")
+    if view["verified"]:
+        return ("verified, flagged", "warn") if view["flags"] else ("verified", "good")
+    return ("stale", "warn") if view["stale"] else ("unverified", "quiet")
+
+
+def _is_followed(item: Work) -> bool:
+    return item.pull is not None and may_push(item.repository, home.layout())
+
+
+def show_flags(item: Work) -> None:
+    for flag in item.flags:
+        output.say(("flag:", "warn"), flag.kind.replace("_", " "), flag.path)
+
+
+def _used(item: Work) -> str:
+    usage, bounds = item.usage, item.terms.bounds
+    turns = f"{usage.turns}" + (f" of {bounds.max_turns}" if bounds.max_turns else "")
+    runtime = duration(max(round(usage.seconds), 1)) + (
+        f" of {duration(bounds.max_runtime)}" if bounds.max_runtime else ""
+    )
+    cost = "cost unknown (not reported)" if usage.usd is None else f"${usage.usd:.2f}"
+    if bounds.usd:
+        cost += (
+            f", so the ${bounds.usd:g} bound cannot fire"
+            if usage.usd is None
+            else f" of ${bounds.usd:g}"
+        )
+    return f"{turns} turns, {runtime}, {cost}"
+
+
+def show_summary(item: Work, view: dict[str, Any]) -> None:
+    output.say((item.id, "bold"), item.title)
+    show_flags(item)
+    stale = f"{STALE}. Run `devplane work verify {item.id}`."
+    why = "" if view["stale"] and rests_on_a_pass(item) else item.reason.partition("\n")[0]
+    rows: list[list[output.Cell]] = [
+        ["phase", phase(item)],
+        *([["why", why]] if why else []),  # type: ignore[list-item]
+        ["verdict", (stale, "warn") if view["stale"] else verdict(view)],
+        ["agent", ", ".join(item.terms.agents)],
+        ["used", _used(item)],
+        ["branch", f"{item.branch}, from {item.base_branch} at {item.base_commit[:10]}"],
+        ["worktree", "removed" if item.removed else item.worktree],
+    ]
+    if item.terms.steps[1:]:
+        names = (f"[{step.name}]" if step is item.step else step.name for step in item.terms.steps)
+        rows.append(["pipeline", " → ".join(names)])
+    if (spec := view["spec"]) and "fingerprint" in spec:
+        tasks = f"{spec['tasks_done']} of {output.count(spec['tasks_total'], 'task')} ticked"
+        rows.append(
+            [
+                "spec",
+                f"{spec['path']}: {tasks}, {output.count(spec['open_questions'], 'open question')}",
+            ]
+        )
+    if item.issue:
+        rows.append(["issue", item.issue.url])
+    if summary := pull_summary(item, _is_followed(item)):
+        rows.append(["pull request", summary])
+    if item.wake_at:
+        rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
+    rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
+    output.table(rows, indent="  ")
+    if view["plan"]:
+        plantext.show_evidence(view["plan"])
+
+
+def show_next(item: Work) -> None:
+    if item.removed or item.active:
+        return
+    pull = item.pull if _is_followed(item) else None
+    if item.pull and item.pull.state == "merged" and item.phase == "done":
+        output.say("Tidy up:", (f"devplane work finish {item.id}", "bold"))
+    elif item.attention == "plan_ready":
+        output.say("Read it:", (f"devplane plan show {item.id}", "bold"))
+        plantext.show_choices(item)
+    elif rests_on_a_pass(item) and not is_verified(item, home.layout()):
+        output.say("Next:", (f"devplane work verify {item.id}", "bold"))
+    elif pull and (about_pull := next(pull_items(item), None)):
+        output.say(about_pull[2])
+        output.say("Next:", (about_pull[3], "bold"))
+    elif pull and pull.state == "open" and item.reviewable and not item.unsent:
+        output.say("Read it:", (pull.url, "bold"))
+    elif item.attention == "ready_for_review" and not item.changed:
+        output.say("Give it more to do:", (f'devplane say {item.id} "…"', "bold"))
+        output.say("Or tidy up:        ", (f"devplane work finish {item.id}", "bold"))
+    elif item.attention == "ready_for_review" or item.phase == "done":
+        output.say("Read it: ", (f"devplane work diff {item.id}", "bold"))
+        keep = f"devplane work apply {item.id} && devplane work finish {item.id}"
+        output.say("Keep it: ", (keep, "bold"))
+    elif item.attention:
+        output.say("Next:", (f"devplane work {KINDS[item.attention][1]} {item.id}", "bold"))
+    elif item.phase == "cancelled" and item.git_dir:
+        output.say(f"Its worktree is kept until `devplane work finish {item.id}`: {item.worktree}")
+
+
+def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:
+    """How every command that changes work ends."""
+    if as_json:
+        output.emit(work_view(item, layout))
+    elif item.active:
+        state = "is queued" if item.stage == "queued" else "is under way"
+        output.say(f"{item.id} {state}. Follow it with: devplane tail {item.id}")
+    else:
+        output.say()
+        show_flags(item)
+        show_next(item)
+    sys.exit(int(item.phase == "failed" if failed is None else failed))

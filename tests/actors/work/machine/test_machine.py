@@ -1,0 +1,314 @@
+"""The state machine, under arbitrary orders of events, commands and crashes."""
+
+import asyncio
+import dataclasses
+import json
+import types
+import typing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from devplane.actors.work.effects.stages import Effects, Memory
+from devplane.actors.work.machine import events as on
+from devplane.actors.work.machine import prompts, transitions
+from devplane.actors.work.machine.advance import step
+from devplane.schemas.codec import structure
+from devplane.schemas.errors import UserError
+from devplane.schemas.findings import Findings
+from devplane.schemas.layout import Layout
+from devplane.schemas.plans import Draft, Revision
+from devplane.schemas.work import (
+    Attempt,
+    Bounds,
+    CommandResult,
+    Gate,
+    GateReport,
+    Opened,
+    Question,
+    Step,
+    Terms,
+    TurnResult,
+    Usage,
+    Verb,
+    Work,
+)
+
+GATES = {"check": Gate(["true"], 1), "repro": Gate(["false"], 1, "fail")}
+FIX, REVIEW = (
+    Step("fix", agent="a", gate="check"),
+    Step("review", agent="b", findings=Findings("fix", 1)),
+)
+PLAN = Step("plan", agent="a", plan=True)
+PIPELINES = [
+    [FIX],
+    [Step("repro", agent="a", gate="repro"), FIX, REVIEW, Step("merge", human=True)],
+    [Step("go", human=True), FIX, Step("look", human=True), Step("polish", agent="a")],
+    [FIX, REVIEW],
+    [PLAN, FIX, REVIEW],
+    [Step("repro", agent="a", gate="repro"), PLAN, Step("look", human=True), FIX],
+]
+terms = st.builds(
+    Terms,
+    steps=st.sampled_from(PIPELINES),
+    agents=st.just({}),
+    gates=st.just(GATES),
+    on_fail=st.sampled_from(["feedback", "escalate", "ignore"]),
+    max_feedback_rounds=st.integers(0, 2),
+    bounds=st.sampled_from([Bounds(), Bounds(max_turns=3)]),
+)
+
+
+def new_work(terms):
+    return Work("w-1", "title", "quick", "a", "/r", "main", "base", "b", "/w", terms, 0)
+
+
+def draft(choose):
+    return Draft(Revision(choose("xy"), 0, "agent"), [], choose([[], [], [], ["why?"]]))
+
+
+def outcome_for(work, choose):
+    """Anything that the current stage could really answer."""
+    if work.stage == "prepare":
+        return on.Prepared("/git", [], None, {})
+    if work.stage == "open":
+        return Opened("session", reloaded=work.continues and choose([True, False]))
+    if work.stage in ("survey", "unlock"):
+        return on.Surveyed("t", choose("fffg"), "a file")
+    if work.stage == "prompt" and work.step.plan:
+        assert prompts.for_turn(work, ["message"], "plan")
+        turn = TurnResult("finished", Usage(work.conversations[-1].usage.turns + 1), "end_turn")
+        return choose([on.Planned(turn, draft=draft(choose))] * 4 + [on.Planned(turn, "a file")])
+    if work.stage == "prompt":
+        assert prompts.for_turn(work, ["message"])
+        transitions.ceiling(work)
+        used = Usage(work.conversations[-1].usage.turns + choose([1, 1, 1, 4]))
+        return TurnResult(choose(["finished"] * 5 + ["usage_limit", "lost"]), used, "end_turn")
+    if work.stage == "snapshot":
+        findings = choose(["", "- bug"]) if work.step.findings and not work.only_verifying else ""
+        return choose(
+            [on.Seen(tree, findings=findings) for tree in "ttu"] + [on.Seen("", uncommittable="no")]
+        )
+    if work.stage in ("gate", "base_tests"):
+        green = choose([True, True, False])
+        report = GateReport("failed", [CommandResult("c", 1, 0, "")])
+        return on.Checked(
+            Attempt(work.gate if work.stage == "gate" else "base-tests", work.tree, report, green)
+        )
+    return on.Committed(f"commit of {work.tree}") if work.stage == "commit" else None
+
+
+def any_event(work, history, choose):
+    expected = [lambda: on.Finished(work.serial, outcome_for(work, choose))] * 12
+    return choose(
+        [
+            *expected,
+            lambda: on.Finished(work.serial, on.Broke("crash", "interrupted")),
+            *[lambda: on.Commanded(f"c{len(history)}", choose(typing.get_args(Verb)))]
+            * (8 if work.stage == "idle" else 1),
+            lambda: choose(history or [on.Answered("p")]),  # anything may be delivered again, late
+            *[lambda: on.PlanApproved(f"c{len(history)}", choose("xy"), on.Surveyed("t", "f"), 0)]
+            * (16 if work.attention == "plan_ready" else 1),
+            lambda: on.PlanEdited(f"c{len(history)}", choose("xy"), draft(choose)),
+            lambda: on.Restarted(),
+            lambda: on.Asked(Question("p", 0, "Bash", "x", "why")),
+        ]
+    )()
+
+
+@given(terms, st.randoms(use_true_random=False))
+@settings(max_examples=1000)
+def test_whatever_happens(terms, random):
+    work, history = new_work(terms), []
+    for _ in range(80):
+        event = any_event(work, history, random.choice)
+        try:
+            after, _ = step(work, event)
+        except UserError:
+            assert isinstance(event, on.Commanded | on.PlanApproved | on.PlanEdited)
+            continue
+        history.append(event)
+        if isinstance(event, on.Finished) and event.serial != work.serial:
+            assert after is work
+        assert step(after, event)[0] is after  # delivered twice is delivered once
+        check_step(work, event, after)
+        work = after
+    assert structure(Work, json.loads(json.dumps(dataclasses.asdict(work)))) == work
+
+
+def check_step(before, event, after):
+    by_person = isinstance(event, on.Commanded)
+    approval = after.plan.approval
+    if after.plan_cursor is not None and after.cursor >= after.plan_cursor:
+        if after.stage in ("gate", "commit") or (after.stage == "prompt" and not after.step.plan):
+            assert approval.used and approval.sha256 == after.plan.sha256
+        if approval and not before.plan.approval:
+            assert isinstance(event, on.PlanApproved) and not after.plan.open_questions
+        if approval and not approval.used:
+            assert not isinstance(event, on.Restarted)
+            assert not (by_person and event.verb in ("resume", "retry") and after is not before)
+    if after.verified_tree:
+        last = [each for each in after.attempts if each.gate == "check" and each.tree][-1]
+        assert last.green and last.tree == after.verified_tree
+    if after.phase == "done" != before.phase:
+        assert by_person or before.stage == "remove" or before.only_verifying == "done"
+    if after.cursor > before.cursor and before.step.human:
+        assert by_person and event.verb == "approve"
+    if after.cursor > before.cursor and before.stage == "commit" and not before.only_verifying:
+        ran = {each.gate for each in after.attempts if each.tree == after.tree}
+        assert not before.step.gate or before.step.gate in ran
+    if after.stage == "idle":
+        assert not after.agent_live and not after.questions
+        assert after.phase in ("review", "human", "done", "failed", "cancelled")
+        assert after.attention or after.phase in ("done", "cancelled")  # nothing is stuck unseen
+    if after.phase == "review" != before.phase and after.terms.on_fail != "ignore":
+        assert after.is_green or by_person
+    if after.stage == "prompt" != before.stage and after.terms.bounds.max_turns:
+        assert transitions.spent(after).turns < after.terms.bounds.max_turns
+    assert after.rounds <= after.terms.max_feedback_rounds
+    assert after.revision == before.revision + (after is not before)
+
+
+@given(terms, st.randoms(use_true_random=False))
+def test_left_alone_it_always_comes_to_rest(terms, random):
+    work = new_work(terms)
+    for _ in range(300):
+        outcome = outcome_for(work, random.choice)
+        if isinstance(outcome, TurnResult):
+            outcome = dataclasses.replace(outcome, ending="finished")
+        work, _ = step(work, on.Finished(work.serial, outcome))
+    assert work.stage == "idle"
+
+
+@given(st.sets(st.integers(0, 60)))
+def test_no_crash_makes_a_finished_turn_run_again(crashes):
+    work, turns = new_work(Terms(PIPELINES[1], {}, GATES)), []
+    for number in range(200):
+        if number in crashes and work.stage != "idle":
+            event = on.Finished(work.serial, on.Broke("crash", "interrupted"))
+        elif work.attention == "interrupted" and work.stage == "idle":
+            event = on.Commanded(str(number), "resume")
+        else:
+            event = on.Finished(work.serial, outcome_for(work, lambda options: options[0]))
+            turns += [work.step.name] * (work.stage == "prompt")
+        work, _ = step(work, event)
+    assert (turns, work.attention) == (["repro", "fix", "review"], "human_step")
+
+
+def run(work, verb="", **outcomes):
+    """Until it rests. Each stage goes well, unless its first outcome is given."""
+    if verb:
+        work, _ = step(work, on.Commanded(f"c{work.revision}", verb))
+    while work.stage != "idle":
+        outcome = outcomes.pop(work.stage, None) or outcome_for(work, lambda options: options[0])
+        work, _ = step(work, on.Finished(work.serial, outcome))
+    return work
+
+
+def gates_run(work):
+    return [each.gate for each in work.attempts]
+
+
+def test_a_turn_that_ends_over_budget_still_faces_its_steps_gate():
+    work = new_work(Terms(PIPELINES[1], {}, GATES, bounds=Bounds(usd=1)))
+    work = run(work, prompt=TurnResult("finished", Usage(usd=2), "end_turn"))
+    assert work.attention == "cost_spike"
+    assert gates_run(run(work, "resume")) == ["repro", "check"]
+
+
+def test_a_green_check_does_not_stand_in_for_a_steps_own_gate():
+    work = run(new_work(Terms(PIPELINES[1], {}, GATES)), prompt=on.Broke("crash"))
+    work = run(work, "verify")
+    assert (work.step.name, gates_run(work)) == ("repro", ["check"])
+    assert gates_run(run(work, "resume")) == ["check", "repro", "check"]
+
+
+def at_review(**terms):
+    work = new_work(Terms([FIX, Step("go", human=True), REVIEW], {}, GATES, **terms))
+    return run(work)
+
+
+UNAVAILABLE = on.Checked(Attempt("check", "t", GateReport("unavailable", [], "no sandbox"), False))
+
+
+@pytest.mark.parametrize("ending", [on.Broke("restart", "interrupted"), UNAVAILABLE])
+def test_a_verify_that_is_cut_short_does_not_skip_a_review(ending):
+    work = run(at_review(), "approve", prompt=on.Broke("crash"))
+    work = run(run(work, "verify", gate=ending), "resume")
+    assert work.phase == "review" and work.conversations[-1].usage.turns == 1
+
+
+def test_a_review_that_is_cut_short_passes_nothing_even_over_budget():
+    turn = TurnResult("finished", Usage(usd=2), "max_tokens")
+    work = run(at_review(bounds=Bounds(usd=1)), "approve", prompt=turn)
+    assert "cut short" in work.reason and run(work, "resume").phase != "review"
+
+
+@pytest.mark.parametrize(("commit", "phase"), [("base", "failed"), ("its own", "done")])
+def test_unfinished_work_that_committed_nothing_does_not_count_as_merged(commit, phase):
+    work = run(new_work(Terms(PIPELINES[2][1:], {}, GATES)), commit=on.Committed(commit))
+    assert step(work, on.Vanished(merged=True))[0].phase == phase
+
+
+def in_review():
+    return run(new_work(Terms([FIX], {}, GATES)))
+
+
+@pytest.mark.parametrize(("verb", "heir"), [("say", None), ("handoff", on.Heir("b", [], True))])
+def test_a_restart_reports_the_message_that_reopened_the_work(verb, heir):
+    queued, _ = step(in_review(), on.Commanded("c", verb, heir=heir))
+    assert step(queued, on.Restarted())[0].message_lost == (verb == "say")
+
+
+def test_a_message_outlives_a_turn_that_was_lost(tmp_path):
+    async def lost(turn, within):
+        return TurnResult("lost", turn.used)
+
+    work = dataclasses.replace(in_review(), stage="prompt", occasion="message")
+    memory, effects = (
+        Memory({}, ["hi"]),
+        Effects(types.SimpleNamespace(request=lost), Layout(tmp_path)),
+    )
+    asyncio.run(effects.perform(work, memory))
+    assert memory.messages == ["hi"]
+
+
+def test_flags_that_a_gate_raised_stand_until_the_tree_changes():
+    report = GateReport("failed", [CommandResult("c", 1, 0, "")])
+    work = run(
+        in_review(), "verify", gate=on.Checked(Attempt("check", "t", report, True), {}, ["a"])
+    )
+    work = run(work, "base_tests", base_tests=on.Checked(Attempt("base-tests", "m", report, False)))
+    assert len(work.flags) == 2 and run(work, "verify").flags == work.flags
+    assert not run(work, "verify", snapshot=on.Seen("u")).flags
+
+
+def test_work_that_is_checked_again_stays_done_unless_it_has_changed():
+    done = run(in_review(), "approve")
+    assert run(done, "verify").phase == "done"
+    assert run(done, "verify", snapshot=on.Seen("u")).phase == "review"
+
+
+@pytest.mark.parametrize("later", [[FIX], [PLAN, FIX]])
+def test_what_follows_a_human_step_waits_for_a_slot(later):
+    work = run(new_work(Terms([Step("go", human=True), *later], {}, GATES)))
+    assert step(work, on.Commanded("c", "approve"))[0].stage == "queued"
+
+
+def test_a_message_that_goes_back_to_the_planner_voids_the_approval():
+    work = run(new_work(Terms([FIX, PLAN, REVIEW, Step("polish", agent="a")], {}, GATES)))
+    work, _ = step(work, on.PlanApproved("c", "x", on.Surveyed("t", "f"), 0))
+    work, _ = step(run(work, prompt=on.Broke("crash")), on.Commanded("d", "say"))
+    assert work.step.plan and work.is_plan_locked and not work.plan.fingerprint
+
+
+def test_a_retry_is_told_of_its_own_gate_and_not_the_base_tests():
+    def red(gate):
+        report = GateReport("failed", [CommandResult("c", 1, 0, f"said by {gate}")])
+        return on.Checked(Attempt(gate, "t", report, False))
+
+    work = run(
+        run(in_review(), "verify", gate=red("check")), "base_tests", base_tests=red("base-tests")
+    )
+    assert "said by check" in prompts.for_turn(work, [])
