@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import uvloop
+from msgspec import convert
 
 from devplane.broker import clock, logs
 from devplane.broker.endpoint import BROKER, Endpoint
 from devplane.broker.peer import Peer
-from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Ping
@@ -122,4 +122,4 @@ async def _live(factory: type[Actor], launch: Launch, lifeline: socket.socket) -
 
 def main() -> int:
     """The entry of an actor that was spawned instead of forked."""
-    return run(structure(Launch, json.loads(sys.argv[1])))
+    return run(convert(json.loads(sys.argv[1]), Launch))

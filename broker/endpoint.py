@@ -8,8 +8,10 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from devplane.schemas.codec import MalformedError
+from msgspec import ValidationError
+
 from devplane.schemas.errors import UserError
+from devplane.schemas.text import well_formed
 from devplane.schemas.wire import PROTOCOL, Announcement, Header, Reply, Request, pack, unpack
 
 BROKER = "broker"
@@ -170,7 +172,7 @@ class Endpoint:
             result = pack(await self._dispatch(header, body))
             answer = Header("reply", header.name, header.id, header.sender, self.name)
         except UserError as error:
-            result = pack(str(error).encode("utf-8", "replace").decode())
+            result = pack(well_formed(error))
             answer = Header("refusal", header.name, header.id, header.sender, self.name)
         except Exception as error:
             log.exception("%s failed", header.name)
@@ -190,6 +192,6 @@ class Endpoint:
         kind, handler = self._handlers[header.name]
         try:
             message = unpack(kind, body)
-        except MalformedError as error:
+        except ValidationError as error:
             raise UserError(f"{self.name} cannot read the request ({error}): {restart}") from None
         return await handler(message)

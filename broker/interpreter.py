@@ -3,13 +3,11 @@
 import sys
 
 # -E and -P: neither PYTHONPATH nor the working directory may shadow an import.
-FLAGS = ["-E", "-P"]
-# Whatever the locale, paths must be read as the hook and the command read them.
-UTF8 = "-Xutf8"
-PYTHON = [sys.executable, *FLAGS, UTF8]
+# -Xutf8: whatever the locale, paths must be read as the hook and the command read them.
+FLAGS = ["-E", "-P", "-Xutf8"]
+PYTHON = [sys.executable, *FLAGS]
 
 
 def is_daemon(argv: list[str]) -> bool:
-    """Whether this is PYTHON with `-m` or `-c` for our code. An earlier release's lacks UTF8."""
-    words = [each for each in argv if each != UTF8]
-    return words[1:3] == FLAGS and len(words) > 4 and "devplane." in words[4]
+    """Whether this is PYTHON with `-m` or `-c` for our code."""
+    return argv[1:4] == FLAGS and len(argv) > 5 and "devplane." in argv[5]

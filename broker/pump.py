@@ -5,8 +5,7 @@ import logging
 from collections.abc import Callable
 
 import zmq
-
-from devplane.schemas.codec import MalformedError
+from msgspec import ValidationError
 
 BURST = 100  # messages, before the loop's other work has a turn
 LAST, MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
@@ -49,7 +48,7 @@ class Pump:
             frames = self._socket.recv_multipart(LAST)
             try:
                 self._receive(frames)
-            except MalformedError as error:
+            except ValidationError as error:
                 log.warning("dropped a message: %s", error)
             except Exception:
                 log.exception("a message could not be handled")

@@ -4,7 +4,6 @@ This process has no threads, no event loop and no ZeroMQ context, so forking fro
 """
 
 import contextlib
-import dataclasses
 import json
 import logging
 import math
@@ -16,6 +15,9 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from devplane.broker import actor, logs
 from devplane.broker.interpreter import PYTHON
@@ -134,7 +136,7 @@ class Supervisor:
             if not self.forks:
                 for descriptor in (launch.lifeline, *launch.listeners.values()):
                     os.set_inheritable(descriptor, True)
-                argument = json.dumps(dataclasses.asdict(launch))
+                argument = json.dumps(to_builtins(launch))
                 code_line = "import sys, devplane.broker.actor as a; sys.exit(a.main())"
                 os.execv(PYTHON[0], [*PYTHON, "-c", code_line, argument])
             code = actor.run(launch)
@@ -211,7 +213,7 @@ class Supervisor:
 
     def _publish(self) -> None:
         actors = [child.status for child in self.children]
-        text = json.dumps(dataclasses.asdict(dataclasses.replace(self.announced, actors=actors)))
+        text = json.dumps(to_builtins(replace(self.announced, actors=actors)))
         if text != self._published:
             with contextlib.suppress(OSError):  # a full disk must not take the actors down
                 self.layout.write(self.layout.status, text.encode(), durable=False)

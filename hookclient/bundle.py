@@ -49,8 +49,10 @@ class Bundle:
         self._add(ENTRY)
         self._add(f"{PACKAGE}.{vendor}")
         self._always = list(self._modules.values())
-        for name in OCCASIONAL:
-            self._add(f"{PACKAGE}.{name}")
+        for name in (f"{PACKAGE}.{each}" for each in OCCASIONAL):
+            if not _source(name):
+                raise ModuleNotFoundError(f"No module named {name!r}")
+            self._add(name)
 
     def contents(self, launcher: str) -> bytes:
         rest = list(self._modules.values())[len(self._always) :]
@@ -62,7 +64,7 @@ class Bundle:
         # An installer replaces files, which shows in their folder. A checkout is edited in place.
         watched = source.parent if "site-packages" in source.parts else source
         self._stamps.setdefault(str(watched), watched.stat().st_ctime_ns)
-        return ast.parse(source.read_bytes())
+        return ast.parse(source.read_bytes(), source)
 
     def _add(self, name: str) -> None:
         """Add a module after its package and whatever it imports at the top."""

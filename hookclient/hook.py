@@ -54,9 +54,12 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
     said = dialect(payload)
     event = said.event(event)
     if event not in said.deciding:
-        from devplane.hookclient.observe import observe
+        try:
+            from devplane.hookclient.observe import observe
 
-        observe(said, event, state)
+            observe(said, event, state)
+        except Exception:
+            pass  # nothing waits for an answer
     elif vendor == "claude" or not _is_driven(said.session(), state):
         _decide(said, said.deciding[event], state)
 
@@ -115,7 +118,9 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
     if problems and channel == BEFORE_CALL and not is_probe and said.vendor != "copilot":
         output |= _warning(problems, said.session(), state)
     _say(output)
-    if not is_probe:
+    if is_probe:
+        return
+    try:
         where = {"session": said.session()[:200], "call_id": said.text("tool_use_id")[:200]}
         where |= {"vendor": said.vendor, "channel": channel, "cwd": cwd[:4096], "project": project}
         where |= {"process": identity(agent_pid(said.vendor)), "agent": said.text("agent_id")[:200]}
@@ -125,6 +130,8 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
 
             seen = at_edge(seen, in_force(state, *private), state) or seen
         (courier or record.Courier(state)).deliver(seen)
+    except Exception:
+        pass  # failing now would have the launcher answer too, and two answers are none
 
 
 def _warning(problems: list[str], session: str, state: str) -> dict[str, object]:

@@ -1,12 +1,12 @@
-"""Run as `python -I -S launch.py STATE VENDOR EVENT`. It is compiled on every run, so is short."""
-
-import _imp
-import gc
-import marshal
-import posix
-import sys
-
+# Run as `python -I -S launch.py STATE VENDOR EVENT`. It is compiled on every run, so is short.
+# Status 0 says that the hook has answered. It is all one statement, so half of it cannot say so.
 try:
+    import _imp
+    import gc
+    import marshal
+    import posix
+    import sys
+
     gc.disable()
     # With -S there is no site-packages on the path, so name our own folder directly.
     sys.modules["devplane"] = package = type(sys)("devplane")
@@ -24,5 +24,6 @@ try:
         write(bundle, __file__, sys.argv[2])
         __import__("devplane.hookclient.hook")
     sys.modules["devplane.hookclient.hook"].run(sys.argv[1], sys.argv[3], sys.argv[2])
+    posix._exit(0)  # clean-up only costs time
 finally:
-    posix._exit(0)  # any other status could block the call, and clean-up only costs time
+    pass

@@ -10,7 +10,8 @@ from devplane.hookclient.engine.datapolicy import UNREADABLE
 from devplane.hookclient.engine.model import ASK, MACHINE, VENDOR, Loaded, Policy
 from devplane.hookclient.system import keep, read_file
 from devplane.schemas import config
-from devplane.schemas.toml_reader import ConfigError, Document, Problem, decode
+from devplane.schemas.text import decode
+from devplane.schemas.toml_reader import ConfigError, Document, Problem
 
 
 def build(path: str, kind: str, data: bytes, state: str) -> Loaded:

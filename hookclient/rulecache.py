@@ -7,19 +7,16 @@ from devplane.hookclient.checkouts import CONFIG_NAME
 from devplane.hookclient.engine.model import MACHINE, PROJECT, Loaded
 from devplane.hookclient.system import keep, read_file
 
-# A change to any of these can change what a file compiles to.
+# rulebuild.py and all that it imports: a change to any can change what a file compiles to.
 COMPILER_FILES = (
-    "rulebuild.py",
-    "engine/compile.py",
-    "engine/shell/shape.py",
-    "../schemas/config.py",
-    "../schemas/findings.py",
-)
-
-
-COMPILER_STAMP = [
-    posix.stat(f"{__file__.rpartition('/')[0]}/{name}").st_ctime_ns for name in COMPILER_FILES
-]
+    "../schemas/config ../schemas/leanclass ../schemas/slips ../schemas/text "
+    "../schemas/toml_lines ../schemas/toml_reader engine/compile engine/datapolicy engine/model "
+    "engine/pathrules engine/paths engine/shell/expand engine/shell/lexer engine/shell/options "
+    "engine/shell/shape engine/shell/syntax engine/shell/wrappers engine/wildcard rulebuild "
+    "system "
+).split()
+FOLDER = __file__.rpartition("/")[0]
+COMPILER_STAMP = [posix.stat(f"{FOLDER}/{name}.py").st_ctime_ns for name in COMPILER_FILES]
 
 
 def name_for(path: str) -> str:

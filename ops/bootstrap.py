@@ -38,6 +38,8 @@ def install(development: bool) -> None:
     pip = [tool("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", target], stdout=sys.stderr):
         sys.exit("pip could not install Devplane's dependencies. Its message is above.")
+    # A sealed test cannot write bytecode, and would compile all of this for each command.
+    subprocess.call([tool("python"), "-m", "compileall", "-q", *PACKAGES], cwd=ROOT)
     stamp.write_text(wanted + (" dev" if development else ""))
 
 

@@ -85,6 +85,8 @@ def _load(name: str) -> ModuleType:
     gc.disable()
     try:
         return importlib.import_module(name)
+    except Exception as error:  # half a file can fail in any way
+        raise ImportError(f"{type(error).__name__}: {error}") from error
     finally:
         gc.freeze()
         gc.enable()
@@ -134,9 +136,7 @@ class Verbs(click.Group):
 @click.version_option(package_name="devplane", prog_name="devplane")
 def devplane() -> None:
     """A local-first control plane for AI coding agents. Every command takes --json."""
-    from devplane.ops import launcher
-
-    launcher.mend()
+    _load("devplane.ops.launcher").mend()
 
 
 def main() -> None:
@@ -163,6 +163,8 @@ def main() -> None:
         _fail("interrupted" if is_ctrl_c else "no answer was given", 130 if is_ctrl_c else 1)
     except UserError as error:
         _fail(str(error))
+    except (ImportError, SyntaxError) as error:
+        _fail(f"this installation of Devplane is broken ({error}). Reinstall it.")
     except OSError as error:
         from devplane.ops.terminal import mistakes
 

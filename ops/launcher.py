@@ -1,6 +1,7 @@
-"""The small script behind the installed hook command, which names this installation.
+"""The two small scripts behind the installed hook command.
 
-The command in a vendor's settings never changes. Only the script does, when Devplane moves.
+The launcher names this installation, so that the command need not change when Devplane moves. The
+stand-in answers whenever the launcher ends without Python having done so.
 """
 
 import contextlib
@@ -14,8 +15,11 @@ from devplane.schemas.layout import Layout
 
 ENTRY = Path(hookclient.__file__).with_name("launch.py")
 
-SCRIPT = """\
+# In braces, so that half of it runs none of it.
+LAUNCHER = """\
+{guard}
 # Written by Devplane, and read by the hook command in your agents' settings.
+{{
 devplane_python={python}
 devplane_entry={entry}
 export devplane_agent=$PPID
@@ -24,53 +28,91 @@ if [ "$3" = detached ]; then  # the agent waits only until its input has been ta
     devplane_input=$(cat)
     set -- "$1" "$2"
     (printf %s "$devplane_input" | . {script}) </dev/null >/dev/null 2>&1 &
-    exit 0
-fi
-if [ -x "$devplane_python" ] && [ -r "$devplane_entry" ]; then
+elif [ -s "$devplane_python" ] && [ -s "$devplane_entry" ]; then
     export LC_ALL=C  # loading a locale takes time, and -X utf8 makes it needless
-    exec "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@"
-fi
+    "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@" 2>/dev/null || exit
 # Devplane has moved or gone. If another copy is on the PATH, have it rewrite this file.
-if [ -z "$devplane_retried" ] &&
+elif [ -z "$devplane_retried" ] &&
     PYTHONPATH= devplane-relink {state} </dev/null >/dev/null 2>&1
 then
     devplane_retried=1
     . {script}
+elif [ -d "${{devplane_python%/*}}" ] && [ -e "${{devplane_entry%/*}}/hook.py" ]; then
+    exit  # it is still installed
 fi
+trap - EXIT
+exit 0
+}}
+"""
+
+STAND_IN = """\
+# Written by Devplane. It answers a call when the hook itself cannot.
+case "$1 $2" in
+{answers}
+*) exit 0 ;;
+esac
+if [ -z "$devplane_entry" ]; then
+    devplane_why={script}' is damaged'
+elif [ ! -s "$devplane_python" ]; then
+    devplane_why="$devplane_python is missing"
+elif [ ! -s "$devplane_entry" ]; then
+    devplane_why="$devplane_entry is missing or empty"
+else
+    devplane_why=$("$devplane_python" -I -S "$devplane_entry" {state} "$1" "$2" </dev/null 2>&1 |
+        tail -n 1)
+fi
+# Only what needs no escaping in JSON.
+devplane_why=$(printf %.400s "$devplane_why" | LC_ALL=C tr -c ' !#-[]-~' '?')
+printf "$devplane_answer\\n" "${{devplane_why:-the hook failed}}"
 """
 
 
-def _script(home: Layout, python: Path | str, entry: Path) -> bytes:
-    paths = {"python": python, "entry": entry, "state": home.root, "script": home.launcher}
-    text = SCRIPT.format_map({name: shlex.quote(str(path)) for name, path in paths.items()})
-    return text.encode("utf-8", "surrogateescape")
+def _filled(template: str, home: Layout, paths: dict[str, Path | str], **text: str) -> bytes:
+    paths = paths | {"state": home.root, "script": home.launcher}
+    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
+    return template.format_map(quoted | text).encode("utf-8", "surrogateescape")
 
 
-def install(home: Layout) -> None:
-    home.write(home.launcher, _script(home, sys.executable, ENTRY))
+def _launcher(home: Layout, python: Path | str, entry: Path) -> bytes:
+    from devplane.actors.shared.vendors.hooks import guard  # every command loads this file
+
+    return _filled(LAUNCHER, home, {"python": python, "entry": entry}, guard=guard(home))
+
+
+def _stand_in(home: Layout) -> bytes:
+    from devplane.actors.shared.vendors.broken import answers
+
+    cases = [
+        f"{shlex.quote(asker)}) devplane_answer={shlex.quote(answer)} ;;"
+        for asker, answer in answers().items()
+    ]
+    return _filled(STAND_IN, home, {}, answers="\n".join(cases))
+
+
+def install(home: Layout, python: Path | str = sys.executable, entry: Path = ENTRY) -> None:
+    home.write(home.stand_in, _stand_in(home))
+    home.write(home.launcher, _launcher(home, python, entry))
 
 
 def is_as_written(home: Layout) -> bool:
-    """An earlier release's script lacks some of these lines, and has no others."""
     with contextlib.suppress(OSError, ValueError, TypeError):
-        ours = _script(home, *targets(home)).splitlines()
-        return set(home.launcher.read_bytes().splitlines()) <= set(ours)
+        return home.launcher.read_bytes() == _launcher(home, *home.launcher_targets())
     return False
 
 
-targets = Layout.launcher_targets
-
-
 def mend() -> None:
-    """Point the script at this installation if the one that it names has gone."""
+    """Point the launcher at this installation if the one that it names has gone."""
     home = layout()
     with contextlib.suppress(OSError, ValueError):
-        if home.launcher.exists() and not all(path.is_file() for path in targets(home)):
+        python, entry = home.launcher_targets()
+        if not (python.is_file() and entry.is_file()):
             install(home)
+        elif not home.stand_in.exists():  # as 0.1.0 left it
+            install(home, python, entry)
 
 
 def main() -> None:
-    """`devplane-relink STATE`, which the script runs when its installation has gone."""
+    """`devplane-relink STATE`, which the launcher runs when its installation has gone."""
     if len(sys.argv) != 2 or not Layout(Path(sys.argv[1])).launcher.exists():
         sys.exit("devplane-relink is run by Devplane's hook. You probably want `devplane connect`.")
     install(Layout(Path(sys.argv[1])))

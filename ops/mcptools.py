@@ -3,11 +3,11 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from mcp.server.mcpserver.exceptions import ToolError
+from msgspec import to_builtins
 
 from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.sieve import Sieve
@@ -51,7 +51,7 @@ def _sieve(project: str, what: str, layout: Layout) -> Sieve | None:
 def brief(id: str = "") -> Json:
     """Where a piece of work or a session stands, or with no id the current repository."""
     with _reading() as found:
-        return asdict(export.of(found.find(id, Path.cwd()), found, "an MCP client"))
+        return dict(to_builtins(export.of(found.find(id, Path.cwd()), found, "an MCP client")))
 
 
 def explain(command: str = "", tool: str = "Bash", input: Json | None = None) -> Json:
@@ -94,7 +94,7 @@ def work_status(id: str = "") -> Json:
                     "title": sieve.text("goal", work.title) or None,
                     "agent": work.step.agent or work.agent,
                     "verified": is_verified(work, found.home),
-                    "flags": sorted({flag.kind for flag in work.flags}),
+                    "flags": sorted({flag.kind for flag in work.checks.flags}),
                 }
             )
     return {"work": shown, "left_out": len(listed) - len(shown)}

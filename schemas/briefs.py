@@ -1,15 +1,13 @@
-"""A brief, and the memory that shapes one. New fields need defaults, as older files lack them."""
+"""A brief, and the memory that shapes one. A new field needs a default."""
 
-from dataclasses import field
 from typing import Literal
 
-from devplane.schemas.leanclass import mutable, record
+from msgspec import Struct
 
 MemoryKind = Literal["note", "goal", "next", "feedback"]
 
 
-@record
-class Memory:
+class Memory(Struct, frozen=True):
     id: str
     at: float
     project: str
@@ -21,26 +19,24 @@ class Memory:
     corrected_at: float | None = None
 
 
-@record
-class Withheld:
+class Withheld(Struct, frozen=True):
     what: str
     reason: str
 
 
-@mutable
-class Brief:
+class Brief(Struct):
     kind: Literal["work", "session", "repository"]
     id: str
     project: str
     state: str = ""
     goal: str | None = None
-    plan: list[str] = field(default_factory=list)  # the approved plan's steps
-    changed_paths: list[str] = field(default_factory=list)
-    failed_attempts: list[str] = field(default_factory=list)
+    plan: list[str] = []  # the approved plan's steps
+    changed_paths: list[str] = []
+    failed_attempts: list[str] = []
     last_failure: str | None = None
     next_action: str = ""
     confidence: float = 0
-    memory: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # on the brief's own quality
-    feedback: dict[str, int] = field(default_factory=dict)
-    withheld: list[Withheld] = field(default_factory=list)
+    memory: list[str] = []
+    notes: list[str] = []  # on the brief's own quality
+    feedback: dict[str, int] = {}
+    withheld: list[Withheld] = []

@@ -5,7 +5,6 @@ from dataclasses import field
 from pathlib import PurePosixPath
 from typing import Literal
 
-from devplane.schemas.findings import Findings
 from devplane.schemas.leanclass import record
 from devplane.schemas.toml_reader import Document, Problem, Seconds
 
@@ -90,6 +89,13 @@ class GitHub:
     pull_request: bool = False
     draft: bool = True
     ready_label: str | None = None
+
+
+@record
+class Findings:
+    back_to: str
+    max: int = 1
+    only: list[str] = field(default_factory=list)
 
 
 @record

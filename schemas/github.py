@@ -1,27 +1,24 @@
-"""Records of what is on GitHub. Their text is anybody's. New fields need defaults."""
+"""Records of what is on GitHub. Their text is anybody's. A new field needs a default."""
 
-from dataclasses import field
 from typing import Literal
 
-from devplane.schemas.leanclass import record
+from msgspec import Struct
 
 Cause = Literal["", "no_gh", "no_login", "no_remote", "rejected", "rate_limit", "offline", "other"]
 Checks = Literal["none", "pending", "passed", "failed"]
 Review = Literal["none", "required", "approved", "changes_requested"]
 
 
-@record
-class Issue:
+class Issue(Struct, frozen=True):
     number: int
     title: str
     url: str
     author: str = ""
-    labels: list[str] = field(default_factory=list)
+    labels: list[str] = []
     body: str = ""  # bounded, and only fetched to start work
 
 
-@record
-class PullRequest:
+class PullRequest(Struct, frozen=True):
     """A piece of work's, from before it has been opened. Or, in a list, anybody's."""
 
     number: int = 0
@@ -33,9 +30,9 @@ class PullRequest:
     draft: bool = False
     head: str = ""
     checks: Checks = "none"
-    failing: list[str] = field(default_factory=list)
+    failing: list[str] = []
     review: Review = "none"
-    reviewers: dict[str, Review] = field(default_factory=dict)  # each one's standing verdict
+    reviewers: dict[str, Review] = {}  # each one's standing verdict
     review_key: str = ""  # changes with each new request for changes
     conflicts: bool = False
 

@@ -15,6 +15,7 @@ class Layout:
         self.machine_policy = root / "policy.toml"
         self.agents = root / "agents.toml"
         self.launcher = root / "hook.sh"
+        self.stand_in = root / "hook-broken.sh"
         self.hook_socket = root / "hook.sock"
         self.journal = root / "accepted-decisions.jsonl"
         self.otlp_port = root / "otlp-port"
@@ -24,7 +25,7 @@ class Layout:
         self.evidence = root / "evidence"
         self.snoozes = root / "snoozed"
         self.roster = root / "cache/claude-agents.json"
-        self.checks = root / "cache/checks.json"
+        self.examination = root / "cache/checks.json"
         self.notified = root / "run/notified.json"
         self.port_trouble = root / "run/otlp-port.error"
         self.logs = root / "logs"
@@ -50,7 +51,8 @@ class Layout:
     def launcher_targets(self) -> list[Path]:
         """The interpreter and the entry file that the launcher names."""
         words = shlex.split(self.launcher.read_text("utf-8", "surrogateescape"), comments=True)
-        return [Path(word.partition("=")[2]) for word in words[:2]]
+        named = [word for word in words if word.startswith(("devplane_python=", "devplane_entry="))]
+        return [Path(word.partition("=")[2]) for word in named]
 
     def log(self, actor: str) -> Path:
         return self.logs / f"{actor}.log"

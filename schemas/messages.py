@@ -1,99 +1,105 @@
 """Every request and announcement. Each request is safe to deliver more than once."""
 
-from dataclasses import field
+from msgspec import Struct
 
 from devplane.schemas.config import Kind
 from devplane.schemas.github import Issue, PullRequest
-from devplane.schemas.leanclass import record
 from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.plans import Critique
 from devplane.schemas.records import Event, Note, Sighting
-from devplane.schemas.wire import Announcement, Request
-from devplane.schemas.work import (
-    Bounds,
-    GateReport,
-    Opened,
-    Question,
-    TurnResult,
-    Usage,
-    Verb,
-    Work,
-)
+from devplane.schemas.wire import Announcement, Reply, Request
+from devplane.schemas.work.budget import Bounds, Usage
+from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.record import Verb, Work
+from devplane.schemas.work.state import Question
+from devplane.schemas.work.talk import Opened, TurnResult
 
 
-@record
-class Ping(Request[int]):
+class ToStore(Request[Reply], frozen=True):
+    actor = "store"
+
+
+class ToPolicy(Request[Reply], frozen=True):
+    actor = "policy"
+
+
+class ToGates(Request[Reply], frozen=True):
+    actor = "gates"
+
+
+class ToDriver(Request[Reply], frozen=True):
+    actor = "driver"
+
+
+class ToWork(Request[Reply], frozen=True):
+    actor = "work"
+
+
+class ToGitHub(Request[Reply], frozen=True):
+    actor = "github"
+
+
+class Ping(Request[int], frozen=True):
     """Any actor answers with its process id."""
 
 
-@record
-class Committed(Announcement):
+class Committed(Announcement, frozen=True):
     """Something has changed. The store has events up to this number, if one is given."""
 
     sequence: int = 0
-    work_ids: list[str] = field(default_factory=list)  # those whose record or events changed
+    work_ids: list[str] = []  # those whose record or events changed
 
 
-@record
-class RecordSightings(Request[None], actor="store"):
+class RecordSightings(ToStore[None], frozen=True):
     sightings: list[Sighting]
-    observations: list[Observation] = field(default_factory=list)
+    observations: list[Observation] = []
 
 
-@record
-class RecordMeasures(Request[None], actor="store"):
+class RecordMeasures(ToStore[None], frozen=True):
     measures: list[Measure]
     answers: list[Observation]
 
 
-@record
-class FilePending(Request[None], actor="store"):
+class FilePending(ToStore[None], frozen=True):
     """File what is in the broker's journal, and what the hooks could not deliver."""
 
 
-@record
-class SaveWork(Request[None], actor="store"):
+class SaveWork(ToStore[None], frozen=True):
     """Ignored unless the revision is newer than the stored one."""
 
     work: Work
     notes: list[Note]
 
 
-@record
-class AddNotes(Request[None], actor="store"):
+class AddNotes(ToStore[None], frozen=True):
     id: str
     work_id: str
     notes: list[Note]
 
 
-@record
-class LoadWork(Request[list[Work]], actor="store"):
+class LoadWork(ToStore[list[Work]], frozen=True):
     """One piece of work, or with no id all that are not closed."""
 
     work_id: str = ""
 
 
-@record
-class Progress:
+class Progress(Struct, frozen=True):
     work: Work
     events: list[Event]
     more: bool
 
 
-@record
-class ReadProgress(Request[Progress], actor="store"):
+class ReadProgress(ToStore[Progress], frozen=True):
     work_id: str
     after: int
 
 
-@record
-class ToolCall:
+class ToolCall(Struct, frozen=True):
     tool: str
     input: dict[str, object]
 
 
-@record
-class Judge(Request[Sighting], actor="policy"):
+class Judge(ToPolicy[Sighting], frozen=True):
     """Decide and record a driven agent's request, which may amount to several calls."""
 
     work_id: str
@@ -112,46 +118,41 @@ class Judge(Request[Sighting], actor="policy"):
     id: str = ""  # of the sighting, so that a repeat across a restart is filed once
 
 
-@record
-class RunGate(Request[None], actor="gates"):
+class RunGate(ToGates[None], frozen=True):
     """Begins it, in place of any run for the same work. JoinGate has the report."""
 
     work_id: str
     directory: str
     commands: list[str]
     timeout: float
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
     sandbox: bool = False  # the rest is for that
     repository: str = ""
     git_dir: str = ""
-    withhold: list[str] = field(default_factory=list)
+    withhold: list[str] = []
     subfolder: str = ""
     key: str = ""
 
 
-@record
-class JoinGate(Request[GateReport | None], actor="gates"):
+class JoinGate(ToGates[GateReport | None], frozen=True):
     """Waits for the run with this key. None if there is none, as when a restart cut it short."""
 
     work_id: str
     key: str
 
 
-@record
-class StopGate(Request[None], actor="gates"):
+class StopGate(ToGates[None], frozen=True):
     work_id: str
 
 
-@record
-class OpenSession(Request[Opened], actor="driver"):
+class OpenSession(ToDriver[Opened], frozen=True):
     """Start the agent of the work's current step, and reload its conversation if it has one."""
 
     work: Work
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class RunTurn(Request[TurnResult], actor="driver"):
+class RunTurn(ToDriver[TurnResult], frozen=True):
     """Asking again with the same serial joins the turn."""
 
     work_id: str
@@ -162,31 +163,27 @@ class RunTurn(Request[TurnResult], actor="driver"):
     brief: str = ""  # left out of the transcript, so that forgetting a memory erases it
 
 
-@record
-class FreezeAgent(Request[None], actor="driver"):
+class FreezeAgent(ToDriver[None], frozen=True):
     """Until its next turn, so that nothing it left running can change what a gate sees."""
 
     work_id: str
 
 
-@record
-class Reattach(Request[dict[str, str] | None], actor="driver"):
+class Reattach(ToDriver[dict[str, str] | None], frozen=True):
     """The environment of the work's live agent, if it has one. It is never stored."""
 
     work_id: str
 
 
-@record
-class CloseSession(Request[None], actor="driver"):
+class CloseSession(ToDriver[None], frozen=True):
     work_id: str
 
 
-@record
-class StartWork(Request[Work], actor="work"):
+class StartWork(ToWork[Work], frozen=True):
     work_id: str
     repository: str
     title: str
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
     kind: Kind = "quick"
     agent: str = ""
     accept_edits: bool = False
@@ -197,127 +194,111 @@ class StartWork(Request[Work], actor="work"):
     sandbox: bool = False
 
 
-@record
-class CommandWork(Request[Work], actor="work"):
+class CommandWork(ToWork[Work], frozen=True):
     """`id` names this command, so that one repeated across a restart is carried out once."""
 
     id: str
     work_id: str
     verb: Verb
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
     text: str = ""
     force: bool = False
     serial: int | None = None  # of the state that the person saw, if it must still stand
     agent: str = ""  # that takes over, for a handoff
 
 
-@record
-class SweepWork(Request[None], actor="work"):
+class SweepWork(ToWork[None], frozen=True):
     """End any work whose worktree has vanished."""
 
 
-@record
-class ReportTurn(Request[None], actor="work"):
+class ReportTurn(ToWork[None], frozen=True):
     work_id: str
     serial: int
     usage: Usage
     stalled: bool
 
 
-@record
-class AskPerson(Request[bool | None], actor="work"):
+class AskPerson(ToWork[bool | None], frozen=True):
     """Answers, however much later, with the person's decision, or None if the turn ended first."""
 
     work_id: str
     question: Question
 
 
-@record
-class AnswerQuestion(Request[None], actor="work"):
+class AnswerQuestion(ToWork[None], frozen=True):
     work_id: str
     question_id: str
     allow: bool
 
 
-@record
-class EditPlan(Request[Work], actor="work"):
+class EditPlan(ToWork[Work], frozen=True):
     id: str
     work_id: str
     base: str  # the revision that was edited, which must still be the last
     text: str
 
 
-@record
-class ApprovePlan(Request[Work], actor="work"):
+class ApprovePlan(ToWork[Work], frozen=True):
     """Only `devplane plan approve` sends this."""
 
     id: str
     work_id: str
     sha256: str
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class CritiquePlan(Request[Critique], actor="work"):
+class CritiquePlan(ToWork[Critique], frozen=True):
     work_id: str
     agent: str
     seconds: float
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class Consult(Request[str], actor="driver"):
+class Consult(ToDriver[str], frozen=True):
     agent: str
     argv: list[str]
     prompt: str
     seconds: float
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class ReportPull(Request[None], actor="work"):
+class ReportPull(ToWork[None], frozen=True):
     work_id: str
     pull: PullRequest
 
 
-@record
-class Publish(Request[None], actor="github"):
+class Publish(ToGitHub[None], frozen=True):
     """Push the work if it is ready, and look at its pull request."""
 
     work_id: str
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class Feedback:
+class Feedback(Struct, frozen=True):
     text: str = ""
     review_key: str = ""
 
 
-@record
-class ReadFeedback(Request[Feedback], actor="github"):
+class ReadFeedback(ToGitHub[Feedback], frozen=True):
     repository: str
     number: int
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class ReadIssue(Request[Issue], actor="github"):
+class ReadIssue(ToGitHub[Issue], frozen=True):
     repository: str
     number: int
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class ListIssues(Request[list[Issue]], actor="github"):
+class ListIssues(ToGitHub[list[Issue]], frozen=True):
     repository: str
     limit: int
     label: str
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]
 
 
-@record
-class ListPulls(Request[list[PullRequest]], actor="github"):
+class ListPulls(ToGitHub[list[PullRequest]], frozen=True):
     repository: str
     limit: int
-    environment: dict[str, str] = field(repr=False)
+    environment: dict[str, str]

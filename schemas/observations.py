@@ -5,8 +5,9 @@ import logging
 from collections.abc import Iterable
 from typing import Literal, TypeVar
 
-from devplane.schemas.codec import structure
-from devplane.schemas.leanclass import mutable, record
+from msgspec import Struct, convert
+from msgspec.structs import astuple
+
 from devplane.schemas.records import Sighting
 
 Kind = Literal[
@@ -27,8 +28,7 @@ Report = TypeVar("Report", Sighting, "Observation")
 log = logging.getLogger(__name__)
 
 
-@record
-class Observation:
+class Observation(Struct, frozen=True):
     id: str
     at: float
     kind: Kind
@@ -45,8 +45,7 @@ class Observation:
     vendor_log: str = ""
 
 
-@mutable
-class Measure:
+class Measure(Struct):
     """Usage. `id` names a quantity that only grows, so a repeat adds just what is new."""
 
     id: str
@@ -66,7 +65,7 @@ def _storable(report: Report) -> Report:
     """JSON holds more than msgpack and SQLite do, and one such record would hold up the rest."""
     if not 0 <= report.at < LATEST:
         raise ValueError(f"{report.at} is not a time")
-    "".join(each for each in vars(report).values() if isinstance(each, str)).encode()
+    "".join(each for each in astuple(report) if isinstance(each, str)).encode()
     return report
 
 
@@ -77,9 +76,9 @@ def read_lines(lines: Iterable[bytes]) -> tuple[list[Sighting], list[Observation
         try:
             fields = json.loads(line)
             if isinstance(fields, dict) and "kind" in fields:
-                observations.append(_storable(structure(Observation, fields)))
+                observations.append(_storable(convert(fields, Observation)))
             else:
-                sightings.append(_storable(structure(Sighting, fields)))
+                sightings.append(_storable(convert(fields, Sighting)))
         except (ValueError, RecursionError) as error:
             log.warning("skipped a record that cannot be read: %s", error)
     return sightings, observations

@@ -1,28 +1,24 @@
 """The record of a piece of work's plan. Its text is in files of its own, named by their hash."""
 
-from dataclasses import field
 from typing import Literal
 
-from devplane.schemas.leanclass import record
+from msgspec import Struct
 
 
-@record
-class PlanStep:
+class PlanStep(Struct, frozen=True):
     text: str
     names: list[str]  # whatever in it could be a path
     files: list[str]  # those of them that plainly are
     gates: list[str]  # the gates that it names, or whose commands it quotes
 
 
-@record
-class Revision:
+class Revision(Struct, frozen=True):
     sha256: str
     at: float
     by: Literal["agent", "person"]
 
 
-@record
-class Draft:
+class Draft(Struct, frozen=True):
     """A revision that has been published, and what it says."""
 
     revision: Revision
@@ -30,8 +26,15 @@ class Draft:
     open_questions: list[str]
 
 
-@record
-class Approval:
+class Surveyed(Struct, frozen=True):
+    """A look at the worktree that a plan is for."""
+
+    tree: str
+    fingerprint: str
+    changed: str = ""  # since the plan's own fingerprint, in words
+
+
+class Approval(Struct, frozen=True):
     sha256: str
     worktree: str
     fingerprint: str
@@ -39,23 +42,21 @@ class Approval:
     used: bool = False  # whether the run that it was given for has begun
 
 
-@record
-class Critique:
+class Critique(Struct, frozen=True):
     sha256: str
     agent: str
     text: str
 
 
-@record
-class Plan:
+class Plan(Struct, frozen=True):
     tree: str = ""  # that it is made for
     fingerprint: str = ""  # of that tree, the branch, and the ignored files
-    revisions: list[Revision] = field(default_factory=list)
-    steps: list[PlanStep] = field(default_factory=list)
-    open_questions: list[str] = field(default_factory=list)
+    revisions: list[Revision] = []
+    steps: list[PlanStep] = []
+    open_questions: list[str] = []
     critique: Critique | None = None
     approval: Approval | None = None
-    checkpoints: dict[str, list[str]] = field(default_factory=dict)  # path: entry before, after
+    checkpoints: dict[str, list[str]] = {}  # path: entry before, after
 
     @property
     def sha256(self) -> str:

@@ -1,9 +1,8 @@
-"""What is stored. New fields need defaults, since older rows lack them."""
+"""What is stored. A new field needs a default."""
 
-from dataclasses import field
 from typing import Literal
 
-from devplane.schemas.leanclass import mutable, record
+from msgspec import Struct
 
 VerdictName = Literal["deny", "ask", "allow", "none"]
 Channel = Literal[
@@ -13,8 +12,7 @@ Level = Literal["critical", "high", "normal"]
 Tone = Literal["plain", "good", "warn", "bad", "quiet"]
 
 
-@record
-class Advice:
+class Advice(Struct, frozen=True):
     """What would end a prompt."""
 
     unruled: list[str]  # the parts of the call that no rule covers
@@ -23,8 +21,7 @@ class Advice:
     note: str = ""  # why no grant would do, or what else it takes
 
 
-@record
-class Sighting:
+class Sighting(Struct, frozen=True):
     """One host's view of one tool call. Several sightings of a call make one decision."""
 
     id: str
@@ -47,8 +44,7 @@ class Sighting:
     unwatched: bool = False  # the data policy keeps only its verdict
 
 
-@record
-class Decision:
+class Decision(Struct, frozen=True):
     id: int
     at: float
     verdict: VerdictName
@@ -65,8 +61,7 @@ class Decision:
     work_id: str | None
 
 
-@record
-class Note:
+class Note(Struct, frozen=True):
     """A line of progress. `text` may hold anything that an agent or a gate wrote."""
 
     label: str
@@ -74,16 +69,14 @@ class Note:
     tone: Tone = "plain"
 
 
-@record
-class Event:
+class Event(Struct, frozen=True):
     sequence: int
     at: float
     work_id: str
     note: Note
 
 
-@record
-class InboxItem:
+class InboxItem(Struct, frozen=True):
     id: str
     kind: str
     level: Level
@@ -101,13 +94,12 @@ class InboxItem:
     answerable: bool = False
     tool: str = ""
     subject: str = ""
-    unruled: list[str] = field(default_factory=list)
-    rules: list[str] = field(default_factory=list)
-    wider_rules: list[str] = field(default_factory=list)
+    unruled: list[str] = []
+    rules: list[str] = []
+    wider_rules: list[str] = []
 
 
-@mutable
-class ActorStatus:
+class ActorStatus(Struct):
     name: str
     pid: int | None = None
     state: Literal["starting", "running", "restarting", "crashing", "stopped", "off"] = "starting"
@@ -115,8 +107,7 @@ class ActorStatus:
     detail: str = ""
 
 
-@record
-class DaemonStatus:
+class DaemonStatus(Struct, frozen=True):
     pid: int
     broker_port: int
     url: str

@@ -1,17 +1,16 @@
-"""The record of an agent's session. New fields need defaults, since older rows lack them."""
+"""The record of an agent's session. A new field needs a default."""
 
-from dataclasses import field
 from typing import Literal
 
-from devplane.schemas.leanclass import mutable
+from msgspec import Struct
+
 from devplane.schemas.records import Advice
 
 # `unknown` is a session that has been heard from, but whose process cannot be watched.
 State = Literal["working", "waiting", "idle", "failed", "lost", "ended", "unknown"]
 
 
-@mutable
-class Tally:
+class Tally(Struct):
     turns: int = 0
     input: int = 0
     output: int = 0
@@ -19,8 +18,7 @@ class Tally:
     usd: float | None = None  # None until a cost is reported
 
 
-@mutable
-class Action:
+class Action(Struct):
     """A call that a session has begun, or for which it waits on a person."""
 
     at: float
@@ -33,8 +31,7 @@ class Action:
     advice: Advice | None = None
 
 
-@mutable
-class Session:
+class Session(Struct):
     id: str
     vendor: str
     started_at: float
@@ -50,11 +47,11 @@ class Session:
     vendor_log: str = ""  # where the vendor notes an interrupt, if no hook does
     reports_turns: bool = False  # whether its hooks say when a turn ends
     call: Action | None = None
-    waits: list[Action] = field(default_factory=list)
+    waits: list[Action] = []
     error: str = ""
-    denials: list[float] = field(default_factory=list)  # the times of the latest, this turn
+    denials: list[float] = []  # the times of the latest, this turn
     denied_by: str = ""
-    tallies: dict[str, Tally] = field(default_factory=dict)  # by source
+    tallies: dict[str, Tally] = {}  # by source
 
     @property
     def shown_state(self) -> State:

@@ -49,8 +49,8 @@ STORES = {
     "trust": ("trust.json trust.damaged", "the paths of trusted repositories", UNTIL_UNINSTALL),
     "last good rules": ("last-good", "the rules that each file last loaded with", UNTIL_UNINSTALL),
     "connections": (
-        "connections.json otlp-port hook.sh",
-        "what `connect` changed, the telemetry port, and the hook's launcher",
+        "connections.json otlp-port hook.sh hook-broken.sh",
+        "what `connect` changed, the telemetry port, and the hook's two scripts",
         UNTIL_UNINSTALL,
     ),
     "snoozes": ("snoozed", "the ids of snoozed and dismissed inbox items", "until each expires"),

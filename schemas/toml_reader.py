@@ -1,9 +1,7 @@
 """Reading TOML into dataclasses, with every mistake tied to its line. Standard library only."""
 
-import codecs
 import dataclasses
 import difflib
-import math
 import re
 import tomllib
 import types
@@ -12,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, NewType, TypeVar
 
 from devplane.schemas.slips import NOT_UTF8, explained
+from devplane.schemas.text import decode, seconds_in
 from devplane.schemas.toml_lines import KeyPath, Locator, unwrap_inline_tables
 
 MAX_BYTES = 1_000_000
@@ -19,8 +18,6 @@ MAX_BYTES = 1_000_000
 Seconds = NewType("Seconds", float)
 Model = TypeVar("Model")
 
-DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|d|h|m|s)\s*")
-UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 SYNONYMS = {"deny": "never_auto", "ask": "always_ask", "allow": "auto_allow"}  # Claude Code's
 MACHINE_ONLY = {
     "sandbox": "~/.devplane/policy.toml, or write sandbox = true under [gates]",
@@ -51,12 +48,6 @@ class ConfigError(Exception):
     def __init__(self, problems: list[Problem]) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
-
-
-def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8 with or without a byte-order mark, or marked UTF-16."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Document:
@@ -165,13 +156,8 @@ class Document:
         self.report((*path, key), f"unknown key {dotted((*path, key))}; {hint}")
 
     def _duration(self, value: object, path: KeyPath) -> float:
-        text = str(value).strip().lower() if type(value) in (int, float, str) else ""
-        if re.fullmatch(r"\d+(\.\d+)?", text):
-            text += "s"
-        if text and not DURATION.sub("", text):
-            seconds = sum(float(n) * UNIT_SECONDS[unit] for n, unit in DURATION.findall(text))
-            if math.isfinite(seconds):
-                return seconds
+        if type(value) in (int, float, str) and (seconds := seconds_in(str(value))) is not None:
+            return seconds
         self.report(path, f'{dotted(path)} must be a duration such as "30s", "10m" or "1h30m"')
         return 0
 

@@ -4,35 +4,35 @@ import typing
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import ormsgpack
-
-from devplane.schemas.codec import MalformedError, structure
-from devplane.schemas.leanclass import record
+from msgspec import Struct, ValidationError, convert, to_builtins
 
 # Raised only when an old peer would misread a message. Adding a field with a default is free.
-PROTOCOL = 1
+PROTOCOL = 2
 MAX_MESSAGE_BYTES = 64_000_000
 
 Reply = TypeVar("Reply")
 T = TypeVar("T")
 
 
-class Request(Generic[Reply]):
+class Request(Struct, Generic[Reply], frozen=True):
     """Subclasses name the actor that answers, and the type of its reply."""
 
-    actor: ClassVar[str]
+    actor: ClassVar[str] = ""
     reply_type: ClassVar[Any]
 
-    def __init_subclass__(cls, actor: str = "") -> None:
-        cls.actor = actor
+    def __init_subclass__(cls) -> None:
         cls.reply_type = typing.get_args(cls.__orig_bases__[0])[0]  # type: ignore[attr-defined]
 
+    def __repr__(self) -> str:
+        """Without its fields, which may hold a shell's secrets."""
+        return f"{type(self).__name__}(…)"
 
-class Announcement:
+
+class Announcement(Struct, frozen=True):
     """Published to every subscriber. It may be lost, so it only ever says "look again"."""
 
 
-@record
-class Header:
+class Header(Struct, frozen=True):
     kind: Literal["request", "reply", "refusal", "failure", "absent", "announce", "subscribe"]
     name: str = ""  # of the message's class
     id: str = ""
@@ -43,11 +43,11 @@ class Header:
 
 
 def pack(value: object) -> bytes:
-    return ormsgpack.packb(value)
+    return ormsgpack.packb(to_builtins(value))
 
 
 def unpack(kind: type[T], data: bytes) -> T:
     try:
-        return structure(kind, ormsgpack.unpackb(data))
+        return convert(ormsgpack.unpackb(data), kind)
     except ormsgpack.MsgpackDecodeError as error:
-        raise MalformedError(f"not msgpack: {error}") from None
+        raise ValidationError(f"not msgpack: {error}") from None

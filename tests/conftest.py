@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import tempfile
 from pathlib import Path
@@ -11,8 +10,10 @@ from devplane.ops.control import startstop
 from devplane.schemas.layout import Layout
 from support import sealed
 from support.engine import Bench
+from support.github import GH, GitHub
 from support.machine import Machine
 from support.model import Model
+from support.selection import FULL, needs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,8 +22,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, request):
     machine = Machine(tmp_path)
+    machine.is_warm = not FULL and not request.node.get_closest_marker("cold")
     yield machine
     startstop.stop(Layout(machine.state))
 
@@ -31,6 +33,16 @@ def machine(tmp_path):
 def connected(machine):
     machine.cli("connect", "claude", "--yes")
     return machine
+
+
+@pytest.fixture
+def github(machine):
+    needs(GH)
+    github = GitHub(machine)
+    yield github
+    machine.cli("stop")
+    github.shutdown()
+    github.server_close()
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +66,7 @@ def pytest_pyfunc_call(pyfuncitem):
     if pyfuncitem.get_closest_marker("sealed") and not os.environ.get(sealed.INSIDE):
         if pyfuncitem.get_closest_marker("sealed").kwargs.get("agents", True):
             sealed.require_agents()
-        sealed.require([] if shutil.which("bwrap") else ["bubblewrap"])
+        needs("bwrap")
         sealed.run_sealed(pyfuncitem.nodeid)
         return True
     return None

@@ -4,25 +4,23 @@ import asyncio
 import os
 import re
 import secrets
-from dataclasses import dataclass
 from typing import Literal, cast
 
 from aiohttp import web
 
 from devplane.actors.board.feed import Feed
-from devplane.actors.board.incoming import RefusedError, body, refusing
+from devplane.actors.board.incoming import Body, RefusedError, body, refusing
 from devplane.actors.board.reads import find_work, read
-from devplane.actors.board.summaries import APPROVABLE
 from devplane.actors.shared.inbox import snoozes
 from devplane.actors.shared.inbox.items import inbox
-from devplane.actors.shared.system.text import is_text
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.config import Kind
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AnswerQuestion, CommandWork, StartWork
 from devplane.schemas.records import InboxItem
+from devplane.schemas.text import is_text
 from devplane.schemas.wire import Reply, Request
-from devplane.schemas.work import Verb, Work
+from devplane.schemas.work.record import Verb, Work
 
 REQUEST_SECONDS = 60
 MAX_MESSAGE = 100_000
@@ -30,19 +28,16 @@ MAX_ISSUE = 999_999_999
 PLAN_TOOL = "ExitPlanMode"
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Body):
     answer: Literal["allow", "deny"]
 
 
-@dataclass(frozen=True)
-class Snooze:
+class Snooze(Body):
     seconds: int = 3_600
     kind: str = ""  # one piece of work can raise items of several kinds under its id
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(Body):
     repository: str
     title: str = ""
     kind: Kind = "quick"
@@ -54,14 +49,12 @@ class Start:
     key: str = ""
 
 
-@dataclass(frozen=True)
-class Say:
+class Say(Body):
     text: str
     key: str = ""
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Body):
     serial: int | None = None  # of the state that the person saw
 
 
@@ -126,11 +119,8 @@ class Actions:
         seen, verb = await body(request, Move), cast(Verb, request.match_info["verb"])
         work = await find_work(self._layout, request.match_info["id"])
         serial = seen.serial
-        if verb == "approve":
-            # Named one by one, so that no other kind of approval ever reaches this route.
-            if work.attention not in APPROVABLE:
-                raise RefusedError(409, f"{work.id} is not waiting for an approval from the board")
-            serial = work.serial if serial is None else serial  # what was just checked must stand
+        if verb == "approve" and serial is None:  # it is for this step, and not a later one
+            serial = work.serial
         command = CommandWork(_key(""), work.id, verb, _environment(), serial=serial)
         return _outcome(await self._ask(command))
 

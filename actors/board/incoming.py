@@ -1,21 +1,24 @@
 """Reading a request's parameters and body, and refusing what does not fit."""
 
 import contextlib
-import dataclasses
-import json
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar
 
+import msgspec
 from aiohttp import web
 
-from devplane.actors.shared.system.text import is_text
 from devplane.broker.endpoint import NoAnswerError
-from devplane.schemas.codec import MalformedError, structure
 from devplane.schemas.errors import UserError
 
 MAX_BODY = 1_000_000
-Body = TypeVar("Body")
+
+
+class Body(msgspec.Struct, forbid_unknown_fields=True):
+    """Unlike a message, it refuses an unknown field: `force` must not seem to have worked."""
+
+
+AnyBody = TypeVar("AnyBody", bound=Body)
 
 
 class RefusedError(Exception):
@@ -51,29 +54,14 @@ def moment(request: web.Request, name: str) -> float | None:
     raise RefusedError(400, f"{name} is a time, in seconds since 1970")
 
 
-async def body(request: web.Request, kind: type[Body]) -> Body:
-    """Unlike a message's, an unknown field is refused: `force` must not seem to have worked."""
+async def body(request: web.Request, kind: type[AnyBody]) -> AnyBody:
     try:
-        given = json.loads(await request.read() or b"{}")
-    except (ValueError, RecursionError):
-        given = None
-    if not isinstance(given, dict):
-        raise RefusedError(400, "send a JSON object as the body")
-    types = get_type_hints(kind)
-    for name, value in given.items():
-        if name not in types:
-            raise RefusedError(400, f"there is no field {name!r}. It takes {', '.join(types)}.")
-        _check_field(name, types[name], value)
-    for each in dataclasses.fields(kind):  # type: ignore[arg-type]
-        if each.name not in given and each.default is dataclasses.MISSING:
-            raise RefusedError(400, f"the field {each.name} is missing")
-    return kind(**given)
-
-
-def _check_field(name: str, kind: Any, value: object) -> None:
-    try:
-        structure(kind, value)
-    except MalformedError as error:
-        raise RefusedError(400, f"{name}: {error}") from None
-    if isinstance(value, str) and ("\0" in value or not is_text(value)):
-        raise RefusedError(400, f"{name} holds a NUL or half a surrogate pair. Remove it.")
+        # It refuses half a surrogate pair, which nothing further on could carry.
+        given = msgspec.json.decode(await request.read() or b"{}", type=kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        fields = ", ".join(kind.__struct_fields__)
+        raise RefusedError(400, f"{error}. Send a JSON object. It takes {fields}.") from None
+    for name, value in msgspec.structs.asdict(given).items():
+        if isinstance(value, str) and "\0" in value:
+            raise RefusedError(400, f"{name} holds a NUL. Remove it.")
+    return given

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from devplane.schemas.work import Flag
+from devplane.schemas.work.checks import Flag
 
 MAX_FILES, MAX_LINES, MAX_LINE = 1_000, 20_000, 2_000
 HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")

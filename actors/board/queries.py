@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any, get_args
 
 from aiohttp import web
+from msgspec import to_builtins
 
 from devplane.actors.board import health, patches, setup, spend
 from devplane.actors.board.feed import Feed
@@ -44,7 +44,9 @@ class Queries:
         snoozed = bool(whole_number(request, "snoozed", 0, 0, 1))
 
         def views(reader: Reader) -> object:
-            return list(map(asdict, inbox(reader, self._layout, snoozed=snoozed, is_stale=on_disk)))
+            return list(
+                map(to_builtins, inbox(reader, self._layout, snoozed=snoozed, is_stale=on_disk))
+            )
 
         return await self._answer(views)
 
@@ -60,7 +62,7 @@ class Queries:
 
         def rows(reader: Reader) -> object:
             with refusing(404):
-                return list(map(asdict, audit.search(reader, wanted, limit)))
+                return list(map(to_builtins, audit.search(reader, wanted, limit)))
 
         return await self._answer(rows)
 
@@ -108,12 +110,12 @@ class Queries:
         work = await find_work(self._layout, request.match_info["id"])
         with refusing(409):
             patch = await asyncio.to_thread(work_diff, work, self._layout)
-        return web.json_response(await asyncio.to_thread(patches.parse, patch, work.flags))
+        return web.json_response(await asyncio.to_thread(patches.parse, patch, work.checks.flags))
 
     async def brief(self, request: web.Request) -> web.Response:
         work = await find_work(self._layout, request.match_info["id"])
         brief = await asyncio.to_thread(export.of_work, work, self._layout, export.BOARD)
-        return web.json_response(asdict(brief))
+        return web.json_response(to_builtins(brief))
 
     async def plan(self, request: web.Request) -> web.Response:
         work = await find_work(self._layout, request.match_info["id"])

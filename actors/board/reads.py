@@ -7,7 +7,7 @@ from typing import TypeVar
 from devplane.actors.board.incoming import refusing
 from devplane.actors.shared.records.database import Reader, reading
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 T = TypeVar("T")
 

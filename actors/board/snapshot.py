@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from dataclasses import asdict
 from typing import Any
+
+from msgspec import to_builtins
 
 from devplane.actors.board import setup
 from devplane.actors.board.summaries import summary
@@ -12,7 +13,7 @@ from devplane.actors.shared.inbox.items import inbox
 from devplane.actors.shared.records.database import OPEN_WORK, Reader
 from devplane.actors.shared.sessions.sessions import current, session_view
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 MAX_CLOSED = 50
 LISTED = f"""
@@ -42,7 +43,7 @@ class Snapshots:
         folders = {each.project for each in sessions} | {w.repository for w in listed.values()}
         items = inbox(reader, self._layout, snoozed=True, is_stale=self._is_known_stale)
         topics = {
-            "inbox": list(map(asdict, items)),
+            "inbox": list(map(to_builtins, items)),
             "sessions": list(map(session_view, sessions)),
             "work": [self._row(listed[key], sequence) for key, _, sequence in rows],
             "marks": {

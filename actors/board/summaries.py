@@ -1,16 +1,17 @@
 """Work as the board shows it. Nothing here runs git, so a long list is cheap."""
 
-from dataclasses import asdict
 from typing import Any
 
+from msgspec import to_builtins
+
+from devplane.actors.shared import moves
 from devplane.actors.shared.git.trees import is_stale
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.views.work import links
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
-APPROVABLE = ("human_step", "review_exhausted", "ready_for_review")
-RETRIED = ("gate_failed", "run_failed", "review_exhausted")
+IN_A_TERMINAL: tuple[moves.Move, ...] = ("apply", "finish", "handoff")  # shown as commands to copy
 MAX_TEXT = 300
 
 
@@ -22,7 +23,7 @@ def summary(work: Work, verified: bool | None, home: Layout) -> dict[str, Any]:
         "kind": work.kind,
         "agent": work.agent,
         "repository": work.repository,
-        "worktree": work.worktree,
+        "worktree": work.checkout.worktree,
         "created_at": work.created_at,
         "phase": work.phase,
         "reason": work.reason[:MAX_TEXT],
@@ -30,8 +31,8 @@ def summary(work: Work, verified: bool | None, home: Layout) -> dict[str, Any]:
         "queued": work.stage == "queued",
         "parked_until": work.wake_at,
         "stalled": work.stalled,
-        "flags": list(map(asdict, work.flags)),
-        "changed_files": len(work.changed),
+        "flags": list(map(to_builtins, work.checks.flags)),
+        "changed_files": len(work.checks.changed),
         "cost_usd": work.usage.usd,
         **links(work),
         "verified": verified,
@@ -45,12 +46,13 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "serial": work.serial,
         "attention": work.attention,
         "waiting": len(work.questions),
-        "unsent_messages": work.messages,
+        "unsent_messages": work.talk.messages,
         "unpublished": _is_unpublished(work),
         "keeps_transcript": work.terms.keep_transcript,
         "pipeline": _pipeline(work),
         "budget": _budget(work),
         "actions": _actions(work, home),
+        "terminal_actions": [move for move in IN_A_TERMINAL if not moves.refusal(work, move)],
     }
 
 
@@ -59,8 +61,10 @@ def _is_unpublished(work: Work) -> bool:
     if work.pull is None:
         return False
     if work.pull.state == "merged":
-        return work.pull.landed != work.commit
-    return work.pull.described != work.commit or not (work.reviewable or work.phase == "done")
+        return work.pull.landed != work.checks.commit
+    return work.pull.described != work.checks.commit or not (
+        work.reviewable or work.phase == "done"
+    )
 
 
 def _pipeline(work: Work) -> list[dict[str, Any]]:
@@ -69,9 +73,9 @@ def _pipeline(work: Work) -> list[dict[str, Any]]:
     here = "failed" if work.phase == "failed" else "running" if work.active else "waiting"
 
     def state(index: int) -> str:
-        if is_through or index < work.cursor:
+        if is_through or index < work.pipeline.cursor:
             return "done"
-        return here if index == work.cursor and work.stage != "queued" else "ahead"
+        return here if index == work.pipeline.cursor and work.stage != "queued" else "ahead"
 
     return [
         {"name": s.name, "human": s.human, "agent": s.agent, "gate": s.gate, "state": state(index)}
@@ -81,7 +85,7 @@ def _pipeline(work: Work) -> list[dict[str, Any]]:
 
 def _budget(work: Work) -> dict[str, dict[str, float | None]]:
     """A renewal raises the limit by what had been spent."""
-    used, bounds, forgiven = work.usage, work.terms.bounds, work.forgiven
+    used, bounds, forgiven = work.usage, work.terms.bounds, work.budget.forgiven
 
     def meter(
         amount: float | None, bound: float | None, renewed: float | None
@@ -96,28 +100,21 @@ def _budget(work: Work) -> dict[str, dict[str, float | None]]:
 
 
 def _actions(work: Work, home: Layout) -> list[str]:
-    """What is worth offering. The work actor still has the last word on each."""
+    """Of the moves that it allows, those that are worth a button."""
+    following = moves.next_move(work)
     if work.removed or work.attention == "worktree_lost":
         return []
-    at_rest = work.stage == "idle"
-    is_cancelled, waits_on_plan = work.phase == "cancelled", work.attention == "plan_ready"
-    # Cancelled work that has a plan goes back to waiting on it.
-    has_more = bool(work.pending) or (
-        is_cancelled and work.is_plan_locked and bool(work.plan.revisions)
-    )
-    can_go_on = not (work.active or waits_on_plan) and (
-        has_more or work.attention == "review_exhausted"
-    )
-    is_published = at_rest and work.reviewable and work.terms.pull_request and bool(work.pull)
-    is_followed = is_published and may_push(work.repository, home)
-    is_refused = work.pull is not None and work.pull.state == "closed"
-    can_give_up = not is_cancelled and work.phase != "done" and (is_refused or not work.reviewable)
-    offered = {
-        "approve": at_rest and work.attention in APPROVABLE,
-        "retry": is_followed or (can_go_on and work.attention in RETRIED),
-        "resume": can_go_on and work.attention not in RETRIED,
-        "verify": at_rest and work.prepared and bool(work.terms.gates) and not work.is_plan_locked,
-        "cancel": can_give_up if at_rest else work.stage not in ("release", "remove"),
-        "say": work.prepared or not at_rest,
+    is_published = work.reviewable and work.terms.pull_request and work.pull is not None
+    was_turned_down = work.pull is not None and work.pull.state == "closed"
+    may_give_up = work.phase != "cancelled" and (was_turned_down or not work.reviewable)
+    worth: dict[moves.Move, bool] = {
+        "approve": True,
+        "retry": following == "retry"
+        or work.attention == "review_exhausted"
+        or (is_published and may_push(work.repository, home)),
+        "resume": following in ("resume", "wait"),
+        "verify": True,
+        "cancel": may_give_up if work.stage == "idle" else work.stage != "release",
+        "say": True,
     }
-    return [verb for verb, is_offered in offered.items() if is_offered]
+    return [move for move, is_worth in worth.items() if is_worth and not moves.refusal(work, move)]

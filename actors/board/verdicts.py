@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from devplane.actors.shared.git.trees import is_verified
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 LEAST_REST_SECONDS = 1
 REST_FACTOR = 20  # looking again takes at most a twentieth of the time
@@ -22,7 +22,7 @@ class Look:
 
 
 def needs_git(work: Work) -> bool:
-    return bool(work.commit) and work.is_green and not work.removed
+    return bool(work.checks.commit) and work.is_green and not work.removed
 
 
 class Verdicts:

@@ -9,7 +9,7 @@ from devplane.actors.shared.sandbox.agents import clear_after_crash
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
-from devplane.schemas.work import Opened, TurnResult
+from devplane.schemas.work.talk import Opened, TurnResult
 
 if TYPE_CHECKING:
     from devplane.actors.driver.session import Session

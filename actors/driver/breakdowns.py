@@ -1,6 +1,7 @@
 """Noticing that the model's request failed, which Codex and Copilot report as a finished turn."""
 
-from devplane.actors.driver.calls import Json, as_object, clean
+from devplane.actors.driver.calls import Json, as_object
+from devplane.schemas.text import well_formed
 
 MAX_SAID = 1_000
 
@@ -25,5 +26,5 @@ class Breakdown:
         """In the agent's words, or "" if the turn did not end on one."""
         by_copilot = self._agent == "copilot" and self._last_text.startswith("Error: ")
         if by_copilot or self._codex_status == "systemError":
-            return clean(self._last_text).strip() or "it gave no reason"
+            return well_formed(self._last_text).strip() or "it gave no reason"
         return ""

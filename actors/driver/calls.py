@@ -8,6 +8,7 @@ from typing import Any
 
 from devplane.hookclient.record import SUBJECT_PARAMETERS
 from devplane.schemas.messages import ToolCall
+from devplane.schemas.text import well_formed
 
 Json = dict[str, Any]
 
@@ -43,19 +44,16 @@ def as_objects(value: object) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def clean(text: object) -> str:
-    """JSON can carry half of a surrogate pair, which msgpack cannot."""
-    return str(text).encode("utf-8", "replace").decode()
-
-
 def tool_call(tool: str, parameters: Json) -> ToolCall:
     """With the parameters that a rule can match. File contents stay in the driver."""
     scalars: dict[str, object] = {
-        clean(key): value if isinstance(value, bool) else clean(str(value)[:MAX_VALUE])
+        well_formed(key): value if isinstance(value, bool) else well_formed(str(value)[:MAX_VALUE])
         for key, value in parameters.items()
         if isinstance(value, str | int | float) and key not in CONTENT_KEYS
     }
-    return ToolCall("TodoWrite" if tool in BOOKKEEPING else clean(tool)[:200] or "unknown", scalars)
+    return ToolCall(
+        "TodoWrite" if tool in BOOKKEEPING else well_formed(tool)[:200] or "unknown", scalars
+    )
 
 
 def subject(call: ToolCall) -> str:
@@ -81,7 +79,11 @@ def translate(call: Json, agent: str) -> Request:
         if place := re.match(r"\[in (.*?)\]", str(as_object(each.get("content")).get("text"))):
             cwd = place[1]
     return Request(
-        clean(call.get("toolCallId", ""))[:200], calls, exact, clean(cwd), _preview(call)
+        well_formed(call.get("toolCallId", ""))[:200],
+        calls,
+        exact,
+        well_formed(cwd),
+        _preview(call),
     )
 
 
@@ -155,4 +157,4 @@ def shortened(text: str, limit: int) -> str:
     rest = (
         f"\n[… and {len(text) - limit:,} more characters, not shown]" if len(text) > limit else ""
     )
-    return clean(text[:limit]) + rest
+    return well_formed(text[:limit]) + rest

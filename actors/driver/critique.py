@@ -5,13 +5,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from devplane.actors.driver.calls import Json, as_object, clean
+from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import without_tools
 from devplane.actors.driver.process import AgentProcess
 from devplane.actors.shared.system.text import bounded
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Consult
+from devplane.schemas.text import well_formed
 
 MAX_REPLY = 20_000
 
@@ -43,7 +44,7 @@ class Consultation:
             raise UserError(
                 f"{request.agent} gave no answer. Try again, or choose another with --agent."
             )
-        return bounded(clean(self.reply), MAX_REPLY)
+        return bounded(well_formed(self.reply), MAX_REPLY)
 
     async def _ask(self, folder: Path) -> None:
         request, send = self.request, self.process.request

@@ -8,7 +8,6 @@ from devplane.actors.driver.calls import (
     Json,
     Request,
     as_object,
-    clean,
     shortened,
     subject,
     tool_call,
@@ -16,6 +15,7 @@ from devplane.actors.driver.calls import (
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.hook import dialect_of
+from devplane.schemas.text import well_formed
 
 MAX_APPROVALS = 20
 
@@ -34,8 +34,11 @@ def read_hook(agent: str, payload: Json) -> Request:
     written = as_object(given).get("new_str") or as_object(given).get("file_text") or ""
     if "apply_patch" in (said.text("tool_name"), said.text("toolName")):
         written = given if isinstance(given, str) else as_object(given).get("command")
-    call_id, preview = clean(said.text("tool_use_id"))[:200], shortened(str(written), MAX_PREVIEW)
-    return Request(call_id, calls, True, clean(said.cwd()), preview)
+    call_id, preview = (
+        well_formed(said.text("tool_use_id"))[:200],
+        shortened(str(written), MAX_PREVIEW),
+    )
+    return Request(call_id, calls, True, well_formed(said.cwd()), preview)
 
 
 class Approvals:

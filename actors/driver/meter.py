@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from devplane.broker.clock import awake
-from devplane.schemas.work import Bounds, Usage, passed_bound
+from devplane.schemas.work.budget import Bounds, Usage, passed_bound
 
 
 class Meter:

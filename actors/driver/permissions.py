@@ -1,9 +1,10 @@
 """Deciding a driven agent's call: the policy actor first, then a person."""
 
-import dataclasses
 import posixpath
 import secrets
 import time
+
+from msgspec.structs import replace
 
 from devplane.actors.driver.calls import Request, shortened, subject
 from devplane.actors.driver.meter import Meter
@@ -14,7 +15,8 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AskPerson, Judge
 from devplane.schemas.records import Sighting
-from devplane.schemas.work import Question, Work
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import Question
 
 BY_PERSON, UNANSWERED = "person", "builtin:unanswered"
 MAX_SHOWN = 50_000
@@ -37,9 +39,9 @@ class Permissions:
             session=session,
             call_id=request.id,
             calls=request.calls,
-            worktree=work.worktree,
+            worktree=work.checkout.worktree,
             repository=work.repository,
-            cwd=posixpath.normpath(posixpath.join(work.worktree, request.cwd)),
+            cwd=posixpath.normpath(posixpath.join(work.checkout.worktree, request.cwd)),
             claude_folder=self.claude_folder,
             accept_edits=work.terms.accept_edits,
             reviews=work.step.findings is not None,
@@ -77,7 +79,7 @@ class Permissions:
             False: "a person refused it",
             None: "the turn ended first",
         }
-        answer = dataclasses.replace(
+        answer = replace(
             seen,
             id=secrets.token_hex(16),
             at=time.time(),

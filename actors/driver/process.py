@@ -6,7 +6,7 @@ import contextlib
 import psutil
 
 from devplane.actors.driver import freezing
-from devplane.actors.driver.calls import Json, as_object, clean
+from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.jsonrpc import Connection, MethodHandler, RequestError
 from devplane.actors.driver.launch import Launch
 from devplane.actors.driver.lines import MAX_MESSAGE_BYTES, Lines
@@ -15,6 +15,7 @@ from devplane.actors.shared.system import children
 from devplane.actors.shared.system.output import BoundedOutput
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
+from devplane.schemas.text import well_formed
 
 AUTHENTICATION_REQUIRED = -32000
 PARTING_SECONDS = 2
@@ -76,7 +77,7 @@ class AgentProcess:
         try:
             return as_object(await self._connection.send_request(method, parameters))
         except RequestError as error:
-            said = clean(f"{error} {error.data or ''}").strip()[:1000]
+            said = well_formed(f"{error} {error.data or ''}").strip()[:1000]
             if error.code == AUTHENTICATION_REQUIRED and "limit" not in said.lower():
                 how = (
                     BUILT_IN[self.name].login

@@ -8,7 +8,7 @@ from typing import Any
 from devplane.actors.driver import limits, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
-from devplane.actors.driver.calls import Json, as_object, clean
+from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import Launch, prepare
 from devplane.actors.driver.meter import Meter
@@ -25,7 +25,9 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import ReportTurn, RunTurn
-from devplane.schemas.work import Opened, TurnResult, Work
+from devplane.schemas.text import well_formed
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.talk import Opened, TurnResult
 
 OPENING_SECONDS, FETCHING_SECONDS = 120, 1_800
 TICK_SECONDS, REPORT_SECONDS, CANCEL_SECONDS = 0.25, 5, 5
@@ -58,7 +60,7 @@ class Session:
         patience = FETCHING_SECONDS if is_fetched(launch.argv) else OPENING_SECONDS
         if work.terms.sandbox:
             await asyncio.to_thread(self._confine, launch)
-        await self.process.start(launch, work.worktree, self._handle)
+        await self.process.start(launch, work.checkout.worktree, self._handle)
         try:
             async with clock.timeout_at(clock.awake() + patience):
                 return await self._greet(launch)
@@ -83,16 +85,18 @@ class Session:
         request = self.process.request
         ours = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
         theirs = await request("initialize", protocolVersion=1, clientCapabilities=ours)
-        place = {"cwd": self.work.worktree, "mcpServers": [], **launch.session_options}
+        place = {"cwd": self.work.checkout.worktree, "mcpServers": [], **launch.session_options}
         opened = None
-        if self.work.continues and as_object(theirs.get("agentCapabilities")).get("loadSession"):
+        if self.work.talk.continues and as_object(theirs.get("agentCapabilities")).get(
+            "loadSession"
+        ):
             with contextlib.suppress(AgentError):  # it has forgotten, so it is told the task again
                 opened = await request("session/load", sessionId=self.work.session, **place)
                 self.id = self.work.session
         reloaded = opened is not None
         if opened is None:
             opened = await request("session/new", **place)
-            self.id = clean(opened.get("sessionId") or "")
+            self.id = well_formed(opened.get("sessionId") or "")
         if not self.id:
             raise UserError(f"{self.agent} opened a session without an id")
         self.layout.write(
@@ -158,13 +162,13 @@ class Session:
                     ) from None
                 return self._limited(error.said)
             if limits.is_limit_reply(self.transcript.last_words.strip()):
-                return self._limited(clean(self.transcript.last_words))
+                return self._limited(well_formed(self.transcript.last_words))
             if self.calls.ran_out or self.meter.passed == "max_turns":
                 return TurnResult("bound", self.meter.usage, self.meter.passed)
             if not self.calls.last_refusal or not self.calls.in_turn:
                 break
             prompt, brief = f"{self.calls.last_refusal} {NUDGE}", ""
-        reply = clean(self.transcript.final_message) if self.work.step.plan else ""
+        reply = well_formed(self.transcript.final_message) if self.work.step.plan else ""
         return TurnResult("finished", self.meter.usage, stop_reason, reply=reply)
 
     async def _prompt(self, text: str) -> str:
@@ -173,7 +177,7 @@ class Session:
         result = await self.process.request("session/prompt", sessionId=self.id, prompt=blocks)
         if said := self._breakdown.error:
             raise self.process.error("session/prompt", said)
-        return clean(result.get("stopReason"))[:100]
+        return well_formed(result.get("stopReason"))[:100]
 
     def _limited(self, notice: str) -> TurnResult:
         text = (

@@ -2,12 +2,12 @@
 
 import secrets
 
-from devplane.actors.driver.calls import clean
 from devplane.actors.shared.plans.revisions import MAX_BYTES
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import AddNotes
 from devplane.schemas.records import Note
+from devplane.schemas.text import well_formed
 
 MAX_TURN_CHARACTERS = 1_000_000
 MAX_LAST_WORDS = 2_000
@@ -25,7 +25,7 @@ class Transcript:
         self.final_message = ""
         self._room, self.last_words = MAX_TURN_CHARACTERS, ""
         if self._keep:
-            self._notes.append(Note("prompt", clean(text), "quiet"))
+            self._notes.append(Note("prompt", well_formed(text), "quiet"))
 
     def said(self, text: str) -> None:
         if self._message_is_over and text.strip():
@@ -33,7 +33,7 @@ class Transcript:
         self.final_message += text[: MAX_BYTES + 1 - len(self.final_message)]
         self.last_words += text[: MAX_LAST_WORDS - len(self.last_words)]
         if self._keep and self._room > 0:
-            self._unsent += clean(text[: self._room])
+            self._unsent += well_formed(text[: self._room])
             self._room -= len(text)
             if self._room <= 0:
                 self._unsent += "\n[… the rest of this turn's text is left out]"

@@ -10,7 +10,7 @@ from devplane.actors.shared.system.children import Nursery
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import JoinGate, RunGate, StopGate
-from devplane.schemas.work import GateReport
+from devplane.schemas.work.checks import GateReport
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue, PullRequest
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 LOOK_SECONDS, AT_ONCE = 2, 4
 UNFINISHED = """NOT removed AND phase != 'cancelled'
@@ -53,10 +53,9 @@ class GitHub(Actor):
     async def _keep_following(self) -> None:
         while True:
             try:
-                for work in self._unfinished("json_extract(record, '$.stage') != 'release'"):
-                    if not self._locks[work.id].locked() and self._schedule.is_due(
-                        work.id, time.monotonic()
-                    ):
+                for work in self._unfinished():
+                    is_busy = work.stage == "release" or self._locks[work.id].locked()
+                    if not is_busy and self._schedule.is_due(work.id, time.monotonic()):
                         self.bus.spawn(self._publish(messages.Publish(work.id, {})))
             except UserError as error:
                 log.error("work cannot be read: %s", error)

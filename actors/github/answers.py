@@ -1,7 +1,8 @@
 """Reading the JSON that `gh` prints, in which any field may be missing or null."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.system.text import bounded, harmless
 from devplane.hookclient.secrets import redact

@@ -3,7 +3,8 @@
 import asyncio
 import re
 import time
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from devplane.actors.github import answers
 from devplane.actors.github.programs import Programs, TroubleError
@@ -17,7 +18,7 @@ from devplane.schemas.github import PullRequest
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import ReportPull
 from devplane.schemas.records import Sighting
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 RULE = "github.pull_request"
 MAX_TITLE, MAX_BODY = 250, 60_000  # GitHub takes 256 and 65,536
@@ -49,7 +50,7 @@ class Publishing:
             await self._look(str(self.pull.number))
         if not work.reviewable or work.stage not in ("idle", "release"):
             return
-        if work.commit and work.commit in (self.pull.described, self.pull.landed):
+        if work.checks.commit and work.checks.commit in (self.pull.described, self.pull.landed):
             self.pull = replace(self.pull, withheld="")
             return
         body = await asyncio.to_thread(self._certify)
@@ -62,7 +63,7 @@ class Publishing:
         if self.pull.state in ("merged", "closed"):
             self.pull = replace(self.pull, withheld=f"its pull request is {self.pull.state}")
             return
-        if self.pull.pushed != work.commit:
+        if self.pull.pushed != work.checks.commit:
             await self._push(remote)
         await (self._describe(body) if self.pull.number else self._open(heads[-1], remote, body))
 
@@ -74,13 +75,19 @@ class Publishing:
             why = (
                 "it has changed since its checks passed" if work.is_green else "it is not verified"
             )
-        elif self.git.maybe("rev-parse", f"{work.commit}^{{tree}}") != work.verified_tree:
+        elif (
+            self.git.maybe("rev-parse", f"{work.checks.commit}^{{tree}}")
+            != work.checks.verified_tree
+        ):
             why = "its commit is not the verified tree"
-        elif not work.changed:
+        elif not work.checks.changed:
             why = "it changes nothing"
-        elif leaks := [each.path for each in work.flags if each.kind == "secret_added"]:
+        elif leaks := [each.path for each in work.checks.flags if each.kind == "secret_added"]:
             why = f"{leaks[0]} seems to hold a secret; if it does not, push the branch yourself"
-        elif work.branch == work.base_branch or not work.branch.startswith("devplane/"):
+        elif (
+            work.checkout.branch == work.checkout.base_branch
+            or not work.checkout.branch.startswith("devplane/")
+        ):
             why = "its branch is not one of Devplane's own"
         self.pull, text = replace(self.pull, withheld=why), certificate(work, view, self.policy)
         cut = f"\n\n(Cut short. `devplane work export {work.id}` prints all of it.)"
@@ -88,7 +95,7 @@ class Publishing:
 
     def _destination(self) -> tuple[str, list[str]]:
         """The remote to push to, and how `gh` may know the branch there: alone, or in a fork."""
-        remotes, branch = self.git.maybe("remote").split(), self.work.branch
+        remotes, branch = self.git.maybe("remote").split(), self.work.checkout.branch
         wishes = [
             self.git.maybe("config", "remote.pushDefault"),
             "origin",
@@ -140,28 +147,30 @@ class Publishing:
         return is_hash and self.git.maybe("merge-base", earlier, later) == earlier
 
     async def _push(self, remote: str) -> None:
-        work = self.work
+        work, branch = self.work, self.work.checkout.branch
         try:
-            await self.programs.push(remote, work.commit, work.branch)
+            await self.programs.push(remote, work.checks.commit, work.checkout.branch)
         except TroubleError as error:
             if not re.search(r"\(fetch first\)|\(non-fast-forward\)", error.said):
                 raise
             raise TroubleError(
                 "rejected",
-                f"{work.branch} on {remote} has commits that this work lacks. In {work.worktree}, "
-                f"run `git pull --no-rebase {remote} {work.branch}`, then "
+                f"{branch} on {remote} has commits that this work lacks. In "
+                f"{work.checkout.worktree}, run `git pull --no-rebase {remote} {branch}`, then "
                 f"`devplane work verify {work.id}`.",
             ) from None
-        await self._log("git push", f"{remote} {work.commit}:{work.branch}", work.commit)
-        self.pull = replace(self.pull, pushed=work.commit, checks="pending", failing=[])
+        await self._log(
+            "git push", f"{remote} {work.checks.commit}:{work.checkout.branch}", work.checks.commit
+        )
+        self.pull = replace(self.pull, pushed=work.checks.commit, checks="pending", failing=[])
         await self._report()
 
     async def _open(self, head: str, remote: str, body: str) -> None:
         work, self.pull = self.work, replace(self.pull, opening=True)
         await self._report()
         arguments = [f"--head={head}", f"--title={self._title()}", "--body-file=-"]
-        if work.base_branch != "HEAD":
-            arguments.append(f"--base={work.base_branch.removeprefix(f'{remote}/')}")
+        if work.checkout.base_branch != "HEAD":
+            arguments.append(f"--base={work.checkout.base_branch.removeprefix(f'{remote}/')}")
         try:
             said = await self.programs.gh(
                 "pr", "create", *arguments, *["--draft"] * work.terms.draft, stdin=body
@@ -188,10 +197,10 @@ class Publishing:
         self.pull = replace(self.pull, opening=False, described=self.pull.pushed)
 
     async def _describe(self, body: str) -> None:
-        if self.pull.described != self.work.commit:
+        if self.pull.described != self.work.checks.commit:
             await self.programs.gh("pr", "edit", str(self.pull.number), "--body-file=-", stdin=body)
-            await self._log("gh pr edit", self.pull.url, self.work.commit)
-            self.pull = replace(self.pull, described=self.work.commit)
+            await self._log("gh pr edit", self.pull.url, self.work.checks.commit)
+            self.pull = replace(self.pull, described=self.work.checks.commit)
 
     async def _log(self, tool: str, subject: str, commit: str) -> None:
         """The id follows from the deed, so one found done after a crash is still one row."""

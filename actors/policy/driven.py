@@ -1,7 +1,9 @@
 """The rules, then what a driven agent may do where no rule speaks."""
 
 import shlex
-from dataclasses import replace
+
+from msgspec import convert
+from msgspec.structs import replace
 
 from devplane.actors.policy.gitaim import changed_by_git
 from devplane.actors.shared.rules.bookkeeping import BOOKKEEPING
@@ -41,10 +43,9 @@ from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.record import sighting
 from devplane.hookclient.situation import Situation
-from devplane.schemas.codec import structure
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
-from devplane.schemas.work import FINDINGS_FILE
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
@@ -61,7 +62,7 @@ def judge(request: Judge, state: str) -> Sighting:
     verdict, call = min(outside + verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
-    seen = structure(Sighting, sighting(call, verdict, channel="driver", **where))
+    seen = convert(sighting(call, verdict, channel="driver", **where), Sighting)
     seen = replace(seen, id=request.id or seen.id)
     if verdict.verdict in (ALLOW, DENY) or outside or not request.exact:
         return seen

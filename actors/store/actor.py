@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator
 
 import aiosqlite
+from msgspec import to_builtins
 
 from devplane.actors.shared.briefs import memory
 from devplane.actors.shared.inbox import snoozes
@@ -31,11 +32,12 @@ from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.observations import Observation, read_lines
 from devplane.schemas.records import Note, Sighting
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 PENDING_CHECK_SECONDS, PRUNE_SECONDS = 2.0, 3_600
 BATCH = 200
 
+WORK_COLUMNS = ("id", "revision", "created_at", "phase", "active", "removed", "session")
 SAVE_WORK = """
     INSERT INTO work
     VALUES (:id, :revision, :created_at, :phase, :active, :removed, :session, :record)
@@ -213,11 +215,11 @@ class Store(Actor):
     async def _save_work(self, message: messages.SaveWork) -> None:
         consent = self._consent()
         work = consent.work(message.work)
-        record = json.dumps(work, default=vars)
-        columns = {"record": record, "active": work.active, "session": work.session}
+        columns = {name: getattr(work, name) for name in WORK_COLUMNS}
+        columns["record"] = json.dumps(to_builtins(work))
         async with self._transaction() as sessions:
             self._news.add(work.id)
-            cursor = await self._database.execute(SAVE_WORK, vars(work) | columns)
+            cursor = await self._database.execute(SAVE_WORK, columns)
             if cursor.rowcount:
                 sessions.adopt(work)
                 if not work.revision:

@@ -2,20 +2,22 @@
 
 import functools
 import json
-from dataclasses import replace
 
 import aiosqlite
+from msgspec import convert
+from msgspec.structs import replace
 
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.hookclient import privacy
 from devplane.hookclient.engine.datapolicy import OBSERVE, STORE, judge
 from devplane.hookclient.engine.model import ALLOW
-from devplane.schemas.codec import structure
 from devplane.schemas.layout import Layout
 from devplane.schemas.observations import Measure
 from devplane.schemas.records import Note, Sighting
-from devplane.schemas.work import GateReport, Work
+from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import Running
 
 PROJECTS = """
     SELECT value, (SELECT project FROM decisions WHERE session = value LIMIT 1) FROM json_each(?)
@@ -43,7 +45,7 @@ class Consent:
         is_allowed = verdict.verdict == ALLOW
         row = privacy.row(verdict, operation, subject, project, routine=is_allowed)
         if (key := str(row["id"])) not in self._logged and await is_new(self._database, key):
-            await file_sighting(self._database, structure(Sighting, row), late=False)
+            await file_sighting(self._database, convert(row, Sighting), late=False)
         self._logged.add(key)
         return is_allowed
 
@@ -86,10 +88,12 @@ class Consent:
 
         if not policy.sensitive and kept("-"):
             return work
-        return replace(
-            work,
-            attempts=[replace(each, report=sifted(each.report)) for each in work.attempts],
-            setup_report=work.setup_report and sifted(work.setup_report),
-            pull_feedback=kept(work.pull_feedback),
-            questions=[replace(each, preview=kept(each.preview)) for each in work.questions],
+        attempts = [replace(each, report=sifted(each.report)) for each in work.checks.attempts]
+        setup = work.checkout.setup_report
+        work = work.with_checks(attempts=attempts).with_checkout(
+            setup_report=setup and sifted(setup)
         )
+        if isinstance(state := work.state, Running):
+            questions = [replace(each, preview=kept(each.preview)) for each in state.questions]
+            work = replace(work, state=replace(state, questions=questions))
+        return work.with_talk(pull_feedback=kept(work.talk.pull_feedback))

@@ -1,6 +1,7 @@
 """Filing sightings, so that each call is one row however often it was seen or delivered."""
 
 import aiosqlite
+from msgspec import to_builtins
 
 from devplane.schemas.records import Note, Sighting, Tone
 
@@ -56,7 +57,7 @@ async def file_sighting(
 ) -> tuple[str, Note] | None:
     """Returns the work and a line for its progress, if the sighting has news for one."""
     channel = CHANNELS[seen.channel]
-    values = {**vars(seen), "channel": channel, "late": late, "rule": seen.rule or None}
+    values = {**to_builtins(seen), "channel": channel, "late": late, "rule": seen.rule or None}
     values |= {"call_id": seen.call_id or None, "work_id": seen.work_id or None}
     if seen.channel in ("data", "routine"):
         statement = INSERT if seen.channel == "data" else INSERT_ROUTINE

@@ -3,7 +3,7 @@
 Reports can arrive in any order, so each one is weighed by its own time.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from devplane.schemas.observations import Observation
 from devplane.schemas.records import Sighting

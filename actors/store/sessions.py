@@ -5,15 +5,15 @@ import time
 from collections.abc import Iterable
 
 import aiosqlite
+from msgspec import convert, to_builtins
 
 from devplane.actors.shared.records.database import Reader
 from devplane.actors.shared.sessions.liveness import settle
 from devplane.actors.store import lifecycle
-from devplane.schemas.codec import structure
 from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.records import Sighting
 from devplane.schemas.sessions import Session, Tally
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 ADD_TO_HOUR = """
@@ -35,7 +35,7 @@ class Sessions:
     def load(self, where: str, *values: object) -> None:
         query = f"SELECT record FROM sessions WHERE {where}"
         for (record,) in self._committed.rows("watching", query, *values):
-            session = structure(Session, json.loads(record))
+            session = convert(json.loads(record), Session)
             self.touched[session.id], self._before[session.id] = session, session.tally
 
     def _load_each(self, ids: Iterable[str]) -> None:
@@ -112,13 +112,13 @@ class Sessions:
 
     def adopt(self, work: Work) -> None:
         """A driven conversation is a session too, and its cost one more view of the same."""
-        if not work.conversations:
+        if not work.talk.conversations:
             return
-        conversation, now = work.conversations[-1], time.time()
+        conversation, now = work.talk.conversations[-1], time.time()
         self._load_each([conversation.id])
         session = self._get(conversation.id, conversation.agent, now)
         session.vendor, session.work_id = conversation.agent, work.id
-        session.project, session.cwd = work.repository, work.worktree
+        session.project, session.cwd = work.repository, work.checkout.worktree
         if work.active:  # the work's own record says what it is doing, for as long as it is
             session.updated_at, session.state, session.waits = now, "ended", []
         session.tallies["acp"] = Tally(usd=conversation.usage.usd)
@@ -142,7 +142,7 @@ class Sessions:
             await self._database.executemany(
                 "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)",
                 [
-                    (key, each.shown_state, each.updated_at, json.dumps(each, default=vars))
+                    (key, each.shown_state, each.updated_at, json.dumps(to_builtins(each)))
                     for key, each in self.touched.items()
                 ],
             )

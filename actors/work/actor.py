@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.vanished import has_vanished
@@ -17,7 +17,7 @@ from devplane.actors.work.admission.terms import heir_for
 from devplane.actors.work.effects import plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine.advance import INTERRUPTED, step
+from devplane.actors.work.machine.advance import INTERRUPTED, advance
 from devplane.actors.work.scheduler.slots import next_to_start
 from devplane.broker import clock
 from devplane.broker.actor import Actor
@@ -26,7 +26,8 @@ from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.plans import Critique
 from devplane.schemas.records import Note
-from devplane.schemas.work import Work
+from devplane.schemas.text import well_formed
+from devplane.schemas.work.record import Work
 
 SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
 NEVER_BEGAN = (
@@ -40,7 +41,9 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Run:
+class Piece:
+    """A piece of work, with what this process holds for it."""
+
     work: Work
     memory: Memory = field(default_factory=Memory)
     changing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -52,7 +55,7 @@ class Run:
 
 class WorkActor(Actor):
     async def start(self) -> None:
-        self._runs: dict[str, Run] = {}  # all work that has not been finished
+        self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
         self._scheduling = asyncio.Lock()
         self.bus.serve(messages.StartWork, self._start_work)
@@ -71,128 +74,130 @@ class WorkActor(Actor):
     async def _recover(self) -> None:
         """Carry on with work whose agent survived. The rest is not running, and must say so."""
         for work in await self.bus.request(messages.LoadWork(), within=None):
-            run = Run(work)
+            piece = Piece(work)
             if work.stage != "idle":
                 environment = await self.bus.request(messages.Reattach(work.id), within=None)
-                run.memory.environment = environment or dict(os.environ)
+                piece.memory.environment = environment or dict(os.environ)
                 if environment is None and (work.stage not in SELF_CONTAINED or work.wake_at):
-                    broke = on.Broke(INTERRUPTED if work.git_dir else NEVER_BEGAN, "interrupted")
-                    await self._apply(run, on.Finished(work.serial, broke))
-            await self._apply(run, on.Restarted())
-            self._runs[work.id] = run
-            self._follow(run)
+                    broke = on.Broke(
+                        INTERRUPTED if work.checkout.git_dir else NEVER_BEGAN, "interrupted"
+                    )
+                    await self._apply(piece, on.Finished(work.serial, broke))
+            await self._apply(piece, on.Restarted())
+            self._pieces[work.id] = piece
+            self._follow(piece)
 
-    async def _require(self, work_id: str) -> Run:
-        if work_id in self._runs:
-            return self._runs[work_id]
+    async def _require(self, work_id: str) -> Piece:
+        if work_id in self._pieces:
+            return self._pieces[work_id]
         for work in await self.bus.request(messages.LoadWork(work_id)):
-            return Run(work)
+            return Piece(work)
         raise UserError(f"no work has the id {work_id}")
 
     async def _start_work(self, request: messages.StartWork) -> Work:
-        if request.work_id in self._runs:  # the same request, repeated across a restart
-            return self._runs[request.work_id].work
+        if request.work_id in self._pieces:  # the same request, repeated across a restart
+            return self._pieces[request.work_id].work
         require_room(self.layout)
         issue = None
         if request.issue:
-            others = [run.work for run in self._runs.values()]
+            others = [piece.work for piece in self._pieces.values()]
             issue = await pulldesk.read_issue(request, others, self.bus, self.layout)
         work = await asyncio.to_thread(admit, request, self.layout, issue)
-        if work.id in self._runs:  # a repeat overtook this one while it was being admitted
-            return self._runs[work.id].work
-        taken = {run.work.port_base for run in self._runs.values()}
-        work = replace(work, port_base=free_ports(taken))
+        if work.id in self._pieces:  # a repeat overtook this one while it was being admitted
+            return self._pieces[work.id].work
+        taken = {piece.work.checkout.port_base for piece in self._pieces.values()}
+        work = work.with_checkout(port_base=free_ports(taken))
         # A dispatched prompt that may not be stored as the title reaches the agent as a message.
         is_withheld = request.dispatch and work.title != request.title.strip()
         prompts = [request.title] if is_withheld else []
-        run = self._runs[work.id] = Run(work, Memory(request.environment, prompts))
-        async with run.changing:
+        piece = self._pieces[work.id] = Piece(work, Memory(request.environment, prompts))
+        async with piece.changing:
             await self._save(work, [])
         await self._schedule()
-        return run.work
+        return piece.work
 
     async def _pulled(self, report: messages.ReportPull) -> None:
         await self._apply(await self._require(report.work_id), on.Pulled(report.pull))
 
     async def _command(self, request: messages.CommandWork) -> Work:
-        run = await self._require(request.work_id)
-        said = await pulldesk.read_feedback(run.work, request, self.bus, self.layout)
+        piece = await self._require(request.work_id)
+        said = await pulldesk.read_feedback(piece.work, request, self.bus, self.layout)
         heir = await asyncio.to_thread(heir_for, request, self.layout)
         event = on.Commanded(
             request.id, request.verb, request.force, said.text, said.review_key, heir
         )
-        async with run.changing:
+        async with piece.changing:
             if (
-                request.serial not in (None, run.work.serial)
-                and request.id != run.work.last_command
+                request.serial not in (None, piece.work.serial)
+                and request.id != piece.work.last_command
             ):
-                raise UserError(f"{run.work.id} has moved on since you saw it. Look at it again.")
-            after, _ = step(run.work, event)  # refuses what the state does not allow
-            if after is not run.work:
-                await asyncio.to_thread(check_command, run.work, after, request, self.layout)
-                if run.work.stage == "idle" or heir:
-                    run.memory.environment = request.environment
+                raise UserError(f"{piece.work.id} has moved on since you saw it. Look at it again.")
+            after, _ = advance(piece.work, event)  # refuses what the state does not allow
+            if after is not piece.work:
+                await asyncio.to_thread(check_command, piece.work, after, request, self.layout)
+                if piece.work.stage == "idle" or heir:
+                    piece.memory.environment = request.environment
                 if request.verb in ("say", "revise"):
-                    run.memory.messages.append(request.text)
-                await self._step(run, event)
-        return run.work
+                    piece.memory.messages.append(request.text)
+                await self._advance(piece, event)
+        return piece.work
 
     async def _edit_plan(self, request: messages.EditPlan) -> Work:
-        run = await self._require(request.work_id)
+        piece = await self._require(request.work_id)
         draft = await asyncio.to_thread(
-            plantext.publish, run.work, request.text, "person", self.layout
+            plantext.publish, piece.work, request.text, "person", self.layout
         )
-        await self._apply(run, on.PlanEdited(request.id, request.base, draft))
-        return run.work
+        await self._apply(piece, on.PlanEdited(request.id, request.base, draft))
+        return piece.work
 
     async def _approve_plan(self, request: messages.ApprovePlan) -> Work:
-        run = await self._require(request.work_id)
-        async with run.changing:
-            if run.work.last_command != request.id:
-                event = await asyncio.to_thread(plandesk.approval, run.work, request, self.layout)
-                run.memory.environment = request.environment
-                await self._step(run, event)
-        await record(self.bus, self.layout, plandesk.log_row(run.work, request))
-        return run.work
+        piece = await self._require(request.work_id)
+        async with piece.changing:
+            if piece.work.last_command != request.id:
+                event = await asyncio.to_thread(plandesk.approval, piece.work, request, self.layout)
+                piece.memory.environment = request.environment
+                await self._advance(piece, event)
+        await record(self.bus, self.layout, plandesk.log_row(piece.work, request))
+        return piece.work
 
     async def _critique_plan(self, request: messages.CritiquePlan) -> Critique:
-        run = await self._require(request.work_id)
-        sha256 = run.work.plan.sha256  # it may be edited while the critic reads
-        question = plandesk.consultation(run.work, request, self.layout)
+        piece = await self._require(request.work_id)
+        sha256 = piece.work.plan.sha256  # it may be edited while the critic reads
+        question = plandesk.consultation(piece.work, request, self.layout)
         text = await self.bus.request(question, request.seconds + 15)
         critique = Critique(sha256, request.agent, text)
-        await self._apply(run, on.Critiqued(critique))
+        await self._apply(piece, on.Critiqued(critique))
         return critique
 
     async def _report(self, report: messages.ReportTurn) -> None:
-        if run := self._runs.get(report.work_id):
-            await self._apply(run, on.Reported(report.serial, report.usage, report.stalled))
+        if piece := self._pieces.get(report.work_id):
+            await self._apply(piece, on.Reported(report.serial, report.usage, report.stalled))
 
     async def _ask(self, request: messages.AskPerson) -> bool | None:
-        run = await self._require(request.work_id)
-        answer = run.answers.setdefault(request.question.id, asyncio.Future())
+        piece = await self._require(request.work_id)
+        answer = piece.answers.setdefault(request.question.id, asyncio.Future())
         if not answer.done():
-            await self._apply(run, on.Asked(request.question))
-        return await answer if answer.done() or request.question in run.work.questions else None
+            await self._apply(piece, on.Asked(request.question))
+        return await answer if answer.done() or request.question in piece.work.questions else None
 
     async def _answer(self, request: messages.AnswerQuestion) -> None:
-        run = await self._require(request.work_id)
-        answer = run.answers.setdefault(request.question_id, asyncio.Future())
-        if answer.done() or all(each.id != request.question_id for each in run.work.questions):
+        piece = await self._require(request.work_id)
+        answer = piece.answers.setdefault(request.question_id, asyncio.Future())
+        if answer.done() or all(each.id != request.question_id for each in piece.work.questions):
             raise UserError(f"{request.question_id} is no longer waiting for an answer")
         answer.set_result(request.allow)
-        await self._apply(run, on.Answered(request.question_id))
+        await self._apply(piece, on.Answered(request.question_id))
 
-    async def _apply(self, run: Run, event: on.Event) -> None:
-        async with run.changing:
-            await self._step(run, event)
+    async def _apply(self, piece: Piece, event: on.Event) -> None:
+        async with piece.changing:
+            await self._advance(piece, event)
 
-    async def _step(self, run: Run, event: on.Event) -> None:
-        work, notes = step(run.work, event)
-        if work is not run.work:
+    async def _advance(self, piece: Piece, event: on.Event) -> None:
+        work, notes = advance(piece.work, event)
+        if work is not piece.work:
             await self._save(work, notes)
-            run.work = work
-            self._follow(run)
+            piece.work = work
+            self._follow(piece)
 
     async def _save(self, work: Work, notes: list[Note]) -> None:
         while True:
@@ -202,52 +207,50 @@ class WorkActor(Actor):
                 log.error("%s could not be stored: %s", work.id, error)
                 await asyncio.sleep(SAVE_RETRY_SECONDS)
 
-    def _follow(self, run: Run) -> None:
+    def _follow(self, piece: Piece) -> None:
         """Make what is running match the state."""
-        work = run.work
-        if work.serial == run.serial:
+        work = piece.work
+        if work.serial == piece.serial:
             return
-        for answer in run.answers.values():
+        for answer in piece.answers.values():
             if not answer.done():
                 answer.set_result(None)
-        for task in (run.task, run.alarm):
+        for task in (piece.task, piece.alarm):
             if task and task is not asyncio.current_task():
                 task.cancel()
-        run.serial, run.task, run.answers = work.serial, None, {}
+        piece.serial, piece.task, piece.answers = work.serial, None, {}
         if work.stage == "idle":
-            run.memory.environment = {}
+            piece.memory.environment = {}
         elif work.stage != "queued":
-            run.task = self.bus.spawn(self._perform(run, work))
+            piece.task = self.bus.spawn(self._perform(piece, work))
         if work.stage in ("queued", "idle", "parked"):
             self.bus.spawn(self._schedule())
         if work.removed and work.stage == "idle":
-            self._runs.pop(work.id, None)
+            self._pieces.pop(work.id, None)
 
-    async def _perform(self, run: Run, work: Work) -> None:
+    async def _perform(self, piece: Piece, work: Work) -> None:
         outcome: on.Outcome
-        is_endless = work.stage == "gate" and not work.terms.gates[work.gate].timeout
+        is_endless = work.stage == "gate" and not work.terms.gates[work.checks.gate].timeout
         if is_endless and work.terms.stall_timeout:
-            run.alarm = self.bus.spawn(self._notice_overdue(run, work))
+            piece.alarm = self.bus.spawn(self._notice_overdue(piece, work))
         try:
-            outcome = await self._effects.perform(work, run.memory)
+            outcome = await self._effects.perform(work, piece.memory)
         except Exception as error:
             if not isinstance(error, UserError):
                 log.exception("%s: %s failed", work.id, work.stage)
-            outcome = on.Broke(
-                redact(str(error).encode("utf-8", "replace").decode() or repr(error))
-            )
-            await self._notice_vanished(run)
-        await self._apply(run, on.Finished(work.serial, outcome, time.time()))
+            outcome = on.Broke(redact(well_formed(error) or repr(error)))
+            await self._notice_vanished(piece)
+        await self._apply(piece, on.Finished(work.serial, outcome, time.time()))
 
-    async def _notice_overdue(self, run: Run, work: Work) -> None:
+    async def _notice_overdue(self, piece: Piece, work: Work) -> None:
         await clock.reach(clock.awake() + work.terms.stall_timeout)
-        await self._apply(run, on.Overdue(work.serial))
+        await self._apply(piece, on.Overdue(work.serial))
 
     async def _schedule(self) -> None:
         """Let queued work in, oldest first, as slots allow."""
         async with self._scheduling:
-            while work := next_to_start([run.work for run in self._runs.values()]):
-                await self._apply(self._runs[work.id], on.Finished(work.serial, None))
+            while work := next_to_start([piece.work for piece in self._pieces.values()]):
+                await self._apply(self._pieces[work.id], on.Finished(work.serial, None))
 
     async def _keep_sweeping(self) -> None:
         while True:
@@ -255,13 +258,15 @@ class WorkActor(Actor):
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _sweep(self) -> None:
-        for run in list(self._runs.values()):
-            await self._notice_vanished(run)
+        for piece in list(self._pieces.values()):
+            await self._notice_vanished(piece)
 
-    async def _notice_vanished(self, run: Run) -> None:
-        work = run.work
+    async def _notice_vanished(self, piece: Piece) -> None:
+        work = piece.work
         if has_vanished(work):
             git = Git(work.repository)
-            merged = bool(work.commit) and os.path.isdir(work.repository)  # noqa: ASYNC240
-            merged = merged and await asyncio.to_thread(removal.is_merged, git, work, work.commit)
-            await self._apply(run, on.Vanished(merged))
+            merged = bool(work.checks.commit) and os.path.isdir(work.repository)  # noqa: ASYNC240
+            merged = merged and await asyncio.to_thread(
+                removal.is_merged, git, work, work.checks.commit
+            )
+            await self._apply(piece, on.Vanished(merged))

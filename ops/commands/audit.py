@@ -1,10 +1,10 @@
 """`devplane audit`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.records import audit as log
 from devplane.actors.shared.records.database import reading
@@ -62,7 +62,7 @@ def audit(limit: int, as_json: bool, search: tuple[str, ...], **filters: Any) ->
             "`devplane doctor`."
         )
     if as_json:
-        output.emit([asdict(decision) for decision in decisions])
+        output.emit([to_builtins(decision) for decision in decisions])
     elif decisions:
         show_decisions(decisions)
         if any(each.late for each in decisions):

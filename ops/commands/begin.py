@@ -39,10 +39,9 @@ def _begin(title: str, wait: bool, as_json: bool, **options: Any) -> None:
     layout = home.prepared()
     item = submit(layout, Path.cwd(), title, **options)
     output.say((item.id, "bold"), item.title.partition("\n")[0][:200], err=as_json)
-    output.say(
-        (f"from {item.base_branch} at {item.base_commit[:10]}, on {item.branch}", "quiet"),
-        err=as_json,
-    )
+    place = item.checkout
+    start = f"from {place.base_branch} at {place.base_commit[:10]}, on {place.branch}"
+    output.say((start, "quiet"), err=as_json)
     grants = config.policy.auto_allow + load_machine_policy(layout).auto_allow
     for warning in cautions(item, grants, bool(options.get("dispatch"))):
         output.warn(warning)

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.briefs import export, memory, text
 from devplane.actors.shared.briefs.quality import FEEDBACK
@@ -58,7 +58,7 @@ def show(prefix: str | None, as_json: bool) -> None:
     with records() as found:
         made = export.of(found.find(prefix, Path.cwd()), found, "a command")
     if as_json:
-        return output.emit(asdict(made))
+        return output.emit(to_builtins(made))
     output.say((made.id or Path(made.project).name, "bold"), (text.headline(made), "quiet"))
     for title, lines in text.sections(made).items():
         output.heading(title)

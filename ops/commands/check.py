@@ -1,10 +1,10 @@
 """`devplane check`."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.projects.repository import find_checkout
 from devplane.actors.shared.rules.describe import describe
@@ -46,7 +46,7 @@ def check(path: Path, as_json: bool) -> None:
                 "warnings": list(map(_as_json, report.warnings)),
                 "file": str(file) if file.exists() else None,
                 "trusted": trusted,
-                "config": asdict(config) if config else None,
+                "config": to_builtins(config) if config else None,
             }
         )
     else:

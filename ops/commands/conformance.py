@@ -4,10 +4,10 @@ import json
 import secrets
 import sys
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -90,7 +90,7 @@ def conformance(
                 "counts": {
                     kind: counts[kind] for kind in (compare.AGREED, compare.GRANT_KEPT, *MEANINGS)
                 },
-                "disagreements": [asdict(each) for each in results if each.kind in MEANINGS],
+                "disagreements": [to_builtins(each) for each in results if each.kind in MEANINGS],
                 "unmeasured_rules": generator.unmeasured,
             }
         )

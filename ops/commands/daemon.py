@@ -1,8 +1,7 @@
 """`devplane start` and `devplane stop`."""
 
-from dataclasses import asdict
-
 import click
+from msgspec import to_builtins
 
 from devplane.ops import home, output
 from devplane.ops.control import startstop
@@ -20,7 +19,7 @@ def start(as_json: bool) -> None:
     if startstop.is_outdated(daemon):
         output.warn(startstop.obstacle(home.layout(), daemon) or startstop.OUTDATED)
     if as_json:
-        actors = [asdict(actor) for actor in running]
+        actors = [to_builtins(actor) for actor in running]
         output.emit(
             {
                 "ok": True,

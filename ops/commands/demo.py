@@ -3,9 +3,9 @@
 import contextlib
 import os
 import sys
-from dataclasses import asdict
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.work import work_view
@@ -78,7 +78,7 @@ def demo(on_board: bool, as_json: bool) -> None:
             decisions = reader.decisions(100)
     if as_json:
         output.emit(
-            {"ok": view["verified"], "work": view, "decisions": list(map(asdict, decisions))}
+            {"ok": view["verified"], "work": view, "decisions": list(map(to_builtins, decisions))}
         )
     else:
         output.heading("$ devplane audit")

@@ -2,10 +2,10 @@
 
 import shutil
 import sys
-from dataclasses import asdict
 from typing import Any
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.sessions.sessions import planning_checkouts
 from devplane.actors.shared.vendors.probes import Fault
@@ -52,7 +52,7 @@ def doctor(as_json: bool) -> None:
                 "hooks": hooks,
                 "planning": planning,
                 "notes": notes,
-                "faults": [asdict(fault) for fault in faults],
+                "faults": [to_builtins(fault) for fault in faults],
             }
         )
     else:

@@ -4,11 +4,11 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any, TypeVar
 
 import click
 import uvloop
+from msgspec import to_builtins
 
 from devplane.actors.shared.projects.github_optin import opted_in
 from devplane.actors.shared.records.database import reading
@@ -19,7 +19,7 @@ from devplane.schemas.config import GitHub
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import ListIssues, ListPulls
 from devplane.schemas.wire import Request
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 T = TypeVar("T")
 LIST_SECONDS = 300
@@ -109,7 +109,7 @@ def issues(ready: bool, limit: int, as_json: bool) -> None:
     )
     taken = {(each.repository, each.issue.number): each.id for each in _open_work() if each.issue}
     views: list[dict[str, Any]] = [
-        {key: value for key, value in asdict(issue).items() if key != "body"}
+        {key: value for key, value in to_builtins(issue).items() if key != "body"}
         | {"project": project, "work_id": taken.get((project, issue.number))}
         | {
             "ready": (tables[project].ready_label or "").casefold()

@@ -1,9 +1,9 @@
 """`devplane inbox`, `snooze`, `dismiss` and `decide`."""
 
 import os
-from dataclasses import asdict
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.inbox import items, snoozes, suggestions
 from devplane.actors.shared.records.database import reading
@@ -49,7 +49,7 @@ def inbox(everything: bool, as_json: bool) -> None:
     found = _current(snoozed=True)
     shown = [item for item in found if everything or not item.snoozed_until]
     if as_json:
-        return output.emit([asdict(item) for item in shown])
+        return output.emit([to_builtins(item) for item in shown])
     if not shown:
         output.say("Nothing needs you.")
     for item in shown:

@@ -1,9 +1,9 @@
 """`devplane memory`."""
 
 import typing
-from dataclasses import asdict
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.briefs import memory as items
 from devplane.actors.shared.projects import datapolicy
@@ -11,7 +11,7 @@ from devplane.ops import home, output
 from devplane.ops.commands.brief import about_argument, subject
 from devplane.ops.terminal import times
 from devplane.schemas.briefs import Memory, MemoryKind
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 KINDS = [each for each in typing.get_args(MemoryKind) if each != "feedback"]
 id_argument = click.argument(
@@ -42,7 +42,7 @@ def list_memory(prefix: str | None, as_json: bool) -> None:
     if hidden := len(stored) - len(shown):
         output.warn(f"[privacy] hides {output.count(hidden, 'item')}")
     if as_json:
-        return output.emit([asdict(each) for each in shown])
+        return output.emit([to_builtins(each) for each in shown])
     if not shown and hidden:
         return None
     if not shown:

@@ -1,10 +1,10 @@
 """`devplane plan`, and its commands that only look."""
 
 import difflib
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.plans import fingerprints, revisions
 from devplane.actors.shared.views.plan import plan_view
@@ -13,7 +13,7 @@ from devplane.ops.commands import planlock, plansteer, steer
 from devplane.ops.control import client
 from devplane.ops.terminal import plantext
 from devplane.schemas.errors import UserError
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 DIFF_TONES = {"+": "good", "-": "bad", "@": "accent"}
 
@@ -56,7 +56,7 @@ def show(work_id: str, revision: str, as_json: bool) -> None:
     """Show the plan, its hash, and whether it is approved."""
     item = plansteer.find(work_id)
     if void := fingerprints.void_because(item, home.layout(), client.shell_environment()):
-        item = replace(item, plan=replace(item.plan, approval=None))
+        item = item.with_plan(approval=None)
     number, sha256 = _revision(item, revision)
     text, is_last = (
         revisions.read(item.id, sha256, home.layout()),
@@ -65,7 +65,7 @@ def show(work_id: str, revision: str, as_json: bool) -> None:
     if as_json:
         view = plan_view(item) or {}
         view = view if is_last else {"revision": number, "sha256": sha256, "approved": False}
-        history = list(map(asdict, item.plan.revisions))
+        history = list(map(to_builtins, item.plan.revisions))
         more = {"text": text, "revisions": history, "void_because": void or None}
         return output.emit({"id": item.id, **view, **more})
     plantext.show_plan(item, number, sha256, text)

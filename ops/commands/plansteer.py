@@ -3,17 +3,17 @@
 import os
 import secrets
 import sys
-from dataclasses import asdict
 from typing import BinaryIO
 
 import click
+from msgspec import to_builtins
 
+from devplane.actors.shared import moves
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, revisions
-from devplane.actors.shared.plans.fingerprints import require_same_tree
+from devplane.actors.shared.plans.approval import require_approvable, require_same_tree
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.plan import plan_view
-from devplane.actors.work.machine.planning import require_approvable, require_changeable
 from devplane.ops import home, output
 from devplane.ops.commands import steer
 from devplane.ops.commands.begin import wait_option
@@ -24,8 +24,8 @@ from devplane.ops.terminal.follow import follow
 from devplane.ops.terminal.worktext import report
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import ApprovePlan, CritiquePlan, EditPlan
-from devplane.schemas.toml_reader import decode
-from devplane.schemas.work import Work
+from devplane.schemas.text import decode
+from devplane.schemas.work.record import Work
 
 TYPED_AT_LEAST = 8
 TERMINAL_EDITORS = ("vi", "vim", "nvim", "nano", "pico", "micro", "hx", "editor")
@@ -48,7 +48,7 @@ def find(prefix: str) -> Work:
 def edit(work_id: str, file: BinaryIO | None, as_json: bool) -> None:
     """Change the plan yourself, in $VISUAL or $EDITOR. It voids an approval."""
     layout, item = home.layout(), find(work_id)
-    require_changeable(item)
+    moves.require(item, "edit_plan")
     if file:
         try:
             text = decode(file.read(revisions.MAX_BYTES * 4))
@@ -87,7 +87,7 @@ def _edit_by_hand(item: Work) -> Work:
 
 def _back_to_agent(work_id: str, text: str, wait: bool, as_json: bool) -> None:
     item = find(work_id)
-    require_changeable(item)
+    moves.require(item, "revise")
     if len(text) > steer.MAX_MESSAGE:
         raise click.UsageError(f"a message holds at most {steer.MAX_MESSAGE:,} characters")
     report(home.layout(), steering.send(item.id, "revise", wait, as_json, as_text(text)), as_json)
@@ -146,7 +146,7 @@ def critique(work_id: str, agent: str, timeout: float, as_json: bool) -> None:
     request = CritiquePlan(item.id, agent, timeout, client.shell_environment())
     found = client.ask(home.layout(), request, timeout + 30)
     if as_json:
-        return output.emit({"id": item.id, **asdict(found)})
+        return output.emit({"id": item.id, **to_builtins(found)})
     plantext.show_quoted(found.text)
     output.say(
         f"That is {agent}'s opinion, and approves nothing. "

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.records.database import reading
 from devplane.ops import home, output
@@ -44,7 +45,12 @@ def audit(as_json: bool) -> None:
     unknown = [str(path) for path in others if str(path) not in yours]
     if as_json:
         return output.emit(
-            {"stores": list(map(asdict, found)), "yours": yours, "unknown": unknown, "notes": NOTES}
+            {
+                "stores": list(map(to_builtins, found)),
+                "yours": yours,
+                "unknown": unknown,
+                "notes": NOTES,
+            }
         )
     for store in found:
         facts = f"{_size(store.bytes)}, {'committed' if store.committed else 'not committed'}"
@@ -98,7 +104,7 @@ def scan(paths: tuple[str, ...], as_json: bool) -> None:
         output.emit(
             {
                 "ok": not exposed,
-                "findings": list(map(asdict, findings)),
+                "findings": list(map(to_builtins, findings)),
                 "read": read,
                 "skipped": skipped,
             }

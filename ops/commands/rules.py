@@ -1,9 +1,9 @@
 """`devplane rules`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.ops import output
 from devplane.ops.setup.importing import import_rules
@@ -35,7 +35,7 @@ def import_(file: Path, as_json: bool) -> None:
         else:
             output.say(("left out:", "warn"), f"{change.rule}: {change.why}", err=True)
     if as_json:
-        changes = list(map(asdict, imported.changes))
+        changes = list(map(to_builtins, imported.changes))
         output.emit(
             {"ok": True, "policy": imported.lists, "toml": imported.toml(), "changes": changes}
         )

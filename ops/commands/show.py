@@ -1,8 +1,7 @@
 """`devplane show`."""
 
-from dataclasses import asdict
-
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.inbox.items import inbox
 from devplane.actors.shared.records.database import Reader, reading
@@ -40,7 +39,10 @@ def show(context: click.Context, prefix: str, as_json: bool) -> None:
     view = sessions.session_view(session)
     items = [each for each in items if each.session == session.id]
     if as_json:
-        lists = {"inbox": list(map(asdict, items)), "decisions": list(map(asdict, decisions))}
+        lists = {
+            "inbox": list(map(to_builtins, items)),
+            "decisions": list(map(to_builtins, decisions)),
+        }
         return output.emit(view | lists)
     output.say((session.id, "bold"), view["name"] or "")
     counts = [(view[f"{kind}_tokens"], kind) for kind in ("input", "output", "cached")]

@@ -1,8 +1,7 @@
 """The commands that move a piece of work on, and `devplane say` and `devplane tail`."""
 
-from dataclasses import asdict
-
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.git.trees import is_verified
 from devplane.ops import home, output
@@ -92,7 +91,7 @@ def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
 def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
     """Run the checks on the worktree as it is now, and commit it if they pass. Exits 1 if not."""
     item = send(work_id, "base_tests" if base_tests else "verify", True, as_json)
-    passed = item.attempts[-1].green if base_tests else is_verified(item, home.layout())
+    passed = item.checks.attempts[-1].green if base_tests else is_verified(item, home.layout())
     report(home.layout(), item, as_json, failed=not passed)
 
 
@@ -125,7 +124,7 @@ def tail(work_id: str, as_json: bool) -> None:
     item = find(work_id)
     if as_json:
         return output.emit(
-            [{"sequence": e.sequence, "at": e.at, **asdict(e.note)} for e in history(item)]
+            [{"sequence": e.sequence, "at": e.at, **to_builtins(e.note)} for e in history(item)]
         )
     if not item.terms.keep_transcript:
         output.warn("[transcripts] keep is false, so prompts and replies are not shown")

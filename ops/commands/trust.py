@@ -1,9 +1,9 @@
 """`devplane trust`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.projects.repository import find_checkout
 from devplane.hookclient.checkouts import trusted_folders
@@ -67,7 +67,7 @@ def trust(path: Path, dry_run: bool, revoke: bool, yes: bool, as_json: bool) -> 
                 "ok": True,
                 "path": checkout.owner,
                 "trusted": is_trusted,
-                "items": list(map(asdict, items)),
+                "items": list(map(to_builtins, items)),
             }
         )
     elif dry_run:

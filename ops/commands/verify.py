@@ -3,11 +3,12 @@
 import math
 import shlex
 import sys
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 import uvloop
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from devplane.actors.shared.checks.gates import gates_of
 from devplane.actors.shared.checks.outcomes import is_green, summary
@@ -19,7 +20,8 @@ from devplane.ops.control import client
 from devplane.schemas.config import Config
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import Gate, GateReport
+from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.terms import Gate
 
 TONES = {"passed": "good", "failed": "bad", "timeout": "bad"}
 
@@ -114,7 +116,7 @@ def verify(name: str, timeout: float | None, as_json: bool, command: list[str] |
     outcome = report.outcome if report.detail else "passed" if is_green(gate, report) else "failed"
     if as_json:
         facts = {"ok": outcome == "passed", "outcome": outcome, "expect": gate.expect}
-        output.emit(asdict(report) | facts | {"timed_out": report.outcome == "timeout"})
+        output.emit(to_builtins(report) | facts | {"timed_out": report.outcome == "timeout"})
     else:
         _show(report, outcome, gate)
     if report.detail:

@@ -1,10 +1,10 @@
 """`devplane work`, and its commands that only look."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.records.database import reading
@@ -58,8 +58,14 @@ def show(work_id: str, wait: bool, as_json: bool) -> None:
             notes = [event.note for event in steering.history(item) if event.note.label != "prompt"]
             for note in notes[-RECENT_EVENTS:]:
                 show_note(note)
-        red = item.attempts[-1].report if item.attempts and not item.attempts[-1].green else None
-        if (report := red or (None if item.prepared else item.setup_report)) and report.results:
+        red = (
+            item.checks.attempts[-1].report
+            if item.checks.attempts and not item.checks.attempts[-1].green
+            else None
+        )
+        if (
+            report := red or (None if item.checkout.prepared else item.checkout.setup_report)
+        ) and report.results:
             output.heading(f"Output of {report.results[-1].command}")
             output.say(report.results[-1].output)
         output.say()
@@ -102,7 +108,9 @@ def diff(work_id: str, as_json: bool) -> None:
     item = steering.find(work_id)
     text = work_diff(item, home.layout())
     if as_json:
-        return output.emit({"id": item.id, "flags": list(map(asdict, item.flags)), "diff": text})
+        return output.emit(
+            {"id": item.id, "flags": list(map(to_builtins, item.checks.flags)), "diff": text}
+        )
     for line in text.split("\n") if text else ():
         # Tabs are kept, so that the output still applies as a patch.
         pieces = [

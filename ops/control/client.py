@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator
 import uvloop
 
 from devplane.actors.shared.system import diskspace
-from devplane.actors.shared.system.text import is_text
 from devplane.broker.peer import Peer
 from devplane.ops.control import startstop
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import StartWork
 from devplane.schemas.records import DaemonStatus
+from devplane.schemas.text import is_text
 from devplane.schemas.wire import Reply, Request
 
 REQUEST_SECONDS, LOOK_SECONDS = 60, 1

@@ -7,6 +7,8 @@ import subprocess
 import time
 from collections.abc import Iterator
 
+from msgspec import convert
+
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.broker import locks
@@ -14,7 +16,6 @@ from devplane.broker.interpreter import PYTHON
 from devplane.broker.logs import open_log
 from devplane.ops import build, output
 from devplane.ops.home import unusable
-from devplane.schemas.codec import structure
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import DaemonStatus
@@ -31,7 +32,7 @@ def status(home: Layout) -> DaemonStatus | None:
     if not locks.is_held(home.supervisor_lock):
         return None
     try:
-        found = structure(DaemonStatus, json.loads(home.status.read_bytes()))
+        found = convert(json.loads(home.status.read_bytes()), DaemonStatus)
         return found if str(found.pid) == home.supervisor_lock.read_text() else None
     except (OSError, ValueError):
         return None

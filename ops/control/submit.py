@@ -8,7 +8,7 @@ from typing import Any
 from devplane.ops.control import client
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import StartWork
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def as_text(argument: str) -> str:

@@ -6,11 +6,12 @@ import uuid
 from pathlib import Path
 from typing import Literal
 
+from msgspec import convert
+
 from devplane.actors.shared.rules.prompts import recorded_call
 from devplane.hookclient.engine.decide import decide
 from devplane.hookclient.situation import Situation
 from devplane.ops.control import client
-from devplane.schemas.codec import structure
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RecordMeasures, RecordSightings
 from devplane.schemas.observations import Kind, Measure, Observation
@@ -90,7 +91,7 @@ class ScriptedSessions:
         return facts | {"cwd": session.project, "project": session.project}
 
     def _observe(self, session: Session, kind: Kind) -> None:
-        self._observations.append(structure(Observation, self._facts(session) | {"kind": kind}))
+        self._observations.append(convert(self._facts(session) | {"kind": kind}, Observation))
 
     def _call(
         self,
@@ -103,7 +104,7 @@ class ScriptedSessions:
         verdict = decide(recorded_call(tool, subject), context)
         call = {"channel": channel, "tool": tool, "subject": subject}
         call |= {"verdict": verdict.verdict, "rule": verdict.rule, "reason": verdict.reason}
-        self._sightings.append(structure(Sighting, self._facts(session) | call))
+        self._sightings.append(convert(self._facts(session) | call, Sighting))
 
     def _send(self) -> None:
         client.ask(self._layout, RecordSightings(self._sightings, self._observations))

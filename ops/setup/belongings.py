@@ -12,7 +12,7 @@ from devplane.ops.daemon import ACTORS
 from devplane.ops.service import files
 from devplane.schemas import stores
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 HEX = "[0-9a-f]+"
 # What Devplane writes in each store that is a folder. Anything else there is somebody else's.
@@ -80,7 +80,7 @@ def unrecorded_worktrees(home: Layout) -> list[Path]:
     """Those that no work names, as after a damaged database was set aside."""
     present = sorted(home.worktrees.resolve().glob("*/"))  # first, since a record precedes each
     with reading(home.database) as reader:
-        known = tuple(work.worktree for work in reader.work("NOT removed"))
+        known = tuple(work.checkout.worktree for work in reader.work("NOT removed"))
     return [path for path in present if not str(path).startswith(known)]
 
 
@@ -106,7 +106,7 @@ def inventory(home: Layout, work: list[Work]) -> list[Store]:
         Path(path) for each in probes.connected(home) for path in each.files if os.path.exists(path)
     ]
     services = [each.path for each in files.present(home) if files.state(each) != "foreign"]
-    branches = [f"{each.repository}: {each.branch}" for each in work if not each.removed]
+    branches = [f"{each.repository}: {each.checkout.branch}" for each in work if not each.removed]
     return [
         *found,
         store(

@@ -7,12 +7,12 @@ import re
 import shlex
 import shutil
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import psutil
 import uvloop
+from msgspec import to_builtins
 
 from devplane.actors.shared.inbox.daemon import RESTART
 from devplane.actors.shared.projects.agents import configured
@@ -49,7 +49,7 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
 
     if not home.broker_key.exists():
         rows = [
-            asdict(each) | {"memory_mb": _memory(each), "round_trip_ms": None}
+            to_builtins(each) | {"memory_mb": _memory(each), "round_trip_ms": None}
             for each in daemon.actors
         ]
         return rows, [Fault(f"{home.broker_key} is missing, so no actor can be reached", RESTART)]
@@ -57,7 +57,7 @@ def examine_actors(home: Layout, daemon: DaemonStatus) -> tuple[list[dict[str, A
     broker_answers = any(trip is not None for trip in trips)
     rows, faults = [], []
     for actor, trip in zip(daemon.actors, trips, strict=True):
-        row = asdict(actor) | {"memory_mb": _memory(actor), "round_trip_ms": trip}
+        row = to_builtins(actor) | {"memory_mb": _memory(actor), "round_trip_ms": trip}
         if actor.state == "running" and trip is None and (broker_answers or actor.name == "broker"):
             row |= {"state": "unresponsive", "detail": f"no answer in {PING_SECONDS} s"}
         if row["state"] not in ("running", "off"):
@@ -121,7 +121,10 @@ def hook_notes(home: Layout) -> list[str]:
             notes += [f"{fault.message}." for fault in probes.distrusted_by_gemini(each)]
         again = f"Run `devplane connect {each.vendor}`."
         with contextlib.suppress(UserError):
-            if hooks.outdated(hooks.hooks_file(each.vendor, each.files[0]), home, each.vendor):
+            file = hooks.hooks_file(each.vendor, each.files[0])
+            if hooks.add_guards(file, home, each.vendor):
+                notes.append(f"{each.vendor}'s hooks would not notice an empty launcher. {again}")
+            elif hooks.outdated(file, home, each.vendor):
                 notes.append(
                     f"{each.vendor}'s hooks are not all in place, so `ls` may lag. {again}"
                 )
@@ -165,6 +168,7 @@ def examine_files(home: Layout) -> list[Fault]:
         home.broker_key,
         home.database,
         home.launcher,
+        home.stand_in,
         *home.root.glob("*-decisions.jsonl"),
         home.root / TRUST_NAME,
     ]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from devplane.actors.shared.projects.repository import find_checkout
-from devplane.actors.shared.system.text import is_text
 from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.hookclient.engine.compile import UnworkableRuleError, add_rule, split_rule
 from devplane.hookclient.engine.model import ALLOW
@@ -13,6 +12,7 @@ from devplane.hookclient.system import user_home
 from devplane.ops.setup.starter import toml_list
 from devplane.schemas.config import RULE_KEYS
 from devplane.schemas.errors import UserError
+from devplane.schemas.text import is_text
 
 
 @dataclass(frozen=True)

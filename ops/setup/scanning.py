@@ -10,6 +10,7 @@ from devplane.actors.shared.sandbox import inventory
 from devplane.hookclient import secrets
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.system import read_file
+from devplane.schemas.text import decode, is_binary
 
 MAX_FILE_BYTES, MAX_PER_FILE = 5_000_000, 100
 CREDENTIAL_FILE = "credential-file"
@@ -70,13 +71,13 @@ class Scan:
             data = None if size > MAX_FILE_BYTES else read_file(f"{self.root}/{path}")
         except OSError:
             data = None
-        is_wide = data is not None and data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        if data is None or (b"\0" in data[:8_000] and not is_wide):
-            if data is None:  # a binary file is passed over without a warning
-                self.skipped.append(path)
+        if data is None:
+            self.skipped.append(path)
+            return
+        if is_binary(text := decode(data, "replace")):  # passed over without a warning
             return
         self.read += 1
-        text, line, at = data.decode("utf-16" if is_wide else "utf-8", "replace"), 1, 0
+        line, at = 1, 0
         spans = secrets.find(text)
         # A key makes a credential file of the whole, so nothing more is said of what is in it.
         keys = [each for each in spans if each[2] in (secrets.PRIVATE_KEY, secrets.AWS_SECRET)][:1]

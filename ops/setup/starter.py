@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tomlkit
 
-from devplane.schemas.toml_reader import decode
+from devplane.schemas.text import decode
 
 LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 INSTALLS = {"pnpm": "pnpm install --frozen-lockfile", "yarn": "yarn install", "bun": "bun install"}

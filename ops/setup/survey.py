@@ -19,7 +19,8 @@ from devplane.hookclient.situation import PROJECT_SETTINGS
 from devplane.schemas.config import CONFIG_NAME, Config
 from devplane.schemas.errors import UserError
 from devplane.schemas.slips import explained
-from devplane.schemas.toml_reader import ConfigError, Document, decode
+from devplane.schemas.text import decode
+from devplane.schemas.toml_reader import ConfigError, Document
 
 PACKAGE_RUNNERS = ("npx", "bunx", "pnpx", "uvx", "pipx", "docker")
 COMMAND_SETTINGS = (

@@ -22,7 +22,8 @@ from devplane.ops.setup.connecting import take_out
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.stores import YOURS
-from devplane.schemas.work import FINDINGS_FILE, Work
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 
 @dataclass
@@ -87,15 +88,18 @@ def _forget_connections(layout: Layout) -> None:
 
 
 def _add_work(work: Work, layout: Layout, stock: Removal) -> None:
-    place, environment = f"{work.worktree} and the branch {work.branch}", dict(os.environ)
+    place, environment = (
+        f"{work.checkout.worktree} and the branch {work.checkout.branch}",
+        dict(os.environ),
+    )
     try:
-        if os.path.realpath(work.worktree) != work.worktree:
+        if os.path.realpath(work.checkout.worktree) != work.checkout.worktree:
             raise UserError("it has been replaced by a symlink")
-        if not work.git_dir and Path(work.worktree).exists():
+        if not work.checkout.git_dir and Path(work.checkout.worktree).exists():
             raise UserError("it was never fully made, so what it holds cannot be told")
         Git(work.repository)("rev-parse", "--git-dir")
         removal.require_nothing_to_lose(work, layout, environment)
-        if work.git_dir and Path(work.worktree).is_dir():
+        if work.checkout.git_dir and Path(work.checkout.worktree).is_dir():
             if theirs := _irreplaceable(Worktree(work, layout, environment)):
                 raise UserError(f"it holds {theirs}, which git ignores and no commit has")
     except (UserError, OSError) as error:
@@ -106,7 +110,7 @@ def _add_work(work: Work, layout: Layout, stock: Removal) -> None:
 
 def _irreplaceable(worktree: Worktree) -> str:
     """An ignored file that is neither a copy of an included one nor made again by a tool."""
-    remade, included = {*REMADE, "node_modules", ".venv", "venv"}, worktree.work.included
+    remade, included = {*REMADE, "node_modules", ".venv", "venv"}, worktree.work.checkout.included
     listing = worktree.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
     for path in filter(None, listing.split("\0")):
         if remade.isdisjoint(path.split("/")[:-1]) and path not in (*included, FINDINGS_FILE):

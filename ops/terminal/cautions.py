@@ -5,7 +5,7 @@ from pathlib import Path
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
 from devplane.actors.shared.views.plan import blind_spot
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
@@ -18,18 +18,20 @@ def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
         found.append(
             "no rule grants edits, so each will have to ask you; --accept-edits allows them"
         )
-    if git.maybe("rev-list", "-1", f"{item.base_commit}..HEAD"):
+    if git.maybe("rev-list", "-1", f"{item.checkout.base_commit}..HEAD"):
         found.append(
-            f"the commits that you have checked out are not all on {item.base_branch}, so the "
-            "agent will not see them"
+            f"the commits that you have checked out are not all on {item.checkout.base_branch}, "
+            "so the agent will not see them"
         )
     if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
     found += filter(None, [blind_spot(item)])
-    if terms.pull_request and git.maybe("rev-list", "-1", item.base_commit, "--not", "--remotes"):
+    if terms.pull_request and git.maybe(
+        "rev-list", "-1", item.checkout.base_commit, "--not", "--remotes"
+    ):
         found.append(
-            f"{item.base_branch} has commits that are on no remote, and the pull request will "
-            "hold them"
+            f"{item.checkout.base_branch} has commits that are on no remote, and the pull "
+            "request will hold them"
         )
     for name, command in terms.agents.items():
         if name in BUILT_IN and is_fetched(command):

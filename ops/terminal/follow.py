@@ -17,7 +17,8 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AnswerQuestion, Committed, ReadProgress
 from devplane.schemas.records import DaemonStatus, Note
-from devplane.schemas.work import Question, Work
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import Question
 
 LABEL_WIDTH = 9
 CATCH_UP_SECONDS = 1.0  # announcements can be lost

@@ -4,7 +4,7 @@ from typing import Any
 
 from devplane.actors.shared.views.plan import blind_spot, gate_words
 from devplane.ops import output
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def show_quoted(text: str, err: bool = False) -> None:

@@ -10,7 +10,7 @@ from devplane.ops.terminal.follow import follow
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import CommandWork
 from devplane.schemas.records import Event
-from devplane.schemas.work import Verb, Work
+from devplane.schemas.work.record import Verb, Work
 
 MAX_EVENTS = 100_000
 AFTER_EVERY_EVENT = 2**62

@@ -5,17 +5,14 @@ import time
 
 import click
 
-SPAN = re.compile(r"(\d+(?:\.\d+)?)\s*([smhdw])\s*")
-SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+from devplane.schemas.text import UNIT_SECONDS, seconds_in
+
 LONGEST = 100 * 365 * 86_400  # far enough, and still a time that a clock can show
 
 
 def span(text: str) -> float | None:
-    text = text.strip().lower()
-    text += "s" * text.isdecimal()
-    if not text or len(text) > 40 or SPAN.sub("", text):
-        return None
-    return min(sum(float(amount) * SECONDS[unit] for amount, unit in SPAN.findall(text)), LONGEST)
+    seconds = seconds_in(text)
+    return None if seconds is None else min(seconds, LONGEST)
 
 
 def moment(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
@@ -37,5 +34,5 @@ def moment(_: click.Context, __: click.Parameter, text: str | None) -> float | N
 
 def age(since: float) -> str:
     seconds = max(time.time() - since, 0)
-    unit = next((unit for unit in "dhm" if seconds >= SECONDS[unit]), "s")
-    return f"{int(seconds // SECONDS[unit])}{unit}"
+    unit = next((unit for unit in "dhm" if seconds >= UNIT_SECONDS[unit]), "s")
+    return f"{int(seconds // UNIT_SECONDS[unit])}{unit}"

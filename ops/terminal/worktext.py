@@ -4,16 +4,17 @@ import sys
 import time
 from typing import Any
 
+from devplane.actors.shared import moves
 from devplane.actors.shared.git.trees import is_verified
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
-from devplane.actors.shared.inbox.work import KINDS, STALE, rests_on_a_pass
+from devplane.actors.shared.inbox.work import STALE, rests_on_a_pass
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.rules.describe import duration
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
 from devplane.ops.terminal import plantext
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 PHASE_TONES = {
     "review": "good",
@@ -45,7 +46,7 @@ def _is_followed(item: Work) -> bool:
 
 
 def show_flags(item: Work) -> None:
-    for flag in item.flags:
+    for flag in item.checks.flags:
         output.say(("flag:", "warn"), flag.kind.replace("_", " "), flag.path)
 
 
@@ -68,7 +69,7 @@ def _used(item: Work) -> str:
 def show_summary(item: Work, view: dict[str, Any]) -> None:
     output.say((item.id, "bold"), item.title)
     show_flags(item)
-    stale = f"{STALE}. Run `devplane work verify {item.id}`."
+    place, stale = item.checkout, f"{STALE}. Run `devplane work verify {item.id}`."
     why = "" if view["stale"] and rests_on_a_pass(item) else item.reason.partition("\n")[0]
     rows: list[list[output.Cell]] = [
         ["phase", phase(item)],
@@ -76,8 +77,8 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
         ["verdict", (stale, "warn") if view["stale"] else verdict(view)],
         ["agent", ", ".join(item.terms.agents)],
         ["used", _used(item)],
-        ["branch", f"{item.branch}, from {item.base_branch} at {item.base_commit[:10]}"],
-        ["worktree", "removed" if item.removed else item.worktree],
+        ["branch", f"{place.branch}, from {place.base_branch} at {place.base_commit[:10]}"],
+        ["worktree", "removed" if item.removed else place.worktree],
     ]
     if item.terms.steps[1:]:
         names = (f"[{step.name}]" if step is item.step else step.name for step in item.terms.steps)
@@ -103,32 +104,39 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
 
 
 def show_next(item: Work) -> None:
-    if item.removed or item.active:
+    is_stale = rests_on_a_pass(item) and not is_verified(item, home.layout())
+    move, pull = moves.next_move(item, is_stale), item.pull if _is_followed(item) else None
+
+    def offer(label: str, *these: moves.Next) -> None:
+        output.say(label, (" && ".join(moves.command_for(item, each) for each in these), "bold"))
+
+    if item.active or move in ("nothing", "wait"):
         return
-    pull = item.pull if _is_followed(item) else None
-    if item.pull and item.pull.state == "merged" and item.phase == "done":
-        output.say("Tidy up:", (f"devplane work finish {item.id}", "bold"))
-    elif item.attention == "plan_ready":
-        output.say("Read it:", (f"devplane plan show {item.id}", "bold"))
+    if move == "read_plan":
+        offer("Read it:", move)
         plantext.show_choices(item)
-    elif rests_on_a_pass(item) and not is_verified(item, home.layout()):
-        output.say("Next:", (f"devplane work verify {item.id}", "bold"))
+    elif move == "verify":
+        offer("Next:", move)
+    elif move == "finish" and item.phase == "done":
+        offer("Tidy up:", move)
     elif pull and (about_pull := next(pull_items(item), None)):
         output.say(about_pull[2])
         output.say("Next:", (about_pull[3], "bold"))
     elif pull and pull.state == "open" and item.reviewable and not item.unsent:
         output.say("Read it:", (pull.url, "bold"))
-    elif item.attention == "ready_for_review" and not item.changed:
-        output.say("Give it more to do:", (f'devplane say {item.id} "…"', "bold"))
-        output.say("Or tidy up:        ", (f"devplane work finish {item.id}", "bold"))
-    elif item.attention == "ready_for_review" or item.phase == "done":
-        output.say("Read it: ", (f"devplane work diff {item.id}", "bold"))
-        keep = f"devplane work apply {item.id} && devplane work finish {item.id}"
-        output.say("Keep it: ", (keep, "bold"))
-    elif item.attention:
-        output.say("Next:", (f"devplane work {KINDS[item.attention][1]} {item.id}", "bold"))
-    elif item.phase == "cancelled" and item.git_dir:
-        output.say(f"Its worktree is kept until `devplane work finish {item.id}`: {item.worktree}")
+    elif move == "review" and not item.checks.changed:
+        if not moves.refusal(item, "say"):
+            output.say("Give it more to do:", (f'devplane say {item.id} "…"', "bold"))
+        offer("Or tidy up:        ", "finish")
+    elif move in ("review", "apply"):
+        offer("Read it: ", "review")
+        if not moves.refusal(item, "apply"):
+            offer("Keep it: ", "apply", "finish")
+    elif item.phase != "cancelled":
+        offer("Next:", move)
+    elif item.checkout.git_dir:
+        until = moves.command_for(item, "finish")
+        output.say(f"Its worktree is kept until `{until}`: {item.checkout.worktree}")
 
 
 def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:

@@ -17,12 +17,12 @@ import tempfile
 import threading
 import time
 import uuid
-from dataclasses import asdict
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import psutil
+from msgspec import to_builtins
 
 from devplane.actors.board import static
 from devplane.hookclient.processes import identity
@@ -93,7 +93,7 @@ def fill_database(machine):
     with contextlib.closing(sqlite3.connect(machine.state / "devplane.db")) as database, database:
         database.executemany(
             "INSERT INTO sessions VALUES (?, 'working', ?, ?)",
-            [(each.id, now, json.dumps(asdict(each))) for each in sessions],
+            [(each.id, now, json.dumps(to_builtins(each))) for each in sessions],
         )
         database.executemany(
             """INSERT INTO decisions (at, subject, session, project, verdict, rule, tool, reason,

@@ -3,12 +3,12 @@
 import asyncio
 import socket
 import time
-from dataclasses import dataclass
 
 import pytest
 import uvloop
 import zmq
 import zmq.asyncio
+from msgspec import ValidationError, to_builtins
 from zmq.utils.monitor import parse_monitor_message
 
 from devplane.broker.endpoint import Endpoint, NoAnswerError
@@ -16,15 +16,14 @@ from devplane.broker.keys import load_keys
 from devplane.broker.peer import Peer
 from devplane.broker.router import Router
 from devplane.ops.home import ensure_secrets
-from devplane.schemas.codec import MalformedError
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Committed, RunGate
 from devplane.schemas.wire import Header, Request, pack, unpack
 
 
-@dataclass(frozen=True)
-class Double(Request[int], actor="server"):
+class Double(Request[int], frozen=True):
+    actor = "server"
     number: int
 
 
@@ -151,10 +150,15 @@ def test_a_peer_without_the_secret_can_neither_send_nor_listen(on_bus, credentia
 
 def test_messages_are_typed_and_tolerate_added_fields():
     gate = RunGate("w", "/", ["true"], 1.5, {"SECRET": "hunter2"})
-    assert unpack(RunGate, pack(vars(gate) | {"added_later": 1})) == gate
+    assert unpack(RunGate, pack(to_builtins(gate) | {"added_later": 1})) == gate
     assert "hunter2" not in repr(gate)
-    for wrong in (vars(gate) | {"commands": "true"}, vars(gate) | {"timeout": True}, {}, []):
-        with pytest.raises(MalformedError):
+    for wrong in (
+        to_builtins(gate) | {"commands": "true"},
+        to_builtins(gate) | {"timeout": True},
+        {},
+        [],
+    ):
+        with pytest.raises(ValidationError):
             unpack(RunGate, pack(wrong))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -15,6 +14,7 @@ import pytest
 from devplane.broker.restarts import HEALTHY_AFTER, LONGEST_DELAY, Backoff
 from devplane.ops.daemon import ACTORS
 from support.machine import FOREVER, Machine, is_alive, until
+from support.selection import needs
 
 
 def test_each_actor_is_its_own_process_with_its_own_log(machine):
@@ -183,8 +183,8 @@ def test_actors_can_be_spawned_where_forking_is_unsafe(machine):
             machine.cli("stop")
 
 
-@pytest.mark.skipif(not shutil.which("localedef"), reason="needs localedef to make a locale")
 def test_work_in_a_folder_with_an_accent_starts_under_a_latin_1_locale(tmp_path):
+    needs("localedef")
     machine = Machine(tmp_path, repo="café")
     table = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(256))
     (tmp_path / "map").write_text(f"<code_set_name> ISO-8859-1\nCHARMAP\n{table}END CHARMAP\n")

@@ -1,6 +1,6 @@
 """Every process is killed and frozen at random, while hooks decide and work runs.
 
-The long form: DEVPLANE_TEST_FAULTS=230 DEVPLANE_TEST_SEED=7 pytest -s tests/faults/test_storm.py
+DEVPLANE_TEST_FAULTS and DEVPLANE_TEST_SEED give a longer or another run: see docs/limits.md.
 """
 
 import itertools
@@ -17,6 +17,7 @@ FAULTS = int(os.environ.get("DEVPLANE_TEST_FAULTS", 2 * len(VICTIMS) + 1))
 SEED = int(os.environ.get("DEVPLANE_TEST_SEED", 1))
 
 
+@pytest.mark.wide
 @pytest.mark.timeout(300 + 10 * FAULTS)
 def test_nothing_is_lost_repeated_stuck_or_orphaned(machine, github):
     storm = Storm(machine, github, SEED)

@@ -1,6 +1,5 @@
 """Clocks that jump, moved under the real processes."""
 
-import shutil
 import struct
 import sys
 import time
@@ -9,8 +8,8 @@ import pytest
 
 from devplane.actors.shared.records.database import reading
 from devplane.broker.clock import LONGEST_STEP, AwakeClock
-from support import sealed
 from support.machine import ROOT, until
+from support.selection import needs
 from support.vendors import Agent
 
 DAY = 86_400
@@ -20,7 +19,7 @@ DAY = 86_400
 def set_clock(machine):
     if sys.platform != "linux":
         pytest.skip("moves the clock with LD_PRELOAD")
-    sealed.require([] if shutil.which("cc") else ["a C compiler"])
+    needs("cc")
     library, offsets = machine.top / "clock.so", machine.top / "clock"
     machine.run("cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/support/shifted_clock.c")
     offsets.touch()

@@ -30,6 +30,7 @@ def in_worktree(machine, make, name, path, *more):
 
 
 @each_agent
+@pytest.mark.every_case
 def test_a_full_loop_with_denied_calls(machine, model, name):
     project(machine, model, name)
     own_files = {

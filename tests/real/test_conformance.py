@@ -8,6 +8,7 @@ from support import sealed
 CLAUDE = sealed.AGENTS / "node_modules/.bin/claude"
 
 
+@pytest.mark.wide
 def test_a_sample_of_the_built_in_corpus_has_no_fault(machine):
     sealed.require_agents()
     report = machine.json("conformance", "--claude", CLAUDE, "--calls", 280, "--seed", 1)

@@ -1,9 +1,7 @@
 """Every byte that Devplane writes is accounted for, stays in its place, and can be taken away."""
 
 import ast
-import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +9,7 @@ import pytest
 from devplane.schemas import stores
 from support.machine import ROOT, until
 from support.otlp import Exporter, logs, request
+from support.selection import needs
 from support.vendors import VENDORS
 
 WRITES = {
@@ -182,10 +181,7 @@ def test_with_keep_off_no_prompt_or_reply_is_in_any_file(machine):
 
 
 def test_default_paths_open_no_connection_beyond_loopback(machine):
-    if not shutil.which("strace"):
-        (pytest.fail if os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS") else pytest.skip)(
-            "needs strace"
-        )
+    needs("strace")
     machine.script([{"run": "touch made"}])
     machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
     machine.git("remote", "add", "origin", "https://a.example/r.git")

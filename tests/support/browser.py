@@ -1,14 +1,13 @@
 """Headless Chromium, and the board in it as a person has it."""
 
 import contextlib
-import os
 import shutil
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from support.machine import PATIENCE
+from support.selection import needs
 
 OFFLINE = [
     "--disable-background-networking",
@@ -27,10 +26,7 @@ OVERFLOWING = """[...document.querySelectorAll("html, main, .scroll, .toolbar, d
 @contextlib.contextmanager
 def chromium():
     """While this is open, the thread has a running event loop and cannot start another."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        give_up = pytest.fail if os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS") else pytest.skip
-        give_up("chromium is not on the PATH")
+    program = shutil.which("chromium-browser") or needs("chromium")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE + FRUGAL)

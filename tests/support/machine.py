@@ -12,9 +12,11 @@ from pathlib import Path
 
 import psutil
 
+from devplane.hookclient.situation import SWITCHES
 from devplane.ops.demo.scene import agent_command
 from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
+from support import warm
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
@@ -56,7 +58,7 @@ class Machine:
         self.home, self.repo = self.top / home, self.top / repo
         self.state = self.home / ".devplane"
         self.settings = self.home / ".claude/settings.json"
-        self.program = DEVPLANE
+        self.program, self.is_warm = DEVPLANE, False
         self.home.mkdir(parents=True)
         self.repo.mkdir(parents=True)
         # Outside the seal, no slip in a test may fetch and run a real agent.
@@ -70,19 +72,30 @@ class Machine:
         self.git("init", "-q", "-b", "main")
 
     def run(self, *argv, code=0, cwd=None, stdin="", env=None):
-        done = subprocess.run(
-            [str(each) for each in argv],
-            cwd=cwd or self.repo,
-            env=self.env | (env or {}),
-            input=stdin,
-            capture_output=True,
-            text=True,
-            errors="surrogateescape",
-            timeout=240,
-        )
+        """`stdin` is text, or a descriptor."""
+        argv, environment = [str(each) for each in argv], self.env | (env or {})
+        place = {"cwd": cwd or self.repo, "env": environment, "timeout": 240}
+        if self.is_warm and argv[0] == str(DEVPLANE) and warm.can_fork(environment):
+            done = warm.run(argv, input=stdin, **place)
+        else:
+            given = {"input" if isinstance(stdin, str) else "stdin": stdin}
+            text = {"text": True, "errors": "surrogateescape"}
+            done = subprocess.run(argv, capture_output=True, **given, **text, **place)
         assert code is None or done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr or "--wait" in argv or "demo" in argv, done.stderr
+        if (
+            self.is_warm
+            and argv[1:2] == ["connect"]
+            and argv[2] in SWITCHES
+            and not done.returncode
+        ):
+            self._lend_bundle(argv[2])
         return done
+
+    def _lend_bundle(self, vendor):
+        """Spares the first hook in each home from compiling itself."""
+        if (home := Layout(self.state)).launcher.exists():
+            home.write(self.state / f"cache/{vendor}.bundle", warm.bundle(vendor), durable=False)
 
     def cli(self, *arguments, **options):
         return self.run(self.program, *arguments, **options)
@@ -200,14 +213,11 @@ class Machine:
         """Run the command with a terminal for its input, on which `typed` is entered."""
         keyboard, terminal = os.openpty()
         os.write(keyboard, f"{typed}\n".encode())
-        argv = [self.program, *arguments]
-        done = subprocess.run(
-            argv, cwd=self.repo, env=self.env, stdin=terminal, capture_output=True, text=True
-        )
-        os.close(keyboard)
-        os.close(terminal)
-        assert done.returncode == code, done.stdout + done.stderr
-        return done
+        try:
+            return self.cli(*arguments, stdin=terminal, code=code)
+        finally:
+            os.close(keyboard)
+            os.close(terminal)
 
     def approve_plan(self, work, *flags, code=0):
         typed = self.json("plan", "show", work["id"])["sha256"][:8]

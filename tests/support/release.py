@@ -16,7 +16,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import psutil
 
-from devplane.ops import launcher
 from devplane.ops.demo.scene import agent_command
 from devplane.schemas.layout import Layout
 from support import interface, otlp
@@ -117,7 +116,7 @@ def live_in(machine):
 def pack(machine):
     home = Layout(machine.state)
     script = home.launcher.read_text()
-    for path in launcher.targets(home):
+    for path in home.launcher_targets():
         script = script.replace(str(path), f"/opt/devplane/{path.name}")
     home.launcher.write_text(script)
 

@@ -11,6 +11,7 @@ import certifi
 import pytest
 
 from support.machine import ROOT
+from support.selection import needs
 
 AGENTS = Path(os.environ.get("DEVPLANE_TEST_AGENTS", ROOT / ".agents"))
 SMALL_DISK, SMALL_DISK_BYTES = Path("/small"), 16_000_000
@@ -19,19 +20,8 @@ PATH = f"{AGENTS}/node_modules/.bin:{AGENTS}/node/bin:/usr/bin:/bin"
 
 
 def require_agents():
-    missing = [] if shutil.which("bwrap") else ["bubblewrap"]
-    missing += [
-        name
-        for name in ("claude", "claude-agent-acp", "codex-acp", "copilot", "gemini", "opencode")
-        if not (AGENTS / "node_modules/.bin" / name).exists()
-    ]
-    require(missing)
-
-
-def require(missing):
-    if missing:
-        reason = f"needs {', '.join(missing)}; .ci/install-agents installs them"
-        (pytest.fail if os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS") else pytest.skip)(reason)
+    names = ("claude", "claude-agent-acp", "codex-acp", "copilot", "gemini", "opencode")
+    needs("bwrap", *(AGENTS / "node_modules/.bin" / name for name in names))
 
 
 def run_sealed(node_id):
@@ -48,6 +38,7 @@ def run_sealed(node_id):
         for path in ("/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, ROOT, AGENTS):
             argv += ["--ro-bind-try", str(path), str(path)]
         variables = {"PATH": PATH, "HOME": "/tmp", "LANG": "C.UTF-8", INSIDE: "1"}
+        variables["DEVPLANE_TEST_FULL"] = "1"  # so that any one case is run, and run cold
         variables["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # they would be compiled on every run
         for name, value in (variables | {"DEVPLANE_TEST_AGENTS": str(AGENTS)}).items():
             argv += ["--setenv", name, value]

@@ -10,7 +10,7 @@ from devplane.hookclient.engine.model import ALLOW
 from devplane.schemas.briefs import Brief, Withheld
 from devplane.schemas.layout import Layout
 from devplane.schemas.sessions import Session
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 AGENT, BOARD = "its agent", "the board"
 
@@ -26,7 +26,7 @@ def _of_work(work: Work, sieve: Sieve, home: Layout, to: str) -> Brief:
     brief = ofwork.describe(work, sieve, home)
     # Anybody but its own agent would look for the changed paths in the wrong checkout.
     if to != AGENT and brief.changed_paths and not work.removed:
-        if worktree := sieve.text("paths", work.worktree):
+        if worktree := sieve.text("paths", work.checkout.worktree):
             brief.notes.append(f"The changed paths are in its own worktree, {worktree}")
     return brief
 

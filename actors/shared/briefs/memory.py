@@ -4,8 +4,10 @@ import contextlib
 import json
 import secrets
 import time
-from dataclasses import asdict, replace
 from pathlib import Path
+
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.system.stamps import read_cache
@@ -15,7 +17,6 @@ from devplane.hookclient.engine.model import ALLOW, DENY, Verdict
 from devplane.hookclient.rulecache import name_for
 from devplane.hookclient.secrets import find
 from devplane.schemas.briefs import Memory, MemoryKind
-from devplane.schemas.codec import structure
 from devplane.schemas.errors import AmbiguousError, UserError
 from devplane.schemas.layout import Layout
 
@@ -32,7 +33,7 @@ def stored(home: Layout, project: str | None = None) -> list[Memory]:
     found = []
     for path in home.memory.glob(f"{'*' if project is None else name_for(project)}/*.json"):
         with contextlib.suppress(ValueError, OSError):
-            item = structure(Memory, read_cache(path))
+            item = convert(read_cache(path), Memory)
             if item.expires_at is None or item.expires_at > time.time():
                 found.append(item)
             else:
@@ -95,7 +96,7 @@ def _create(item: Memory, home: Layout) -> Memory:
         raise UserError(
             f"a repository has room for {MAX_ITEMS} items. `devplane memory forget` frees one."
         )
-    home.write(_path(item, home), json.dumps(asdict(item)).encode())
+    home.write(_path(item, home), json.dumps(to_builtins(item)).encode())
     _log("add", item, f"a {item.category or item.kind} item, which stays on this machine", home)
     return item
 
@@ -137,7 +138,7 @@ def correct(item: Memory, text: str, reason: str, home: Layout) -> Memory:
         )
     item = replace(item, text=_clean(text, item.project, home), corrected_at=time.time())
     reason = bounded(_clean(reason, item.project, home), MAX_REASON)
-    home.write(_path(item, home), json.dumps(asdict(item)).encode())
+    home.write(_path(item, home), json.dumps(to_builtins(item)).encode())
     _log("correct", item, reason, home)
     return item
 

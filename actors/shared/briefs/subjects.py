@@ -15,7 +15,7 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.observations import read_lines
 from devplane.schemas.records import Sighting
 from devplane.schemas.sessions import Session
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 MAX_CALLS, MAX_UNFILED_BYTES = 500, 2_000_000
 OPEN_IN = "phase NOT IN ('done', 'cancelled') AND json_extract(record, '$.repository') = ?"
@@ -87,8 +87,10 @@ class Records:
                 f"{directory} is not in a repository. Change to one, or give the id of work or a "
                 "session."
             )
-        here = self.reader.work("json_extract(record, '$.worktree') = ?", checkout.root)
-        return Subject(checkout.owner, here[0] if here else None)
+        is_linked = checkout.root != checkout.owner
+        listed = self.reader.work("NOT removed") if is_linked else []
+        here = (each for each in listed if each.checkout.worktree == checkout.root)
+        return Subject(checkout.owner, next(here, None))
 
     def latest(self, project: str) -> Work | Session | None:
         """The open work, or the session started by hand, that was last heard from."""

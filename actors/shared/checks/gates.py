@@ -1,7 +1,7 @@
 """The gates that a configuration declares, by name."""
 
 from devplane.schemas import config as model
-from devplane.schemas.work import Gate
+from devplane.schemas.work.terms import Gate
 
 
 def gates_of(gates: model.Gates) -> dict[str, Gate]:

@@ -2,7 +2,9 @@
 
 import re
 
-from devplane.schemas.work import Attempt, Gate, GateReport, Work
+from devplane.schemas.work.checks import Attempt, GateReport
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import Gate
 
 # The shell's "not executable" and "not found", and everything above them, which is a signal.
 NOT_A_FAILURE = 126

@@ -10,7 +10,7 @@ from devplane.broker import clock
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import CommandResult, GateReport
+from devplane.schemas.work.checks import CommandResult, GateReport
 
 # A sandbox that fails to start also exits 1, which must not pass for the command's own failure.
 STARTED = "devplane: inside the sandbox"

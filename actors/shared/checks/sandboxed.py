@@ -6,8 +6,9 @@ import json
 import os
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.projects.repository import load_machine_file
@@ -35,7 +36,7 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import CommandResult, GateReport
+from devplane.schemas.work.checks import CommandResult, GateReport
 
 NOT_FOUND = re.compile(
     r"""(?:^|[ :'\u2018])([\w./+-]{1,300})['\u2019]?: (?:(?:command )?not found|No such file)""",

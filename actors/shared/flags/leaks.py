@@ -1,6 +1,5 @@
 """Changes that would give a secret away, or that the host would run without being asked."""
 
-import codecs
 import os
 import re
 
@@ -9,9 +8,10 @@ from devplane.actors.shared.git.trees import Worktree
 from devplane.hookclient import secrets
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.engine.protected import is_protected
-from devplane.schemas.work import Flag
+from devplane.schemas.text import decode, is_binary
+from devplane.schemas.work.checks import Flag
 
-MAX_FLAGS, MAX_FILES, MAX_WIDE_BYTES = 50, 500, 5_000_000
+MAX_FLAGS, MAX_FILES, MAX_BLOB_BYTES = 50, 500, 5_000_000
 AGENT_SETTINGS = (
     ".codex/",
     ".gemini/",
@@ -36,19 +36,18 @@ def _without_attributes(worktree: Worktree) -> Git:
 def _adds_secret(git: Git, patch: str) -> bool:
     added = [line[1:] for line in patch.split("\n") if line[:1] == "+"]
     for before, after in BINARY.findall(patch)[:MAX_FILES]:
-        lines = _wide_lines(git, after)
-        kept = set(_wide_lines(git, before) if lines else ())
+        lines = _text_lines(git, after)
+        kept = set(_text_lines(git, before) if lines else ())
         added += [line for line in lines if line not in kept]
     return any(rule not in secrets.GUESSED for _, _, rule in secrets.find("\n".join(added)))
 
 
-def _wide_lines(git: Git, blob: str) -> list[str]:
-    """The lines of a UTF-16 file, which git takes for binary. Any other has none."""
-    if not blob.strip("0") or int(git.maybe("cat-file", "-s", blob) or 0) > MAX_WIDE_BYTES:
+def _text_lines(git: Git, blob: str) -> list[str]:
+    """The lines of a file that git takes for binary, if it is text after all, as UTF-16 is."""
+    if not blob.strip("0") or int(git.maybe("cat-file", "-s", blob) or 0) > MAX_BLOB_BYTES:
         return []
-    data = os.fsencode(git.maybe("cat-file", "blob", blob))
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16", "replace").splitlines() if is_wide else []
+    text = decode(os.fsencode(git.maybe("cat-file", "blob", blob)), "replace")
+    return [] if is_binary(text) else text.splitlines()
 
 
 def in_history(worktree: Worktree, after: str, tip: str) -> bool:
@@ -71,7 +70,7 @@ def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) ->
     readable = [f":(literal){path}" for path in present if not is_credential(path)][:MAX_FILES]
     if readable:
         git = _without_attributes(worktree)
-        patch = git(*PATCH, work.base_commit, tree, "--", *readable)
+        patch = git(*PATCH, work.checkout.base_commit, tree, "--", *readable)
         for part in patch.split("\ndiff --git "):
             header, _, body = part.partition("\n@@")
             if not _adds_secret(git, body or header):

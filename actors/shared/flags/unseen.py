@@ -7,7 +7,8 @@ from pathlib import Path
 from devplane.actors.shared.flags.weakening import SOURCE_FILE
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans.fingerprints import ignored_files
-from devplane.schemas.work import Flag, Work
+from devplane.schemas.work.checks import Flag
+from devplane.schemas.work.record import Work
 
 MAX_FLAGS = 50
 OTHER_SOURCE = re.compile(
@@ -34,7 +35,11 @@ def edited_includes(work: Work) -> list[str]:
             original.is_file() and copy.read_bytes() == original.read_bytes()
         )
 
-    return [p for p in work.included if differs(Path(work.worktree, p), Path(work.repository, p))]
+    return [
+        p
+        for p in work.checkout.included
+        if differs(Path(work.checkout.worktree, p), Path(work.repository, p))
+    ]
 
 
 def _handed_over_at(worktree: Worktree) -> int:
@@ -50,17 +55,17 @@ def written(worktree: Worktree) -> list[str]:
     """The ignored files that the agent or a person wrote, rather than setup or a gate."""
     work, since, record = worktree.work, _handed_over_at(worktree), _record(worktree)
     known = set(os.fsdecode(record.read_bytes()).split("\0")) if record.exists() else set()
-    known |= {flag.path for flag in work.flags if flag.kind == "ignored_source"}
+    known |= {flag.path for flag in work.checks.flags if flag.kind == "ignored_source"}
 
     def is_theirs(path: str) -> bool:
-        file = Path(work.worktree, path)
+        file = Path(work.checkout.worktree, path)
         return file.is_file() and (path in known or file.stat().st_ctime_ns > since)
 
     return [
         path
         for path in ignored_files(worktree)
         if (_is_source(path) or not BY_PRODUCT.search(path))
-        and path not in work.included
+        and path not in work.checkout.included
         and is_theirs(path)
     ]
 
@@ -73,11 +78,11 @@ def flags(worktree: Worktree) -> list[Flag]:
     work, theirs = worktree.work, written(worktree)
     if theirs:  # after the next gate, their times no longer tell who wrote them
         worktree.layout.write(_record(worktree), os.fsencode("\0".join(theirs)))
-    since, known = _handed_over_at(worktree), set(work.flags)
+    since, known = _handed_over_at(worktree), set(work.checks.flags)
     found = [
         flag
         for flag in (Flag("include_edited", path) for path in edited_includes(work))
-        if flag in known or Path(work.worktree, flag.path).stat().st_ctime_ns > since
+        if flag in known or Path(work.checkout.worktree, flag.path).stat().st_ctime_ns > since
     ]
     found += [Flag("ignored_source", path) for path in theirs if _is_source(path)]
     return found[:MAX_FLAGS]

@@ -12,7 +12,7 @@ from typing import Any
 
 from devplane.actors.shared.git.trees import GITLINK, Worktree
 from devplane.schemas.config import CONFIG_NAME
-from devplane.schemas.work import Flag
+from devplane.schemas.work.checks import Flag
 
 MAX_FILES_READ = 200
 TEST_FILE = re.compile(
@@ -88,11 +88,13 @@ def gate_files(worktree: Worktree) -> set[str]:
         named |= words | {module.replace(".", "/") + ".py" for module in modules}
         if words & {"npm", "pnpm", "yarn", "bun"} and "package.json" not in read:
             read.add("package.json")
-            texts.append(str(_part(worktree, work.base_commit, "package.json", _scripts)))
+            texts.append(str(_part(worktree, work.checkout.base_commit, "package.json", _scripts)))
         scripts = {word for word in words if word.endswith((".sh", ".bash", ".mk"))}
         for path in scripts.union(*(TASK_FILES.get(word, ()) for word in words)) - read:
             read.add(path)
-            texts.append(worktree.git.maybe("cat-file", "blob", f"{work.base_commit}:{path}"))
+            texts.append(
+                worktree.git.maybe("cat-file", "blob", f"{work.checkout.base_commit}:{path}")
+            )
     return named
 
 
@@ -109,7 +111,7 @@ def is_check_file(path: str, named: set[str], entries: tuple[str, str]) -> bool:
 
 
 def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) -> list[Flag]:
-    base, named, found, to_read = worktree.work.base_commit, gate_files(worktree), [], []
+    base, named, found, to_read = worktree.work.checkout.base_commit, gate_files(worktree), [], []
     still_there = {
         _as_collected(path, after) for path, (_, after) in changes.items() if is_test(path)
     }

@@ -5,15 +5,15 @@ import os
 
 from devplane.actors.shared.system.stamps import read_cache, stamp
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def _found(work: Work) -> dict[str, int]:
     return {
         f"{folder}/{name}": stamp(f"{folder}/{name}")
-        for folder, inner, names in os.walk(work.worktree)
+        for folder, inner, names in os.walk(work.checkout.worktree)
         for name in inner + names
-        if name.lower() == ".git" and folder != work.worktree
+        if name.lower() == ".git" and folder != work.checkout.worktree
     }
 
 

@@ -11,7 +11,9 @@ from devplane.actors.shared.git import nested
 from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
+from devplane.schemas.work.checks import Leftover
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 GITLINK, NO_FILE = "160000", "000000"
 
@@ -24,8 +26,8 @@ class Worktree:
     def __init__(self, work: Work, layout: Layout, environment: dict[str, str]) -> None:
         self.work, self.index = work, layout.work(work.id) / "index"
         # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
-        place = {"GIT_DIR": work.git_dir, "GIT_WORK_TREE": work.worktree}
-        self.git, self.layout = Git(work.worktree, environment, place | NO_HOOKS), layout
+        place = {"GIT_DIR": work.checkout.git_dir, "GIT_WORK_TREE": work.checkout.worktree}
+        self.git, self.layout = Git(work.checkout.worktree, environment, place | NO_HOOKS), layout
 
     @contextlib.contextmanager
     def scratch_index(self) -> Iterator[Git]:
@@ -34,7 +36,7 @@ class Worktree:
             # Git trusts an entry's timestamps only if they are older than the index file's.
             index = shutil.copy2(self.index, Path(scratch, "index"))
             overrides = {**self.git.overrides, "GIT_INDEX_FILE": str(index)}
-            yield Git(self.work.worktree, self.git.environment, overrides)
+            yield Git(self.work.checkout.worktree, self.git.environment, overrides)
 
     def snapshot(
         self, leftovers: dict[str, Leftover], before_gate: bool = False, last: str = ""
@@ -43,15 +45,18 @@ class Worktree:
 
         `last` is an earlier snapshot. It only saves listing the files if nothing has changed.
         """
-        if not Path(self.work.worktree).is_dir():
-            raise UserError(f"its worktree {self.work.worktree} has vanished")
+        if not Path(self.work.checkout.worktree).is_dir():
+            raise UserError(f"its worktree {self.work.checkout.worktree} has vanished")
         if (
             self.work.terms.sandbox
-            and self.work.prepared
+            and self.work.checkout.prepared
             and (planted := nested.planted(self.work, self.layout))
         ):
             raise UncommittableError(f"{planted[0]} is a git repository of its own. Remove it.")
-        never, root = {*self.work.included, FINDINGS_FILE}, Path(self.work.worktree)
+        never, root = (
+            {*self.work.checkout.included, FINDINGS_FILE},
+            Path(self.work.checkout.worktree),
+        )
         is_plain = not leftovers and not self._was_staged_to()
         with self.scratch_index() as git:
             try:
@@ -72,13 +77,13 @@ class Worktree:
             for path, leftover in leftovers.items():
                 if found.get(path, "") == leftover.after != staged.get(path, ""):
                     back[path] = leftover.before
-            set_entries(git, back, self.work.base_commit)
+            set_entries(git, back, self.work.checkout.base_commit)
             self._require_clean_submodules(found, back, before_gate)
             return git("write-tree")
 
     def _was_staged_to(self) -> bool:
         try:
-            return Path(self.work.git_dir, "index").read_bytes() != self.index.read_bytes()
+            return Path(self.work.checkout.git_dir, "index").read_bytes() != self.index.read_bytes()
         except OSError:
             return True
 
@@ -86,7 +91,7 @@ class Worktree:
         self, found: dict[str, str], back: dict[str, str], strict: bool
     ) -> None:
         for path, entry in found.items():
-            folder = Path(self.work.worktree, path)
+            folder = Path(self.work.checkout.worktree, path)
             if not entry.startswith(GITLINK) or path in back or not (folder / ".git").exists():
                 continue
             declared = self.git.maybe("config", "--file", ".gitmodules", "--get-regexp", r"\.path$")
@@ -116,7 +121,9 @@ class Worktree:
         return changes
 
     def tip(self) -> str:
-        return self.git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{self.work.branch}")
+        return self.git.maybe(
+            "rev-parse", "--verify", "--quiet", f"refs/heads/{self.work.checkout.branch}"
+        )
 
 
 def _entry(mode: str, blob: str) -> str:
@@ -142,18 +149,26 @@ def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
 
 def is_verified(work: Work, layout: Layout) -> bool:
     """Whether the checks passed, and neither the worktree nor the branch has changed since."""
-    if not work.commit or not work.verified_tree or work.verified_tree != work.tree:
+    if (
+        not work.checks.commit
+        or not work.checks.verified_tree
+        or work.checks.verified_tree != work.checks.tree
+    ):
         return False
     if work.removed:
         return True
     try:
         worktree = Worktree(work, layout, dict(os.environ))
-        tip = worktree.git("rev-parse", f"refs/heads/{work.branch}^{{tree}}")
-        return tip == work.verified_tree == worktree.snapshot(work.leftovers)
+        tip = worktree.git("rev-parse", f"refs/heads/{work.checkout.branch}^{{tree}}")
+        return tip == work.checks.verified_tree == worktree.snapshot(work.checkout.leftovers)
     except (UserError, OSError):
         return False
 
 
 def is_stale(work: Work, verified: bool | None) -> bool:
     """Whether it was verified once, and is known not to be now."""
-    return bool(work.verified_tree and work.commit) and verified is False and not work.active
+    return (
+        bool(work.checks.verified_tree and work.checks.commit)
+        and verified is False
+        and not work.active
+    )

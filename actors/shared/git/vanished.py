@@ -2,10 +2,10 @@
 
 import os
 
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def has_vanished(work: Work) -> bool:
     """Whether open work has lost its worktree, and has not said so yet."""
     settled = work.phase in ("done", "cancelled") or work.attention == "worktree_lost"
-    return bool(work.git_dir) and not settled and not os.path.isdir(work.worktree)
+    return bool(work.checkout.git_dir) and not settled and not os.path.isdir(work.checkout.worktree)

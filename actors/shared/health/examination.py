@@ -5,9 +5,11 @@ import os
 import shlex
 import time
 import zlib
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from devplane.actors.shared.projects.github_optin import opted_in
 from devplane.actors.shared.projects.repository import load_config, load_machine_policy
@@ -27,7 +29,13 @@ STALL_SECONDS = 600
 
 def examine(home: Layout, folders: list[str]) -> dict[str, Any]:
     # Each file is stamped before it is read, so that a change in between is seen next time.
-    own = [home.connections, home.launcher, home.machine_policy, home.root / TRUST_NAME]
+    own = [
+        home.connections,
+        home.launcher,
+        home.stand_in,
+        home.machine_policy,
+        home.root / TRUST_NAME,
+    ]
     watched = [*map(str, own), *(path for vendor in SWITCHES for path in user_settings(vendor))]
     stamps = {path: stamp(path) for path in watched}
     connections = probes.connected(home)
@@ -55,7 +63,7 @@ def examine(home: Layout, folders: list[str]) -> dict[str, Any]:
     return {
         "folders": folders,
         "stamps": stamps,
-        "items": list(map(asdict, items)),
+        "items": list(map(to_builtins, items)),
         "limits": {folder: _limits(folder, home) for folder in ["", *folders]},
         "publishing": [owner for owner, table in opted_in(home).items() if table.pull_request],
     }

@@ -13,7 +13,7 @@ FORMAT = 1
 
 def kept(home: Layout) -> dict[str, Any]:
     """`items` for the inbox, `limits` by project, and the projects that are `publishing`."""
-    cache = read_cache(home.checks)
+    cache = read_cache(home.examination)
     return cache if cache.get("format") == FORMAT else {"items": [], "limits": {}}
 
 
@@ -39,5 +39,5 @@ def refresh(home: Layout, sessions: list[Session], longest: float = float("inf")
     for each in fresh["items"]:
         each["at"] = first_seen.get(each["id"], each["at"])
         each["occurrence"] = str(each["at"])
-    write_cache(home, home.checks, fresh | {"format": FORMAT, "at": time.time()})
+    write_cache(home, home.examination, fresh | {"format": FORMAT, "at": time.time()})
     return json.dumps(fresh["items"]) != json.dumps(cache["items"])

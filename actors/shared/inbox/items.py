@@ -12,7 +12,7 @@ from devplane.actors.shared.records.database import OPEN_WORK, Reader
 from devplane.actors.shared.sessions import sessions
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import InboxItem
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 LEVELS = ("critical", "high", "normal")
 

@@ -1,7 +1,8 @@
 """The inbox item for a call that waits on a person."""
 
 import json
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from devplane.schemas.records import Advice, InboxItem
 

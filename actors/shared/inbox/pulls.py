@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from devplane.schemas.records import Level
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 Found = tuple[str, Level, str, str]  # kind, level, detail, command
 
@@ -24,7 +24,8 @@ def pull_items(work: Work) -> Iterator[Found]:
         detail = f"{pull.url} was closed unmerged. Reopen it, or give the work up."
         yield "pr_closed", "normal", detail, f"devplane work cancel {work.id}"
     elif pull.state == "merged":
-        detail = f"{pull.url} was merged without the last round, which is only on {work.branch}."
+        branch = work.checkout.branch
+        detail = f"{pull.url} was merged without the last round, which is only on {branch}."
         yield "pr_closed", "high", detail, f"devplane work diff {work.id}"
     elif pull.state == "open" and not work.unsent:
         if pull.checks == "failed":

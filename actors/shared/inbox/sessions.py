@@ -5,7 +5,8 @@ import shlex
 import time
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.sessions.sessions import describe, doing, is_quiet

@@ -5,7 +5,8 @@ import json
 import os
 import time
 import zlib
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.system.stamps import read_cache
 from devplane.schemas.layout import Layout

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from devplane.schemas.records import InboxItem
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 KIND = "suggestion"
 COOLDOWN_SECONDS = 86_400
@@ -13,7 +13,7 @@ LONG_WAIT_SECONDS, REPEATS = 900, 4
 
 def suggestion_items(open_work: list[Work]) -> Iterator[InboxItem]:
     for work in open_work:
-        agent, recent = work.step.agent, work.attempts[-REPEATS:]
+        agent, recent = work.step.agent, work.checks.attempts[-REPEATS:]
         failures = {(each.gate, each.green) for each in recent}
         if work.wake_at and work.wake_at - time.time() > LONG_WAIT_SECONDS:
             blocker = "usage limit"

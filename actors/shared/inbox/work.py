@@ -2,36 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from devplane.actors.shared import moves
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
 from devplane.schemas.github import PullRequest
-from devplane.schemas.records import InboxItem, Level
-from devplane.schemas.work import Work
+from devplane.schemas.records import InboxItem
+from devplane.schemas.work.record import Work
 
-# kind: (level, the verb that deals with it)
-KINDS: dict[str, tuple[Level, str]] = {
-    "permission": ("high", "show"),
-    "gate_failed": ("high", "retry"),
-    "run_failed": ("high", "retry"),
-    "review_exhausted": ("high", "approve"),
-    "interrupted": ("high", "resume"),
-    "plan_ready": ("high", "show"),
-    "cost_spike": ("normal", "resume"),
-    "human_step": ("normal", "approve"),
-    "ready_for_review": ("normal", "diff"),
-    "worktree_lost": ("high", "finish"),
-    "stalled": ("normal", "show"),
-    "conflict": ("normal", "diff"),
-}
+URGENT = (
+    *("permission", "gate_failed", "run_failed", "review_exhausted"),
+    *("interrupted", "plan_ready", "worktree_lost"),
+)
 STALE = "stale: it has changed since the checks passed"
 
 
 def rests_on_a_pass(work: Work) -> bool:
     """Whether it waits for a person with the word that its checks passed."""
     is_waiting = work.attention in ("ready_for_review", "human_step") and not work.active
-    has_passed = bool(work.commit) and work.is_green
+    has_passed = bool(work.checks.commit) and work.is_green
     return is_waiting and has_passed and not work.is_plan_locked and not work.removed
 
 
@@ -46,16 +37,15 @@ def work_items(
     return [*items, *_conflicts(open_work)]
 
 
-def _item(work: Work, kind: str, detail: str, item_id: str = "") -> InboxItem:
-    level, verb = KINDS[kind]
+def _item(work: Work, kind: str, detail: str, command: str, item_id: str = "") -> InboxItem:
     return InboxItem(
         item_id or work.id,
         kind,
-        level,
+        "high" if kind in URGENT else "normal",
         work.created_at,
         work.title,
         detail,
-        f"devplane {'plan' if kind == 'plan_ready' else 'work'} {verb} {work.id}",
+        command,
         work.id,
         work.session or None,
         work.repository,
@@ -67,34 +57,38 @@ def _item(work: Work, kind: str, detail: str, item_id: str = "") -> InboxItem:
 def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]:
     blocking = f"It holds a slot while it waits, and {queued} more queued." if queued else ""
     for each in work.questions:
-        title, command = f"{each.tool}: {each.subject}", f"devplane decide {each.id} allow|deny"
+        command = f"devplane decide {each.id} allow|deny"
         detail = "\n".join(filter(None, [each.preview, each.reason, blocking]))
-        item = replace(_item(work, "permission", detail, each.id), at=each.at, answerable=True)
-        item = replace(item, title=title, command=command, tool=each.tool, subject=each.subject)
+        item = _item(work, "permission", detail, command, each.id)
+        item = replace(item, title=f"{each.tool}: {each.subject}", at=each.at, answerable=True)
+        item = replace(item, tool=each.tool, subject=each.subject)
         yield advised(item, each.advice)
     if work.stalled:
         what = (
-            f"the gate {work.gate} has run" if work.stage == "gate" else "the agent has been silent"
+            f"the gate {work.checks.gate} has run"
+            if work.stage == "gate"
+            else "the agent has been silent"
         )
-        yield _item(work, "stalled", f"{what} for over {work.terms.stall_timeout:g} s")
+        detail = f"{what} for over {work.terms.stall_timeout:g} s"
+        yield _item(work, "stalled", detail, f"devplane work show {work.id}")
     about_pull = list(pull_items(work)) if is_followed else []
     for kind, level, detail, command in about_pull:
-        pull, item = (
-            work.pull or PullRequest(),
-            _item(work, "ready_for_review", detail, f"r-{work.id[2:]}"),
-        )
+        pull = work.pull or PullRequest()
+        item = _item(work, kind, detail, command, f"r-{work.id[2:]}")
         again = f"{pull.trouble} {pull.pushed} {pull.review_key}"
-        yield replace(item, kind=kind, level=level, command=command, occurrence=again)
+        yield replace(item, level=level, occurrence=again)
     is_covered = work.attention == "ready_for_review" and any(
         each[0] != "github_blocked" for each in about_pull
     )
     if work.attention and not work.active and (is_stale or not is_covered):
-        flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.flags}))}"
-        lost = "; a message from `devplane say` was lost in a restart" * work.message_lost
-        detail = (STALE if is_stale else work.reason) + (flagged if work.flags else "") + lost
+        flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.checks.flags}))}"
+        lost = "; a message from `devplane say` was lost in a restart" * work.talk.message_lost
+        detail = (
+            (STALE if is_stale else work.reason) + (flagged if work.checks.flags else "") + lost
+        )
         lines = filter(None, [detail, pull_summary(work, is_followed)])
-        item = _item(work, work.attention, "\n".join(lines))
-        yield replace(item, command=f"devplane work verify {work.id}") if is_stale else item
+        command = moves.command_for(work, moves.next_move(work, is_stale))
+        yield _item(work, work.attention, "\n".join(lines), command)
 
 
 def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
@@ -102,11 +96,12 @@ def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
     first: dict[tuple[str, str], Work] = {}
     for work in reversed(open_work):
         shared: defaultdict[str, list[str]] = defaultdict(list)
-        for path in () if work.removed else work.changed:
+        for path in () if work.removed else work.checks.changed:
             if (other := first.setdefault((work.repository, path), work)) is not work:
                 shared[other.id].append(path)
         if shared:
             detail = "; ".join(
                 f"{other} also changes {', '.join(paths[:5])}" for other, paths in shared.items()
             )
-            yield _item(work, "conflict", detail, f"c-{work.id.removeprefix('w-')}")
+            command = moves.command_for(work, "review")
+            yield _item(work, "conflict", detail, command, f"c-{work.id.removeprefix('w-')}")

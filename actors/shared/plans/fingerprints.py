@@ -5,7 +5,6 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from devplane.actors.shared.git.trees import Worktree
@@ -13,7 +12,8 @@ from devplane.actors.shared.system.stamps import stamp
 from devplane.broker import locks
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.plans import Surveyed
+from devplane.schemas.work.record import Work
 
 MAX_FILES_SEEN = 20_000
 GENERATED_FOLDER = re.compile(
@@ -21,19 +21,12 @@ GENERATED_FOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Surveyed:
-    tree: str
-    fingerprint: str
-    changed: str = ""  # since the plan's own fingerprint, in words
-
-
 def survey(worktree: Worktree) -> Surveyed:
     """Its files, its branch, and the ignored files outside the usual build folders."""
     work = worktree.work
-    tree = worktree.snapshot(work.leftovers)
-    uncommitted = {*ignored_files(worktree), *work.included}
-    stamps = [(path, stamp(f"{work.worktree}/{path}")) for path in sorted(uncommitted)]
+    tree = worktree.snapshot(work.checkout.leftovers)
+    uncommitted = {*ignored_files(worktree), *work.checkout.included}
+    stamps = [(path, stamp(f"{work.checkout.worktree}/{path}")) for path in sorted(uncommitted)]
     facts = tree, worktree.tip(), worktree.git.maybe("symbolic-ref", "HEAD"), stamps
     fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()
     if fingerprint == work.plan.fingerprint or not work.plan.fingerprint:
@@ -64,7 +57,7 @@ def void_because(work: Work, home: Layout, environment: dict[str, str]) -> str:
 def without_void_approval(work: Work, home: Layout) -> Work:
     """For showing. The record keeps such an approval until the work next moves."""
     if void_because(work, home, dict(os.environ)):
-        return replace(work, plan=replace(work.plan, approval=None))
+        return work.with_plan(approval=None)
     return work
 
 
@@ -74,7 +67,7 @@ def ignored_files(worktree: Worktree) -> Iterator[str]:
 
 
 def _ignored(worktree: Worktree) -> Iterator[str]:
-    root = worktree.work.worktree
+    root = worktree.work.checkout.worktree
     listing = worktree.git(
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     ).split("\0")
@@ -88,11 +81,3 @@ def _ignored(worktree: Worktree) -> Iterator[str]:
         for folder, inner, names in os.walk(Path(root, entry)):
             inner[:] = [name for name in inner if not GENERATED_FOLDER.fullmatch(name)]
             yield from (os.path.relpath(Path(folder, name), root) for name in names)
-
-
-def require_same_tree(work: Work, seen: Surveyed) -> None:
-    if seen.fingerprint != work.plan.fingerprint:
-        raise UserError(
-            f"the worktree has changed since the plan was made ({seen.changed}). Undo that, or "
-            f'have it planned again: devplane plan revise {work.id} "…"'
-        )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from devplane.actors.shared.records.database import LAST_CHARACTER, Reader
 from devplane.schemas.records import Decision
+from devplane.schemas.text import well_formed
 
 SEARCHED = "subject || ' ' || tool || ' ' || coalesce(rule, '') || ' ' || reason"
 
@@ -31,10 +32,7 @@ def search(reader: Reader, wanted: Search, limit: int) -> list[Decision]:
 
     def need(term: str, *given: object) -> None:
         terms.append(term)
-        values.extend(
-            each.encode("utf-8", "replace").decode() if isinstance(each, str) else each
-            for each in given
-        )
+        values.extend(well_formed(each) if isinstance(each, str) else each for each in given)
 
     if wanted.project.startswith("/"):
         need("project = ?", wanted.project)

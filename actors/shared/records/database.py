@@ -5,16 +5,18 @@ import json
 import os
 import shlex
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from msgspec import convert
 
 from devplane.actors.shared.system.diskspace import is_full
-from devplane.schemas.codec import structure
 from devplane.schemas.errors import AmbiguousError, UserError
 from devplane.schemas.records import Decision, Event, Note
 from devplane.schemas.sessions import Session
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.upgrade import read_work
 
 T = TypeVar("T")
 LAST_CHARACTER = "\U0010ffff"
@@ -113,6 +115,8 @@ MIGRATIONS = {
     "routine": """
         CREATE TABLE routine AS SELECT * FROM decisions WHERE 0;
     """,
+    # Rewrites nothing, since `read_work` takes both shapes. It keeps an older release out.
+    "tagged work": "",
 }
 
 
@@ -138,10 +142,10 @@ def applied_migrations(connection: sqlite3.Connection, path: Path) -> list[str]:
     return names
 
 
-def _records(kind: type[T], rows: list[sqlite3.Row]) -> list[T]:
+def _records(read: Callable[[Any], T], rows: list[sqlite3.Row]) -> list[T]:
     try:
-        return [structure(kind, json.loads(row[0])) for row in rows]
-    except (ValueError, TypeError) as error:
+        return [read(json.loads(row[0])) for row in rows]
+    except (ValueError, TypeError, KeyError) as error:
         raise sqlite3.DatabaseError(f"a record is malformed: {error}") from None
 
 
@@ -166,15 +170,16 @@ class Reader:
     ) -> list[Decision]:
         query = f"SELECT * FROM {table} WHERE {where} ORDER BY at DESC, id DESC LIMIT ?"
         rows = self.rows(table, query, *values, limit)
-        return [structure(Decision, {**row, "late": bool(row["late"])}) for row in map(dict, rows)]
+        return [convert({**row, "late": bool(row["late"])}, Decision) for row in map(dict, rows)]
 
     def work(self, where: str = "1", *values: object) -> list[Work]:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
-        return _records(Work, self.rows("work", query, *values))
+        return _records(read_work, self.rows("work", query, *values))
 
     def sessions(self, where: str = "1", *values: object, limit: int = -1) -> list[Session]:
         query = f"SELECT record FROM sessions WHERE {where} ORDER BY updated_at DESC LIMIT ?"
-        return _records(Session, self.rows("watching", query, *values, limit))
+        rows = self.rows("watching", query, *values, limit)
+        return _records(lambda row: convert(row, Session), rows)
 
     def sessions_starting(self, prefix: str) -> list[Session]:
         """Enough of them to tell whether the prefix is ambiguous."""

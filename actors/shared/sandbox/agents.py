@@ -26,7 +26,7 @@ from devplane.actors.shared.sandbox.walls import (
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas import stores
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 ALWAYS = (
     "LANG LC_ALL TZ TERM HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy "
@@ -61,8 +61,10 @@ def confine(
     ]
     outside = outside_mounts(settings, hidden) + needed
     mounts = [*outside, Mount(str(folder), str(folder)), Mount(str(own_home), str(own_home), True)]
-    mounts += [Mount(work.worktree, work.worktree, True)]
-    mounts += _git(work.worktree, work.git_dir, folder / "git", home, backend.remaps)
+    mounts += [Mount(work.checkout.worktree, work.checkout.worktree, True)]
+    mounts += _git(
+        work.checkout.worktree, work.checkout.git_dir, folder / "git", home, backend.remaps
+    )
     for number, path in enumerate(nested.known(work, home)):
         if os.path.isfile(path) and os.path.realpath(path) == path:  # a submodule
             mounts += _git(os.path.dirname(path), "", folder / f"git{number}", home, backend.remaps)
@@ -75,12 +77,15 @@ def confine(
     }
     variables |= {
         "PATH": search_path(
-            given.get("PATH", ""), [*outside, Mount(work.worktree, work.worktree, True)]
+            given.get("PATH", ""),
+            [*outside, Mount(work.checkout.worktree, work.checkout.worktree, True)],
         )
     }
     variables |= {} if backend.remaps else {"TMPDIR": str(own_home), "GIT_DIR": str(folder / "git")}
     return backend.command(
-        Walls(work.worktree, mounts, variables, hidden, network=True), [program, *argv[1:]], folder
+        Walls(work.checkout.worktree, mounts, variables, hidden, network=True),
+        [program, *argv[1:]],
+        folder,
     )
 
 

@@ -3,8 +3,9 @@
 import contextlib
 import json
 import time
-from dataclasses import asdict
 from typing import Any
+
+from msgspec import to_builtins
 
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.sandbox import inventory
@@ -14,7 +15,7 @@ from devplane.hookclient.engine.model import DENY
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import GateReport
+from devplane.schemas.work.checks import GateReport
 
 KEPT = 50
 
@@ -30,7 +31,7 @@ def keep(gate: RunGate, report: GateReport, fingerprint: str, home: Layout) -> N
     with contextlib.suppress(OSError):
         home.write(
             home.evidence / f"{time.time_ns():020}.json",
-            json.dumps(facts | asdict(report) | inputs).encode(),
+            json.dumps(facts | to_builtins(report) | inputs).encode(),
         )
         for path in sorted(home.evidence.glob("*.json"))[:-KEPT]:
             home.remove(path)

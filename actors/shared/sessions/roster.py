@@ -7,14 +7,16 @@ takes a third of a second, so its answer is kept until a file in Claude Code's `
 import json
 import os
 import time
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.system.stamps import read_cache, stamp, write_cache
 from devplane.hookclient.processes import identity, is_alive
 from devplane.hookclient.system import folder_from_environment
 from devplane.schemas.layout import Layout
 from devplane.schemas.sessions import Action, Session
+from devplane.schemas.text import well_formed
 
 TIMEOUT_SECONDS, MAX_SESSIONS = 5, 1_000
 QUIET = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
@@ -70,7 +72,7 @@ def _ask(program: str) -> list[Entry]:
 
 def _text(listed: Entry, key: str) -> str:
     value = listed.get(key)
-    return value[:4096].encode("utf-8", "replace").decode() if isinstance(value, str) else ""
+    return well_formed(value[:4096]) if isinstance(value, str) else ""
 
 
 def _entry(listed: Entry, folder: str, before: list[Entry], now: float, home: Layout) -> Entry:

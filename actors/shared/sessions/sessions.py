@@ -11,7 +11,7 @@ from devplane.actors.shared.system.stamps import read_cache
 from devplane.schemas.errors import AmbiguousError
 from devplane.schemas.layout import Layout
 from devplane.schemas.sessions import Action, Session
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 QUIET_SECONDS, LOST_SECONDS = 600, 12 * 3600
 MAX_LIVE, MAX_RECENT = 1_000, 50
@@ -66,7 +66,9 @@ def _drive(session: Session, work: Work) -> None:
     session.state, session.name, session.work_id = "working", work.title, work.id
     session.waits = [Action(each.at, each.tool, each.subject) for each in work.questions]
     if work.stage != "prompt":
-        session.call = Action(session.updated_at, work.stage, work.gate * (work.stage == "gate"))
+        session.call = Action(
+            session.updated_at, work.stage, work.checks.gate * (work.stage == "gate")
+        )
 
 
 def find(reader: Reader, home: Layout, prefix: str) -> Session | None:

@@ -11,11 +11,6 @@ def harmless(text: str) -> str:
     )
 
 
-def is_text(value: str) -> bool:
-    """Whether it is free of half surrogate pairs, which neither msgpack nor SQLite can carry."""
-    return value.encode("utf-8", "replace").decode() == value
-
-
 def fenced(text: str) -> str:
     """In a Markdown block that nothing in the text can close."""
     fence = "```"

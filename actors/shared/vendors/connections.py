@@ -1,9 +1,10 @@
 """What `connect` did, so that `disconnect` can undo exactly that and a missing hook is noticed."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
-from devplane.schemas.codec import structure
+from msgspec import convert, to_builtins
+
 from devplane.schemas.layout import Layout
 
 
@@ -20,7 +21,7 @@ class Connection:
 def load(home: Layout) -> list[Connection]:
     """A record that cannot be read is none: the hooks carry a mark of their own."""
     try:
-        return structure(list[Connection], json.loads(home.connections.read_bytes()))
+        return convert(json.loads(home.connections.read_bytes()), list[Connection])
     except (OSError, ValueError):
         return []
 
@@ -29,4 +30,4 @@ def save(home: Layout, connection: Connection, connected: bool) -> None:
     kept = [each for each in load(home) if each.files[:1] != connection.files[:1]]
     kept += [connection] * connected
     if kept != load(home):
-        home.write(home.connections, json.dumps(list(map(asdict, kept))).encode())
+        home.write(home.connections, json.dumps(list(map(to_builtins, kept))).encode())

@@ -1,7 +1,9 @@
 """Whether each vendor's hooks would really stop a call."""
 
 import contextlib
+import copy
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -12,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from devplane.actors.shared.vendors import connections, hooks
+from devplane.actors.shared.vendors import broken, connections, hooks
 from devplane.actors.shared.vendors.connections import Connection
 from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.hookclient.engine.model import DENY, Verdict
@@ -24,6 +26,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
 PROBE_SECONDS = 20
+CANNOT_RUN = "cannot run"
 TRUST_STEP = "codex  # then trust Devplane's hooks when it asks, or under /hooks"
 
 
@@ -68,8 +71,12 @@ def examine(home: Layout, connection: Connection) -> tuple[list[dict[str, Any]],
         elapsed = round((time.perf_counter() - started) * 1000, 1)
         rows.append({"vendor": vendor, "event": event, "ok": not problem, "ms": elapsed})
         if problem:
-            faults.append(Fault(f"{dialect.title}'s {event} hook {problem}", reconnect))
-    if not faults and set(hooks.outdated(file, home, vendor)) & set(dialect.deciding):
+            is_ours = problem.startswith(CANNOT_RUN) and home.launcher.name not in problem
+            fix = f"{reconnect}  # after reinstalling Devplane" if is_ours else reconnect
+            faults.append(Fault(f"{dialect.title}'s {event} hook {problem}", fix))
+    upgraded = copy.copy(file)
+    hooks.add_guards(upgraded, home, vendor)
+    if not faults and set(hooks.outdated(upgraded, home, vendor)) & set(dialect.deciding):
         message = f"Devplane's hooks in {file.path} were edited, and may miss calls"
         faults.append(Fault(message, reconnect))
     if vendor == "codex" and not faults and (events := untrusted_by_codex(file, connection)):
@@ -96,6 +103,8 @@ def _probe(vendor: str, event: str, command: str, home: Layout) -> str:
             timeout=PROBE_SECONDS,
             cwd="/",
         )
+        if cause := broken.cause_in(os.fsdecode(done.stdout)):
+            return f"{CANNOT_RUN}: {cause}"
         if not done.returncode and _shape(json.loads(done.stdout)) == denial:
             return ""
     except subprocess.TimeoutExpired:

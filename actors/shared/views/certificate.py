@@ -7,7 +7,8 @@ from devplane.actors.shared.system.text import harmless
 from devplane.actors.shared.views.plan import gate_words
 from devplane.hookclient.engine.datapolicy import DataPolicy
 from devplane.hookclient.secrets import redact
-from devplane.schemas.work import Attempt, Work
+from devplane.schemas.work.checks import Attempt
+from devplane.schemas.work.record import Work
 
 WITHHELD = "(withheld)"
 
@@ -72,16 +73,21 @@ def _plan(plan: dict[str, Any], policy: DataPolicy) -> list[str]:
 
 
 def _reproduction(work: Work, policy: DataPolicy) -> list[str]:
-    ran = dict.fromkeys(each.gate for each in work.attempts if each.tree == work.tree)
+    ran = dict.fromkeys(each.gate for each in work.checks.attempts if each.tree == work.checks.tree)
     checks = [
         line for name in ran if name in work.terms.gates for line in work.terms.gates[name].run
     ]
-    if not work.commit or not checks:
+    if not work.checks.commit or not checks:
         return []
     commands = [sieved(policy, "commands", each) for each in (work.terms.setup, *checks) if each]
-    lines = ["", "## Reproduce", "", *_block([f"git checkout --detach {work.commit}", *commands])]
-    if work.included:
-        present = _paths(work.included[:20], policy)
+    lines = [
+        "",
+        "## Reproduce",
+        "",
+        *_block([f"git checkout --detach {work.checks.commit}", *commands]),
+    ]
+    if work.checkout.included:
+        present = _paths(work.checkout.included[:20], policy)
         lines += ["", f"These uncommitted files were also present: {present}."]
     return lines
 
@@ -96,18 +102,20 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
     lines = [f"# {_text(sieved(policy, 'goal', work.title))}", "", verdict, ""]
     if work.issue:
         lines += [f"Closes #{work.issue.number}.", ""]
-    if work.flags:
+    if work.checks.flags:
         lines += ["## Changes that may weaken the checks", ""]
-        for flag in work.flags:
+        for flag in work.checks.flags:
             lines.append(f"- {flag.kind.replace('_', ' ')}: {_paths([flag.path], policy)}")
         lines.append("")
-    if work.findings:
-        findings = [sieved(policy, "findings", line) for line in work.findings.splitlines()]
+    if work.pipeline.findings:
+        findings = [
+            sieved(policy, "findings", line) for line in work.pipeline.findings.splitlines()
+        ]
         lines += ["## Open findings", "", *_block(findings, "text"), ""]
     cost = "unknown" if work.usage.usd is None else f"${work.usage.usd:.2f}"
     lines += [
-        f"- Commit: {_code(work.commit or 'none')} on {_code(work.branch)}",
-        f"- Base: `{work.base_commit}` on {_code(work.base_branch)}",
+        f"- Commit: {_code(work.checks.commit or 'none')} on {_code(work.checkout.branch)}",
+        f"- Base: `{work.checkout.base_commit}` on {_code(work.checkout.base_branch)}",
         f"- Agents: {_text(', '.join(work.terms.agents))}; {work.usage.turns} turns; cost {cost}",
     ]
     if (spec := view["spec"]) and "fingerprint" in spec:
@@ -118,7 +126,7 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
         )
     if view["plan"]:
         lines += _plan(view["plan"], policy)
-    if work.attempts:
+    if work.checks.attempts:
         lines += [
             "",
             "## Attempts",
@@ -126,7 +134,7 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
             "| # | Gate | Result | Tree | Command | Exit | Seconds |",
             "|---" * 7 + "|",
         ]
-        for number, attempt in enumerate(work.attempts, 1):
+        for number, attempt in enumerate(work.checks.attempts, 1):
             lines += _rows(number, attempt, policy)
     lines += _reproduction(work, policy)
     return harmless(redact("\n".join(lines) + "\n"))

@@ -10,7 +10,7 @@ from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 # Git would otherwise print an accented name in octal.
 COMPARE = ("-c", "core.quotePath=false", "diff-tree", "-p", "-M", "--no-textconv")
@@ -27,16 +27,16 @@ def _quarantined(part: str) -> str:
 
 def work_diff(item: Work, layout: Layout) -> str:
     """Uncommitted and new files included. Flagged files come first."""
-    if item.git_dir and Path(item.worktree).is_dir():
-        tree = Worktree(item, layout, dict(os.environ)).snapshot(item.leftovers)
-    elif not (tree := item.commit):
+    if item.checkout.git_dir and Path(item.checkout.worktree).is_dir():
+        tree = Worktree(item, layout, dict(os.environ)).snapshot(item.checkout.leftovers)
+    elif not (tree := item.checks.commit):
         raise UserError(
             f"{item.id} has no worktree and no commit, so there is nothing to show. "
             f"`devplane work show {item.id}` says why."
         )
     git = Git(item.repository)
-    flagged = dict.fromkeys(flag.path for flag in item.flags if flag.path != ".")
-    compare = (*COMPARE, item.base_commit, tree, "--")
+    flagged = dict.fromkeys(flag.path for flag in item.checks.flags if flag.path != ".")
+    compare = (*COMPARE, item.checkout.base_commit, tree, "--")
     first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
     rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
     parts = re.split(r"\n(?=diff --git )", "\n".join(filter(None, [first, rest])))

@@ -1,10 +1,11 @@
 """A plan's steps, beside the gates and the files that bear on them."""
 
-from dataclasses import asdict
 from typing import Any
 
+from msgspec import to_builtins
+
 from devplane.schemas.plans import Plan
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 MAX_UNPLANNED = 200
 # By whether the file has a blob before, and after.
@@ -34,7 +35,9 @@ def plan_view(work: Work) -> dict[str, Any] | None:
     plan = work.plan
     if not plan.revisions:
         return None
-    results = {each.gate: each.green for each in work.attempts if each.tree == work.tree}
+    results = {
+        each.gate: each.green for each in work.checks.attempts if each.tree == work.checks.tree
+    }
     has_run = plan.approval is not None and plan.approval.used
     steps, planned = [], set()
     for number, step in enumerate(plan.steps, 1):
@@ -58,7 +61,7 @@ def plan_view(work: Work) -> dict[str, Any] | None:
         "has_run": has_run,
         "tree": plan.tree,
         "open_questions": plan.open_questions,
-        "critique": critique and asdict(critique),
+        "critique": critique and to_builtins(critique),
         "steps": steps,
         "unplanned": [path for path in plan.checkpoints if path not in planned][:MAX_UNPLANNED],
         "blind_spot": blind_spot(work) or None,

@@ -1,29 +1,46 @@
 """The JSON form of work, shared by the command line and the HTTP API."""
 
-from dataclasses import asdict
 from typing import Any
+
+from msgspec import to_builtins
 
 from devplane.actors.shared.git.trees import is_stale, is_verified
 from devplane.actors.shared.plans.fingerprints import without_void_approval
 from devplane.actors.shared.views.plan import plan_view
 from devplane.schemas.github import PullRequest
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
-
-PUBLIC_FIELDS = (
-    "flags id title kind agent phase reason repository base_branch base_commit branch worktree "
-    "created_at questions attempts setup_report changed findings port_base stalled removed"
-).split()
+from devplane.schemas.work.record import Work
 
 
 def work_view(work: Work, layout: Layout) -> dict[str, Any]:
     """`verified` and the plan's approval are worked out afresh, since an edit undoes either."""
-    fields, verified = asdict(work), is_verified(work, layout)
-    return {name: fields[name] for name in PUBLIC_FIELDS} | {
+    checkout, checks, verified = work.checkout, work.checks, is_verified(work, layout)
+    return {
+        "flags": to_builtins(checks.flags),
+        "id": work.id,
+        "title": work.title,
+        "kind": work.kind,
+        "agent": work.agent,
+        "phase": work.phase,
+        "reason": work.reason,
+        "repository": work.repository,
+        "base_branch": checkout.base_branch,
+        "base_commit": checkout.base_commit,
+        "branch": checkout.branch,
+        "worktree": checkout.worktree,
+        "created_at": work.created_at,
+        "questions": to_builtins(work.questions),
+        "attempts": to_builtins(checks.attempts),
+        "setup_report": to_builtins(checkout.setup_report),
+        "changed": checks.changed,
+        "findings": work.pipeline.findings,
+        "port_base": checkout.port_base,
+        "stalled": work.stalled,
+        "removed": work.removed,
         "verified": verified,
         "stale": is_stale(work, verified),
-        "tree": work.tree or None,
-        "commit": work.commit or None,
+        "tree": checks.tree or None,
+        "commit": checks.commit or None,
         "active": work.active,
         "queued": work.stage == "queued",
         "parked_until": work.wake_at,
@@ -41,7 +58,9 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
 
 def links(work: Work) -> dict[str, Any]:
     """Its specification, its issue and its pull request."""
-    counted = next((asdict(each.spec) for each in reversed(work.attempts) if each.spec), {})
+    counted: dict[str, Any] = next(
+        (to_builtins(each.spec) for each in reversed(work.checks.attempts) if each.spec), {}
+    )
     issue, pull = work.issue, work.pull
     return {
         "spec": {"path": work.terms.spec, **counted} if work.terms.spec else None,

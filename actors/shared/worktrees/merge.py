@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from devplane.actors.shared import moves
 from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError
 from devplane.actors.shared.git.trees import Worktree, is_stale, is_verified
 from devplane.actors.shared.projects.repository import require_trust
 from devplane.actors.shared.worktrees import submodules
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 ADDED_FILES = "diff-tree -r -z --name-only --no-renames --diff-filter=A".split()
 # Spelled out, since the person's git settings could change each.
@@ -39,7 +40,7 @@ def merge(work: Work, force: bool, home: Layout) -> Merged:
         )
     _merge(git, work)
     warnings = list(_follow_submodules(Worktree(work, home, git.environment)))
-    if work.verified_tree and git("rev-parse", "HEAD^{tree}") != work.verified_tree:
+    if work.checks.verified_tree and git("rev-parse", "HEAD^{tree}") != work.checks.verified_tree:
         warnings.append(
             f"{branch} had moved on, and no check has run on the two together: devplane verify"
         )
@@ -49,18 +50,17 @@ def merge(work: Work, force: bool, home: Layout) -> Merged:
 def _follow_submodules(worktree: Worktree) -> Iterator[str]:
     """Yields what is left for the person to do."""
     work = worktree.work
-    for path in submodules.bring_home(worktree.git, work) if Path(work.worktree).is_dir() else ():
+    for path in (
+        submodules.bring_home(worktree.git, work) if Path(work.checkout.worktree).is_dir() else ()
+    ):
         yield f"the submodule {path} has new commits that are on no remote. Push them too."
-    if any(flag.kind == "submodule_moved" for flag in work.flags):
+    if any(flag.kind == "submodule_moved" for flag in work.checks.flags):
         yield "a submodule has moved. To follow it: git submodule update --init --recursive"
 
 
 def _require_ready(work: Work, force: bool, home: Layout) -> None:
+    moves.require(work, "apply")
     verified = is_verified(work, home)
-    if work.removed:
-        raise UserError(f"{work.id} is finished, so there is nothing left to apply.")
-    if work.active or not work.commit or not (work.reviewable or work.phase == "done"):
-        raise UserError(f"{work.id} is not ready to apply. See `devplane work show {work.id}`.")
     if is_stale(work, verified):
         raise UserError(
             f"{work.id} is stale: it has changed since its checks passed. "
@@ -68,12 +68,16 @@ def _require_ready(work: Work, force: bool, home: Layout) -> None:
         )
     if not verified and not force:
         raise UserError(f"{work.id} is not verified. Add --force to apply its commit regardless.")
-    if not force and (leaks := [each.path for each in work.flags if each.kind == "secret_added"]):
+    if not force and (
+        leaks := [each.path for each in work.checks.flags if each.kind == "secret_added"]
+    ):
         raise UserError(
             f"{leaks[0]} seems to hold a secret, which would stay in your history. Have it "
             "removed, or add --force."
         )
-    if not force and (risky := [each.path for each in work.flags if each.kind == "host_would_run"]):
+    if not force and (
+        risky := [each.path for each in work.checks.flags if each.kind == "host_would_run"]
+    ):
         raise UserError(
             f"{work.id} changes what your machine may run unasked ({', '.join(risky[:5])}). Read "
             f"`devplane work diff {work.id}`, then add --force."
@@ -82,19 +86,21 @@ def _require_ready(work: Work, force: bool, home: Layout) -> None:
 
 def _require_base(git: Git, branch: str, work: Work) -> None:
     where = f"{work.repository} is on {'a detached HEAD' if branch == 'HEAD' else branch}"
-    if work.base_branch == "HEAD":  # with no branch to name, whatever grew from that commit does
-        if git.maybe("merge-base", "HEAD", work.base_commit) != work.base_commit:
+    if (
+        work.checkout.base_branch == "HEAD"
+    ):  # with no branch to name, whatever grew from that commit does
+        if git.maybe("merge-base", "HEAD", work.checkout.base_commit) != work.checkout.base_commit:
             raise UserError(
                 f"{where}, which lacks the commit that the work began from. Switch to "
-                f"{work.base_commit[:10]}, or to a branch that has it."
+                f"{work.checkout.base_commit[:10]}, or to a branch that has it."
             )
-    elif branch != work.base_branch:
-        raise UserError(f"{where}. Switch to {work.base_branch}, which the work is for.")
+    elif branch != work.checkout.base_branch:
+        raise UserError(f"{where}. Switch to {work.checkout.base_branch}, which the work is for.")
 
 
 def _in_the_way(git: Git, work: Work) -> Iterator[str]:
     """Untracked files where the work puts a file, or one of that file's folders."""
-    added = git(*ADDED_FILES, work.base_commit, work.commit).split("\0")[:-1]
+    added = git(*ADDED_FILES, work.checkout.base_commit, work.checks.commit).split("\0")[:-1]
     folders = {str(folder) for path in added for folder in PurePath(path).parents[:-1]}
     tracked = set(git("ls-files", "-z").split("\0"))
     for path in sorted({*added, *folders} - tracked):
@@ -108,13 +114,13 @@ def _in_the_way(git: Git, work: Work) -> Iterator[str]:
 def _is_known_to_conflict(git: Git, work: Work) -> bool:
     """Git before 2.38 can only find that out by merging."""
     trial = "merge-tree", "--write-tree", "HEAD"
-    return not git.maybe(*trial, work.commit) and bool(git.maybe(*trial, "HEAD"))
+    return not git.maybe(*trial, work.checks.commit) and bool(git.maybe(*trial, "HEAD"))
 
 
 def _conflict(work: Work, branch: str) -> UserError:
     return UserError(
         f"{work.id} conflicts with what is now on {branch}, so nothing was changed. Merge "
-        f"{branch} into it in {work.worktree}, then run `devplane work verify {work.id}`."
+        f"{branch} into it in {work.checkout.worktree}, then run `devplane work verify {work.id}`."
     )
 
 
@@ -125,7 +131,14 @@ def _merge(git: Git, work: Work) -> None:
     if is_merging():
         raise UserError(f"a merge is under way in {work.repository}. Finish or abort it first.")
     try:
-        git(*git.identity(), "merge", *MERGE_OPTIONS, "-m", f"Merge {work.branch}", work.commit)
+        git(
+            *git.identity(),
+            "merge",
+            *MERGE_OPTIONS,
+            "-m",
+            f"Merge {work.checkout.branch}",
+            work.checks.commit,
+        )
     except GitError as error:
         remedy = "Commit or stash your own changes first."
         if is_merging():  # it got as far as the files

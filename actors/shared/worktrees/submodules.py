@@ -6,7 +6,7 @@ from pathlib import Path
 
 from devplane.actors.shared.git.run import NO_HOOKS, Git
 from devplane.actors.shared.git.trees import GITLINK
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 # Run in each submodule that the owning checkout has. One that cannot be filled stays empty.
 # Its git folder goes where git would put it, so that it is removed with the worktree.
@@ -36,7 +36,7 @@ exit 0
 def fill_command(work: Work) -> str:
     """Shell text for the owning checkout. It copies from there, so it needs no network."""
     return (
-        f"[ ! -f .gitmodules ] || DEVPLANE_WORKTREE={shlex.quote(work.worktree)} "
+        f"[ ! -f .gitmodules ] || DEVPLANE_WORKTREE={shlex.quote(work.checkout.worktree)} "
         f"git submodule foreach --quiet --recursive {shlex.quote(FILL_ONE)} || true"
     )
 
@@ -53,7 +53,7 @@ def stranded(worktree: Git, work: Work) -> dict[str, list[str]]:
     """By submodule, the commits that neither its remote nor the owning checkout has."""
     found = {}
     for folder in _filled(worktree):
-        path = str(folder.relative_to(work.worktree))
+        path = str(folder.relative_to(work.checkout.worktree))
         git, owner = Git(folder, worktree.environment, NO_HOOKS), _owner(worktree, work, path)
         tips = dict.fromkeys(git.maybe("rev-parse", "HEAD", "--branches").split())
         if commits := [
@@ -71,8 +71,10 @@ def bring_home(worktree: Git, work: Work) -> list[str]:
     reached = []
     for path, commits in stranded(worktree, work).items():
         if owner := _owner(worktree, work, path):
-            source = str(Path(work.worktree, path))
-            branches = [f"{commit}:refs/heads/{work.branch}-{commit[:8]}" for commit in commits]
+            source = str(Path(work.checkout.worktree, path))
+            branches = [
+                f"{commit}:refs/heads/{work.checkout.branch}-{commit[:8]}" for commit in commits
+            ]
             owner("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", source, *branches)
             reached.append(path)
     return reached

@@ -12,7 +12,9 @@ from devplane.actors.shared.git.trees import Worktree, set_entries
 from devplane.actors.shared.worktrees import submodules
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import FINDINGS_FILE, Leftover, Work
+from devplane.schemas.work.checks import Leftover
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 
 def checkout_command(work: Work) -> str:
@@ -20,19 +22,25 @@ def checkout_command(work: Work) -> str:
 
     No agent has been here yet, so what an interrupted attempt left can be thrown away.
     """
-    path = shlex.quote(work.worktree)
-    branch = f"--no-track -B {shlex.quote(work.branch)}" if work.branch else "--detach"
+    path = shlex.quote(work.checkout.worktree)
+    branch = (
+        f"--no-track -B {shlex.quote(work.checkout.branch)}" if work.checkout.branch else "--detach"
+    )
     return (
         f"[ ! -e {path} ] || git worktree remove --force --force {path}; "
-        f"git worktree add --quiet --force {branch} {path} {work.base_commit} || exit; "
+        f"git worktree add --quiet --force {branch} {path} {work.checkout.base_commit} || exit; "
         + submodules.fill_command(work)
     )
 
 
 def adopt(work: Work, layout: Layout) -> str:
     """Note the new worktree's private git folder, and keep a copy of its index."""
-    link = os.fsdecode(Path(work.worktree, ".git").read_bytes())  # no agent has been here yet
-    git_dir = str(Path(work.worktree, link.removeprefix("gitdir: ").removesuffix("\n")).resolve())
+    link = os.fsdecode(
+        Path(work.checkout.worktree, ".git").read_bytes()
+    )  # no agent has been here yet
+    git_dir = str(
+        Path(work.checkout.worktree, link.removeprefix("gitdir: ").removesuffix("\n")).resolve()
+    )
     layout.remove(layout.work(work.id) / "index")
     layout.make_folder(layout.work(work.id))
     shutil.copy2(Path(git_dir, "index"), layout.work(work.id) / "index")
@@ -41,9 +49,9 @@ def adopt(work: Work, layout: Layout) -> str:
 
 def copy_included(work: Work) -> list[str]:
     """Copy `[workspace] include`, never from or to anywhere outside. Returns the paths copied."""
-    repository, worktree = Path(work.repository).resolve(), Path(work.worktree).resolve()
+    repository, worktree = Path(work.repository).resolve(), Path(work.checkout.worktree).resolve()
     listing = work.terms.include and Git(worktree)(
-        "ls-tree", "-r", "-z", "--name-only", work.base_commit
+        "ls-tree", "-r", "-z", "--name-only", work.checkout.base_commit
     )
     tracked, copied = set((listing or "").split("\0")), []
     pending = [Path(name) for name in work.terms.include]
@@ -90,12 +98,12 @@ def undo_gate(worktree: Worktree, leftovers: dict[str, Leftover]) -> dict[str, L
     # Whatever somebody has since edited or staged is the same in both trees, and so stays.
     wanted = worktree.changes(worktree.snapshot(kept), worktree.snapshot(leftovers))
     for path, (_, entry) in wanted.items():
-        if not entry and not Path(worktree.work.worktree, path).is_dir():
-            Path(worktree.work.worktree, path).unlink(missing_ok=True)
+        if not entry and not Path(worktree.work.checkout.worktree, path).is_dir():
+            Path(worktree.work.checkout.worktree, path).unlink(missing_ok=True)
     restored = {path: entry for path, (_, entry) in wanted.items() if entry}
     if restored:
         with worktree.scratch_index() as git:
-            set_entries(git, restored, worktree.work.base_commit)
+            set_entries(git, restored, worktree.work.checkout.base_commit)
             git("checkout-index", "--force", "-z", "--stdin", stdin="\0".join(restored) + "\0")
     return kept
 
@@ -115,27 +123,36 @@ def _state_of(git: Git, branch: str) -> tuple[str, str, bool]:
 def commit(worktree: Worktree) -> str:
     """Put exactly the tree that was seen on the branch, after any commits of the agent's."""
     git, work = worktree.git, worktree.work
-    branch = f"refs/heads/{work.branch}"
+    branch = f"refs/heads/{work.checkout.branch}"
     tip, tip_tree, is_checked_out = _state_of(git, branch)
-    result = tip or work.base_commit
-    if result not in (work.base_commit, work.commit):
-        private = [f":(literal){path}" for path in (*work.included[:500], FINDINGS_FILE)]
-        if git("rev-list", "-1", "--full-history", f"{work.base_commit}..{result}", "--", *private):
-            result = work.commit or work.base_commit  # its history holds what must stay out
+    result = tip or work.checkout.base_commit
+    if result not in (work.checkout.base_commit, work.checks.commit):
+        private = [f":(literal){path}" for path in (*work.checkout.included[:500], FINDINGS_FILE)]
+        if git(
+            "rev-list",
+            "-1",
+            "--full-history",
+            f"{work.checkout.base_commit}..{result}",
+            "--",
+            *private,
+        ):
+            result = (
+                work.checks.commit or work.checkout.base_commit
+            )  # its history holds what must stay out
     pushed = work.pull.pushed if work.pull else ""
     if pushed and git.maybe("merge-base", pushed, result) != pushed:
         result = (
             pushed  # the agent rewrote what is published, which only a forced push could follow
         )
-    start = pushed or work.base_commit
-    is_flagged = any(flag.kind == "secret_added" for flag in work.flags)
+    start = pushed or work.checkout.base_commit
+    is_flagged = any(flag.kind == "secret_added" for flag in work.checks.flags)
     if result != start and not is_flagged and leaks.in_history(worktree, start, result):
         result = start
-    if work.tree != (tip_tree if result == tip else git("rev-parse", f"{result}^{{tree}}")):
+    if work.checks.tree != (tip_tree if result == tip else git("rev-parse", f"{result}^{{tree}}")):
         subject, _, body = work.title.partition("\n")
         subject += f" ({work.step.name})" if work.terms.steps[1:] else ""
         message = "\n\n".join(filter(None, [subject, body.strip(), f"Devplane-Work: {work.id}\n"]))
-        result = make_commit(git, work.tree, result, message)
+        result = make_commit(git, work.checks.tree, result, message)
     git("update-ref", branch, result, tip)
     if not is_checked_out:
         git("symbolic-ref", "HEAD", branch)

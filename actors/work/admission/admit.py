@@ -4,8 +4,9 @@ import re
 import socket
 import time
 import unicodedata
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import is_verified
@@ -20,7 +21,8 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CommandWork, StartWork
-from devplane.schemas.work import Terms, Work
+from devplane.schemas.work.record import Checkout, Work
+from devplane.schemas.work.terms import Terms
 
 MAX_TITLE = 20_000
 PORT_BLOCK = 20
@@ -45,16 +47,15 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
     if request.dispatch and not terms.keep_transcript:
         title = "a dispatched prompt"  # its text is a prompt, and so is not stored
     base_branch, base_commit = _base(Git(owner, request.environment), config.project.base_branch)
+    branch = f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}"
+    worktree = layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"
     return Work(
         id=request.work_id,
         title=title,
         kind=request.kind,
         agent=next((step.agent for step in terms.steps if step.agent), ""),
         repository=owner,
-        base_branch=base_branch,
-        base_commit=base_commit,
-        branch=f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}",
-        worktree=str(layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"),
+        checkout=Checkout(base_branch, base_commit, branch, str(worktree)),
         terms=terms,
         created_at=time.time(),
         issue=issue,

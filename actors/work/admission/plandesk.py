@@ -4,20 +4,21 @@ import time
 
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, revisions
+from devplane.actors.shared.plans.approval import require_approvable
 from devplane.actors.shared.projects.agents import TOOLLESS, launch_command
 from devplane.actors.shared.projects.datapolicy import require_action
 from devplane.actors.shared.projects.repository import require_trust
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import planning, prompts
+from devplane.actors.work.machine import prompts
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import ApprovePlan, Consult, CritiquePlan
 from devplane.schemas.records import Sighting
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def approval(work: Work, request: ApprovePlan, home: Layout) -> on.PlanApproved:
-    planning.require_approvable(work, request.sha256)
+    require_approvable(work, request.sha256)
     require_trust(work.repository, home)
     require_action(work.repository, home)
     revisions.read(work.id, request.sha256, home)
@@ -38,7 +39,7 @@ def log_row(work: Work, request: ApprovePlan) -> Sighting:
         rule="person",
         reason=f"a person approved it at a terminal, for tree {work.plan.tree}",
         call_id=request.id,
-        cwd=work.worktree,
+        cwd=work.checkout.worktree,
         project=work.repository,
         work_id=work.id,
     )

@@ -7,7 +7,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CommandWork, Feedback, ReadFeedback, ReadIssue, StartWork
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 GITHUB_SECONDS = 50  # within the time that a command waits
 

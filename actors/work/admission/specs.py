@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 
 from devplane.hookclient.system import read_file
-from devplane.schemas.toml_reader import decode
-from devplane.schemas.work import SpecState
+from devplane.schemas.text import decode
+from devplane.schemas.work.checks import SpecState
 
 MAX_FILES, MAX_BYTES = 200, 2_000_000
 # Text copied from a web page has no-break spaces.
@@ -37,8 +37,4 @@ def _folded(text: str) -> str:
 
 
 def _text(path: Path) -> str:
-    data = read_file(str(path), MAX_BYTES) or b""
-    try:
-        return decode(data)
-    except ValueError:
-        return data.decode("utf-8", "replace")
+    return decode(read_file(str(path), MAX_BYTES) or b"", "replace")

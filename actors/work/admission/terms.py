@@ -1,8 +1,10 @@
 """Copying what will judge a piece of work out of the owning checkout."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec import convert
+from msgspec.structs import replace
 
 from devplane.actors.shared.checks.gates import gates_of
 from devplane.actors.shared.projects import datapolicy
@@ -14,8 +16,9 @@ from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CommandWork, StartWork
-from devplane.schemas.toml_reader import decode
-from devplane.schemas.work import Bounds, Step, Terms
+from devplane.schemas.text import decode
+from devplane.schemas.work.budget import Bounds
+from devplane.schemas.work.terms import Findings, Step, Terms
 
 DEFAULT_STALL_SECONDS = 600
 MAX_PROMPT_BYTES = 100_000
@@ -124,7 +127,7 @@ def _step(step: model.Step, default_agent: str, owner: str) -> Step:
         agent=agent,
         prompt=prompt,
         gate=step.gate or "",
-        findings=step.findings,
+        findings=convert(step.findings, Findings | None, from_attributes=True),
         plan=step.plan,
     )
 

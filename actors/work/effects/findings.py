@@ -6,7 +6,9 @@ from pathlib import Path
 from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
-from devplane.schemas.work import FINDINGS_FILE, Work
+from devplane.schemas.text import decode
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 MAX_BYTES, MAX_PASSED_ON = 1_000_000, 20_000
 ITEM = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+[.)] |\|)|#+ )|\n\s*\n(?=\S)")
@@ -18,8 +20,10 @@ USUAL_SEVERITIES = (
 
 def _path(work: Work) -> Path | None:
     """None if a symlink would lead elsewhere."""
-    path = Path(work.worktree, FINDINGS_FILE)
-    return path if path.resolve() == Path(work.worktree).resolve() / FINDINGS_FILE else None
+    path = Path(work.checkout.worktree, FINDINGS_FILE)
+    return (
+        path if path.resolve() == Path(work.checkout.worktree).resolve() / FINDINGS_FILE else None
+    )
 
 
 def clear(work: Work) -> None:
@@ -40,7 +44,7 @@ def read(work: Work) -> str:
     data = read_file(str(path), MAX_BYTES + 1) or b""
     if len(data) > MAX_BYTES:
         raise UserError(f"{FINDINGS_FILE} is over {MAX_BYTES:,} bytes, so it was not read")
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+    text = decode(data, "replace").strip()
     return select(redact(text), work.step.findings.only)[:MAX_PASSED_ON]
 
 

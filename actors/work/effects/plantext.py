@@ -8,7 +8,7 @@ from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.plans import revisions
 from devplane.schemas.layout import Layout
 from devplane.schemas.plans import Draft, PlanStep, Revision
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 MARKERS = ("OPEN QUESTION:", "NEEDS CLARIFICATION")
 MAX_STEPS, MAX_NAMES, MAX_QUESTIONS = 100, 40, 50
@@ -63,7 +63,7 @@ def split(text: str) -> list[str]:
 def _step(text: str, known: set[str], work: Work) -> PlanStep:
     words = (
         word.rstrip("./").removeprefix("./")
-        for word in NAME.findall(text.replace(work.worktree + "/", ""))
+        for word in NAME.findall(text.replace(work.checkout.worktree + "/", ""))
     )
     names = [
         w

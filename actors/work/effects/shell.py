@@ -2,15 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.worktrees import workspace
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import JoinGate, RunGate, StopGate
-from devplane.schemas.work import Gate, GateReport, Work
+from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import Gate
 
 SETUP_SECONDS = 1_800
 
@@ -32,9 +35,15 @@ class Shell:
         self, work: Work, gate: Gate, environment: dict[str, str], sandbox: bool, folder: str = ""
     ) -> GateReport | None:
         """In `folder`, or else the worktree. None if the gate actor was lost meanwhile."""
-        place = work.repository, work.git_dir, work.terms.withhold
+        place = work.repository, work.checkout.git_dir, work.terms.withhold
         request = RunGate(
-            work.id, folder or work.worktree, gate.run, gate.timeout, environment, sandbox, *place
+            work.id,
+            folder or work.checkout.worktree,
+            gate.run,
+            gate.timeout,
+            environment,
+            sandbox,
+            *place,
         )
         await self._bus.request(replace(request, key=str(work.serial)), within=None)
         return await self.join(work)
@@ -48,7 +57,7 @@ class Shell:
                 return report
 
     async def check_out(self, work: Work, environment: dict[str, str]) -> None:
-        Path(work.worktree).parent.mkdir(mode=0o700, exist_ok=True)
+        Path(work.checkout.worktree).parent.mkdir(mode=0o700, exist_ok=True)
         gate = Gate([workspace.checkout_command(work)], SETUP_SECONDS)
         async with self.repositories[work.repository]:
             report = await self.run(work, gate, environment, sandbox=False, folder=work.repository)
@@ -64,7 +73,7 @@ class Shell:
     async def tear_down(self, work: Work, command: str, environment: dict[str, str]) -> None:
         gate = Gate([command], SETUP_SECONDS)
         report = await self.run(work, gate, environment, work.terms.sandbox)
-        if report.outcome != "passed" and not work.forced:
+        if report.outcome != "passed" and not work.checkout.forced:
             said = "\n".join(outcomes.excerpt(report))
             raise UserError(
                 "teardown failed, so nothing was removed; --force goes on regardless. "

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from devplane.actors.shared.briefs import export
@@ -27,7 +27,9 @@ from devplane.broker.endpoint import Endpoint
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work import Attempt, Opened, TurnResult, Work
+from devplane.schemas.work.checks import Attempt
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.talk import Opened, TurnResult
 
 PUBLISH_SECONDS = 60
 
@@ -49,7 +51,7 @@ class Effects:
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
         environment = scrubbed(memory.environment) | {
             "DEVPLANE_WORK_ID": work.id,
-            "DEVPLANE_PORT_BASE": str(work.port_base),
+            "DEVPLANE_PORT_BASE": str(work.checkout.port_base),
             "DEVPLANE_PORT_COUNT": str(PORT_BLOCK),
         }
         worktree = Worktree(work, self.layout, environment)
@@ -96,11 +98,11 @@ class Effects:
                 )
 
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
-        if not work.git_dir:
+        if not work.checkout.git_dir:
             await self._shell.check_out(work, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
-            work = replace(work, git_dir=git_dir)
-        work = replace(work, included=await asyncio.to_thread(workspace.copy_included, work))
+            work = work.with_checkout(git_dir=git_dir)
+        work = work.with_checkout(included=await asyncio.to_thread(workspace.copy_included, work))
         report, leftovers = await self._shell.set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
         unseen.hand_over(worktree)
@@ -108,27 +110,27 @@ class Effects:
             await asyncio.to_thread(nested.note, work, self.layout)
         if report:
             leftovers = await asyncio.to_thread(
-                workspace.leavings, worktree, work.base_commit, {}, "setup"
+                workspace.leavings, worktree, work.checkout.base_commit, {}, "setup"
             )
-        return on.Prepared(work.git_dir, work.included, report, leftovers)
+        return on.Prepared(work.checkout.git_dir, work.checkout.included, report, leftovers)
 
     async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
         if work.is_plan_locked:
             inspect = work.terms.inspect
-            await asyncio.to_thread(lock.engage, work.worktree, inspect, self.layout)
-        if not work.continues and not work.is_plan_locked:
+            await asyncio.to_thread(lock.engage, work.checkout.worktree, inspect, self.layout)
+        if not work.talk.continues and not work.is_plan_locked:
             await asyncio.to_thread(findings.clear, work)
         return await self.bus.request(messages.OpenSession(work, environment), within=None)
 
     async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
         # Messages that were counted since this turn was called for belong to the next.
-        mine = memory.messages[: max(len(memory.messages) - work.messages, 0)]
+        mine = memory.messages[: max(len(memory.messages) - work.talk.messages, 0)]
         plan = ""
-        if work.plan.revisions and (work.step.plan or not work.briefed):
+        if work.plan.revisions and (work.step.plan or not work.talk.briefed):
             plan = revisions.read(work.id, work.plan.sha256, self.layout)
         if not work.is_plan_locked:
-            lock.release(work.worktree, self.layout)
-        prompt, used = prompts.for_turn(work, mine, plan), work.conversations[-1].usage
+            lock.release(work.checkout.worktree, self.layout)
+        prompt, used = prompts.for_turn(work, mine, plan), work.talk.conversations[-1].usage
         brief = await asyncio.to_thread(_brief, work, self.layout)
         turn = messages.RunTurn(
             work.id, work.serial, prompt, used, transitions.ceiling(work), brief
@@ -157,28 +159,30 @@ class Effects:
         self, worktree: Worktree, environment: dict[str, str], memory: Memory
     ) -> on.Checked:
         work = worktree.work
-        gate, leftovers = work.terms.gates[work.gate], work.leftovers
+        gate, leftovers = work.terms.gates[work.checks.gate], work.checkout.leftovers
         spec = None
         if work.terms.spec:
             spec = await asyncio.to_thread(
-                specs.measure, work.worktree, work.terms.spec, work.terms.open_questions
+                specs.measure, work.checkout.worktree, work.terms.spec, work.terms.open_questions
             )
         run = work, gate, environment, work.terms.sandbox_gates
         report = await (self._shell.attempt(*run) if memory.saw_tree else self._shell.join(work))
         while report is None:  # it was cut short, and what it left must not sway the next run
             await self._shell.stop(work)
             leftovers = await asyncio.to_thread(
-                workspace.leavings, worktree, work.tree, leftovers, "gate"
+                workspace.leavings, worktree, work.checks.tree, leftovers, "gate"
             )
             leftovers = await asyncio.to_thread(workspace.undo_gate, worktree, leftovers)
             report = await self._shell.attempt(*run)
         unseen.hand_over(worktree)
         leftovers = await asyncio.to_thread(
-            workspace.leavings, worktree, work.tree, leftovers, "gate"
+            workspace.leavings, worktree, work.checks.tree, leftovers, "gate"
         )
         altered = [path for path, each in leftovers.items() if each.by == "gate" and each.before]
         return on.Checked(
-            Attempt(work.gate, work.tree, report, outcomes.is_green(gate, report), spec),
+            Attempt(
+                work.checks.gate, work.checks.tree, report, outcomes.is_green(gate, report), spec
+            ),
             leftovers,
             altered,
         )
@@ -197,20 +201,20 @@ class Effects:
         return on.Checked(Attempt(on.BASE_TESTS, tree, report, report.outcome == "passed"))
 
     async def _remove(self, work: Work, environment: dict[str, str]) -> None:
-        exists = await asyncio.to_thread(Path(work.worktree).is_dir)
+        exists = await asyncio.to_thread(Path(work.checkout.worktree).is_dir)
         if work.terms.teardown and exists:
             await self._shell.tear_down(work, work.terms.teardown, environment)
         async with self._shell.repositories[work.repository]:
             await asyncio.to_thread(removal.remove, work, self.layout, environment)
-        lock.release(work.worktree, self.layout)
+        lock.release(work.checkout.worktree, self.layout)
 
 
 def _brief(work: Work, home: Layout) -> str:
     """For an agent that takes over, one that is retried, and one that has notes waiting."""
-    if work.briefed:
-        wanted = work.occasion in ("feedback", "continue") and not work.rounds
+    if work.talk.briefed:
+        wanted = work.talk.occasion in ("feedback", "continue") and not work.pipeline.rounds
     else:
-        wanted = len(work.conversations) > 1 or any(
+        wanted = len(work.talk.conversations) > 1 or any(
             each.about == work.id or (not each.about and each.kind == "note")
             for each in stored(home, work.repository)
         )

@@ -1,71 +1,59 @@
 """What can happen to a piece of work."""
 
-from dataclasses import field
+from typing import Literal
 
-from devplane.actors.shared.plans.fingerprints import Surveyed as Surveyed
+from msgspec import Struct
+
 from devplane.schemas.github import PullRequest
-from devplane.schemas.leanclass import record
-from devplane.schemas.plans import Critique, Draft
-from devplane.schemas.work import (
-    Attempt,
-    Flag,
-    GateReport,
-    Leftover,
-    Opened,
-    Question,
-    TurnResult,
-    Usage,
-    Verb,
-)
+from devplane.schemas.plans import Critique, Draft, Surveyed
+from devplane.schemas.work.budget import Usage
+from devplane.schemas.work.checks import Attempt, Flag, GateReport, Leftover
+from devplane.schemas.work.record import Verb
+from devplane.schemas.work.state import Question
+from devplane.schemas.work.talk import Opened, TurnResult
 
 BASE_TESTS = "base-tests"  # as an attempt's gate
 
 
-@record
-class Prepared:
+class Prepared(Struct, frozen=True):
     git_dir: str
     included: list[str]
     setup_report: GateReport | None
     leftovers: dict[str, Leftover]
 
 
-@record
-class Seen:
+class Seen(Struct, frozen=True):
     """The worktree, as the agent left it."""
 
     tree: str
-    leftovers: dict[str, Leftover] = field(default_factory=dict)
-    changed: list[str] = field(default_factory=list)
-    flags: list[Flag] = field(default_factory=list)
+    leftovers: dict[str, Leftover] = {}
+    changed: list[str] = []
+    flags: list[Flag] = []
     findings: str = ""
     uncommittable: str = ""
-    checkpoints: dict[str, list[str]] = field(default_factory=dict)
+    checkpoints: dict[str, list[str]] = {}
 
 
-@record
-class Checked:
+class Checked(Struct, frozen=True):
     attempt: Attempt
-    leftovers: dict[str, Leftover] = field(default_factory=dict)
-    altered: list[str] = field(default_factory=list)
+    leftovers: dict[str, Leftover] = {}
+    altered: list[str] = []
 
 
-@record
-class Committed:
+class Committed(Struct, frozen=True):
     commit: str
 
 
-@record
-class Planned:
+class Planned(Struct, frozen=True):
     turn: TurnResult
     changed: str = ""
     draft: Draft | None = None
     problem: str = ""  # why there is no draft
 
 
-@record
-class Broke:
+class Broke(Struct, frozen=True):
     reason: str
-    kind: str = "run_failed"
+    kind: Literal["run_failed", "interrupted"] = "run_failed"
 
 
 Outcome = (
@@ -73,8 +61,7 @@ Outcome = (
 )
 
 
-@record
-class Finished:
+class Finished(Struct, frozen=True):
     """The stage with this serial is over. None is the outcome of one that has nothing to say."""
 
     serial: int
@@ -82,22 +69,19 @@ class Finished:
     at: float = 0
 
 
-@record
-class Reported:
+class Reported(Struct, frozen=True):
     serial: int
     usage: Usage
     stalled: bool
 
 
-@record
-class Overdue:
+class Overdue(Struct, frozen=True):
     """A gate with no time limit has run for as long as a silence that counts as a stall."""
 
     serial: int
 
 
-@record
-class Heir:
+class Heir(Struct, frozen=True):
     """The agent that takes over in a handoff."""
 
     name: str
@@ -105,8 +89,7 @@ class Heir:
     is_seen: bool  # whether all its calls reach the rules
 
 
-@record
-class Commanded:
+class Commanded(Struct, frozen=True):
     id: str
     verb: Verb
     force: bool = False
@@ -115,48 +98,40 @@ class Commanded:
     heir: Heir | None = None
 
 
-@record
-class Vanished:
+class Vanished(Struct, frozen=True):
     merged: bool
 
 
-@record
-class Restarted:
+class Restarted(Struct, frozen=True):
     """What was held only in memory is gone."""
 
 
-@record
-class Asked:
+class Asked(Struct, frozen=True):
     question: Question
 
 
-@record
-class Answered:
+class Answered(Struct, frozen=True):
     question_id: str
 
 
-@record
-class Pulled:
+class Pulled(Struct, frozen=True):
     pull: PullRequest
 
 
-@record
-class PlanEdited:
+class PlanEdited(Struct, frozen=True):
     id: str
     base: str
     draft: Draft
 
 
-@record
-class PlanApproved:
+class PlanApproved(Struct, frozen=True):
     id: str
     sha256: str
     seen: Surveyed
     at: float
 
 
-@record
-class Critiqued:
+class Critiqued(Struct, frozen=True):
     critique: Critique
 
 

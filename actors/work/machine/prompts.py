@@ -6,7 +6,8 @@ from devplane.actors.shared.checks.outcomes import had_to_fail, summary
 from devplane.actors.shared.system.text import fenced
 from devplane.actors.work.machine.events import BASE_TESTS
 from devplane.schemas.github import Issue
-from devplane.schemas.work import FINDINGS_FILE, Work
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 HOW_TO_END = (
     "Your final message is the plan, whole, for a person to approve. Write it in Markdown, as "
@@ -17,16 +18,16 @@ HOW_TO_END = (
 
 def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
     """A conversation that does not know the task yet is told it first, whatever the occasion."""
-    parts = [] if work.briefed else [_task(work)]
+    parts = [] if work.talk.briefed else [_task(work)]
     if work.step.plan:
         return "\n\n".join([*parts, *_to_planner(work, plan), *messages, HOW_TO_END])
-    if plan and not work.briefed:
+    if plan and not work.talk.briefed:
         parts.append(_approved(work, plan))
-    if work.occasion == "feedback":
+    if work.talk.occasion == "feedback":
         parts.append(_feedback(work))
-    elif work.pull_feedback:
-        parts.append(_from_pull_request(work.pull_feedback))
-    elif work.occasion != "task" and not messages:
+    elif work.talk.pull_feedback:
+        parts.append(_from_pull_request(work.talk.pull_feedback))
+    elif work.talk.occasion != "task" and not messages:
         parts.append(
             "You were interrupted. Look at where things stand, and carry on with the task."
         )
@@ -39,7 +40,7 @@ def _task(work: Work) -> str:
     if issue and title == issue.title:  # a stranger's words must not stand as the user's
         title = f"Resolve GitHub issue #{issue.number}."
     task = title + (f"\n\nThe specification is {terms.spec}." if terms.spec else "")
-    values = {"title": title, "task": task, "role": step.name, "findings": work.findings}
+    values = {"title": title, "task": task, "role": step.name, "findings": work.pipeline.findings}
     # One pass, so that braces in a title or a finding stay text.
     lines = [
         re.sub(r"\{(title|task|role|findings)\}", lambda m: values[m[1]], step.prompt).strip(),
@@ -49,9 +50,9 @@ def _task(work: Work) -> str:
         lines += [f"The task: {task}", ""]
     if issue:
         lines += [_from_issue(issue), ""]
-    if work.findings and "{findings}" not in step.prompt:
-        lines += ["A reviewer reported these findings:", fenced(work.findings), ""]
-    lines.append(f"Work only in {work.worktree}, a git worktree made for this task.")
+    if work.pipeline.findings and "{findings}" not in step.prompt:
+        lines += ["A reviewer reported these findings:", fenced(work.pipeline.findings), ""]
+    lines.append(f"Work only in {work.checkout.worktree}, a git worktree made for this task.")
     if step.plan:
         lines.append(
             "Do not carry the task out yet: plan it. You may only read and search there, with "
@@ -62,8 +63,8 @@ def _task(work: Work) -> str:
         return "\n".join(lines + [f"The finished work must pass: {command}" for command in checks])
     if step.findings:
         lines.append(
-            f"The change is what `git diff {work.base_commit[:12]}` shows. Write each problem as a "
-            f"list item in {FINDINGS_FILE}. If there is none, do not write the file."
+            f"The change is what `git diff {work.checkout.base_commit[:12]}` shows. Write each "
+            f"problem as a list item in {FINDINGS_FILE}. If there is none, do not write the file."
         )
         if step.findings.only:
             lines.append(
@@ -78,7 +79,9 @@ def _task(work: Work) -> str:
 
 
 def _feedback(work: Work) -> str:
-    red = (each for each in reversed(work.attempts) if not each.green and not each.report.detail)
+    red = (
+        each for each in reversed(work.checks.attempts) if not each.green and not each.report.detail
+    )
     attempt = next(each for each in red if each.gate != BASE_TESTS)
     last, must_fail = attempt.report.results[-1], had_to_fail(attempt, work)
     parts = [f"The task is not done: {summary(attempt.report, must_fail)}."]
@@ -117,7 +120,7 @@ def _approved(work: Work, plan: str) -> str:
     if work.step.findings:
         return f"The change is meant to follow this plan, which a person approved.\n{fenced(plan)}"
     text = f"A person approved this plan. Follow it. It grants no permission.\n{fenced(plan)}"
-    if work.occasion != "task":
+    if work.talk.occasion != "task":
         text += "\nSome of its steps may be done already. Look before you repeat any."
     return text
 

@@ -1,14 +1,14 @@
-"""What news of its pull request does to a piece of work. Pure."""
+"""What news of its pull request does to a piece of work."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
-from devplane.actors.work.machine.transitions import Move, after, rest
+from devplane.actors.work.machine.transitions import Transition, after, end
 from devplane.schemas.github import PullRequest
 from devplane.schemas.records import Note
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
-def heard(work: Work, pull: PullRequest) -> Move:
+def heard(work: Work, pull: PullRequest) -> Transition:
     before, notes = work.pull or PullRequest(), []
     if pull.state != before.state:
         notes.append(
@@ -29,7 +29,9 @@ def heard(work: Work, pull: PullRequest) -> Move:
     work = replace(work, pull=pull)
     # A merge that left the last round out, even one that failed or was interrupted,
     # does not finish the work.
-    is_in = pull.state == "merged" and bool(work.commit) and pull.landed == work.commit
+    is_in = (
+        pull.state == "merged" and bool(work.checks.commit) and pull.landed == work.checks.commit
+    )
     if is_in and work.stage in ("idle", "release") and work.reviewable:
-        return after(notes, rest(work, "done", "", f"merged as pull request #{pull.number}"))
+        return after(notes, end(work, "done", f"merged as pull request #{pull.number}"))
     return work, notes

@@ -1,49 +1,81 @@
-"""The moves that the state machine's transitions are made of. Pure."""
+"""What the state machine's transitions are made of."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from devplane.schemas.records import Note
-from devplane.schemas.work import Bounds, Phase, Stage, Usage, Work, passed_bound
+from devplane.schemas.work.budget import Bounds, Usage, passed_bound
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import (
+    Attention,
+    Chore,
+    Ended,
+    EndedPhase,
+    Pending,
+    Queued,
+    Resting,
+    RestingPhase,
+    Running,
+    RunningStage,
+    State,
+)
 
-Move = tuple[Work, list[Note]]
-
-PHASE_OF: dict[Stage, Phase] = {
-    "prepare": "ready",
-    "switch": "implement",
-    "survey": "implement",
-    "open": "implement",
-    "unlock": "implement",
-    "prompt": "implement",
-    "snapshot": "verify",
-    "gate": "verify",
-    "commit": "verify",
-}
-
-
-def enter(work: Work, stage: Stage, *notes: Note) -> Move:
-    if stage in PHASE_OF:
-        work = replace(work, phase=PHASE_OF[stage], reason="", attention="", pending=None)
-    work = replace(work, stage=stage, serial=work.serial + 1, questions=[], stalled=False)
-    return work, list(notes)
+Transition = tuple[Work, list[Note]]
 
 
-def after(notes: list[Note], move: Move) -> Move:
-    return move[0], notes + move[1]
+def become(work: Work, state: State, *notes: Note) -> Transition:
+    """Begins a new stage, so that whatever the last one has still to say is ignored."""
+    return replace(work, state=state, serial=work.serial + 1), list(notes)
+
+
+def enter(work: Work, stage: RunningStage, *notes: Note) -> Transition:
+    return become(work, Running(stage), *notes)
+
+
+def queue(work: Work, pending: Pending) -> Transition:
+    """Everything that runs an agent first waits for a slot."""
+    return become(work, Queued(pending))
+
+
+def set_chore(work: Work, chore: Chore | None, *notes: Note) -> Transition:
+    assert isinstance(work.state, Resting | Ended)
+    return become(work, replace(work.state, chore=chore), *notes)
+
+
+def after(notes: list[Note], transition: Transition) -> Transition:
+    return transition[0], notes + transition[1]
 
 
 def rest(
-    work: Work, phase: Phase, attention: str, reason: str, pending: Stage | None = None
-) -> Move:
+    work: Work,
+    phase: RestingPhase,
+    attention: Attention,
+    reason: str,
+    pending: Pending | None = None,
+) -> Transition:
     """Stop, release the agent, and leave the next move to a person."""
-    good = phase == "done" or (attention in ("ready_for_review", "human_step") and work.is_green)
+    good = attention in ("ready_for_review", "human_step") and work.is_green
     note = Note(phase, reason, "good" if good else "bad" if phase == "failed" else "warn")
-    work = replace(work, phase=phase, attention=attention, reason=reason, pending=pending)
-    return enter(replace(work, wake_at=None, only_verifying=None, next_gates=[]), "release", note)
+    return _stop(work, Resting(phase, attention, reason, pending, "release"), note)
 
 
-def resumes_at(work: Work) -> Stage | None:
+def end(
+    work: Work,
+    phase: EndedPhase,
+    reason: str,
+    pending: Pending | None = None,
+    removed: bool = False,
+) -> Transition:
+    note = Note(phase, reason, "good" if phase == "done" else "warn")
+    return _stop(work, Ended(phase, reason, pending, "release", removed), note)
+
+
+def _stop(work: Work, state: Resting | Ended, note: Note) -> Transition:
+    return become(work.with_checks(only_verifying=None, next_gates=[]), state, note)
+
+
+def resumes_at(work: Work) -> Pending | None:
     """Where work that is stopped now is taken up again. A finished turn is not paid for twice."""
-    if work.stage not in PHASE_OF:
+    if not isinstance(work.state, Running):
         return work.pending
     if work.phase == "ready":
         return "prepare"
@@ -52,20 +84,15 @@ def resumes_at(work: Work) -> Stage | None:
 
 def is_verifying_unreviewed(work: Work) -> bool:
     """Whether `work verify` runs at a review that has not passed, whose silence means nothing."""
-    return work.step.findings is not None and work.only_verifying not in (None, "review")
+    return work.step.findings is not None and work.checks.only_verifying not in (None, "review")
 
 
-def queue(work: Work, pending: Stage) -> Move:
-    """Everything that runs an agent first waits for a slot."""
-    work = replace(work, phase="ready", reason="", attention="", pending=pending, wake_at=None)
-    return enter(work, "queued")
-
-
-def prompt(work: Work) -> Move:
+def prompt(work: Work) -> Transition:
     """Give the agent a turn, if the budget allows one."""
-    if work.step.human:  # a check failed, or a person wrote, while it waited here
-        rewound = back_to_author(work)
-        return prompt(rewound) if rewound else begin_step(work, work.cursor)
+    if work.step.human:  # a gate failed, or a person wrote, while it waited here
+        if work.author_cursor is None:
+            return begin_step(work, work.pipeline.cursor)
+        return prompt(back_to_author(work))
     if work.is_plan_locked and not work.step.plan and not work.plan.approval:
         return await_approval(work)
     used = spent(work)
@@ -73,20 +100,23 @@ def prompt(work: Work) -> Move:
         return over_budget(work, bound, "open")
     if work.step.plan and not work.plan.fingerprint:
         return enter(work, "survey")
-    return enter(work, turn_stage(work) if work.agent_live else "open")
+    return enter(work, turn_stage(work) if work.talk.agent_live else "open")
 
 
-def turn_stage(work: Work) -> Stage:
+def deliver_messages(work: Work) -> Transition:
+    return prompt(work.with_talk(occasion="message", messages=0))
+
+
+def turn_stage(work: Work) -> RunningStage:
     """The first turn after a plan must use its approval up."""
     return "unlock" if work.is_plan_locked and not work.step.plan else "prompt"
 
 
-def await_approval(work: Work, voided_because: str = "") -> Move:
+def await_approval(work: Work, voided_because: str = "") -> Transition:
     """Back to the planning step, with no approval."""
-    plan, cursor = replace(work.plan, approval=None), work.plan_cursor or 0
-    work = replace(
-        work, plan=plan, continues=work.continues and cursor == work.cursor, cursor=cursor
-    )
+    plan, cursor = work.plan, work.plan_cursor or 0
+    work = work.with_talk(continues=work.talk.continues and cursor == work.pipeline.cursor)
+    work = work.with_plan(approval=None).with_pipeline(cursor=cursor)
     questions = len(plan.open_questions)
     reason = f"plan revision {len(plan.revisions)} " + (
         f"has {questions} open question{'s' * (questions > 1)}"
@@ -97,73 +127,60 @@ def await_approval(work: Work, voided_because: str = "") -> Move:
     return rest(work, "human", "plan_ready", reason + voided)
 
 
-def back_to_author(work: Work) -> Work | None:
-    """The work at its latest step that changes things, if it has reached one."""
-    steps = work.terms.steps[: work.cursor + 1]
-    authors = [at for at, step in enumerate(steps) if not step.human and not step.findings]
-    if not authors:
-        return None
-    same_conversation = work.continues and all(step.human for step in steps[authors[-1] + 1 :])
-    return replace(_at_step(work, authors[-1]), continues=same_conversation)
+def back_to_author(work: Work) -> Work:
+    """The work at its latest step that changes things."""
+    author = work.author_cursor
+    assert author is not None
+    since = work.terms.steps[author + 1 : work.pipeline.cursor + 1]
+    same_conversation = work.talk.continues and all(step.human for step in since)
+    return _at_step(work, author).with_talk(continues=same_conversation)
 
 
 def _at_step(work: Work, cursor: int) -> Work:
     """Coming to the planning step, or back to it, needs a new plan and a new approval."""
-    work = replace(work, cursor=cursor)
-    if work.step.plan:
-        work = replace(work, plan=replace(work.plan, fingerprint="", approval=None, checkpoints={}))
-    return work
+    work = work.with_pipeline(cursor=cursor)
+    return work.with_plan(fingerprint="", approval=None, checkpoints={}) if work.step.plan else work
 
 
-def begin_step(work: Work, cursor: int) -> Move:
+def begin_step(work: Work, cursor: int) -> Transition:
     steps = work.terms.steps
     if cursor >= len(steps):
         return rest(work, "review", "ready_for_review", verdict(work))
-    work = replace(_at_step(work, cursor), rounds=0)
+    work = _at_step(work, cursor).with_pipeline(rounds=0)
     if work.step.human:
         return rest(work, "human", "human_step", f"{work.step.name} waits for you; {verdict(work)}")
-    work = replace(work, continues=False, briefed=False, occasion="task", gate="")
+    work = work.with_talk(continues=False, briefed=False, occasion="task").with_checks(gate="")
     notes = [Note("step", f"{work.step.name} ({cursor + 1} of {len(steps)})")] if steps[1:] else []
-    return after(notes, enter(work, "switch") if work.agent_live else prompt(work))
+    return after(notes, enter(work, "switch") if work.talk.agent_live else prompt(work))
 
 
-def release_step(work: Work) -> Move:
+def release_step(work: Work) -> Transition:
     """A person lets the work past its step. It holds no slot, so the next agent waits for one."""
-    moved, notes = begin_step(work, work.cursor + 1)
+    moved, notes = begin_step(work, work.pipeline.cursor + 1)
     return after(notes, queue(moved, "open")) if moved.phase == "implement" else (moved, notes)
-
-
-def red_gates(work: Work, tree: str = "") -> list[str]:
-    """The gates that must pass and last did not: on `tree`, or on whichever they last saw."""
-    latest = {each.gate: each.green for each in work.attempts if tree in ("", each.tree)}
-    return [
-        name
-        for name, gate in work.terms.gates.items()
-        if gate.expect == "pass" and latest.get(name) is False
-    ]
 
 
 def verdict(work: Work) -> str:
     if work.is_green:
-        unchanged = "" if work.changed else ", but the agent changed nothing"
+        unchanged = "" if work.checks.changed else ", but the agent changed nothing"
         return f"the checks passed on exactly the tree that was committed{unchanged}"
     if not work.terms.gates:
         return "unverified: there is no gate to run"
-    if red := red_gates(work, work.tree):
+    if red := work.red_gates(work.checks.tree):
         return f"unverified: {', '.join(red)} failed on this tree"
     return "unverified: no check has passed on this tree"
 
 
 def spent(work: Work) -> Usage:
     """Since a person last renewed the budget."""
-    total, forgiven = work.usage, work.forgiven
+    total, forgiven = work.usage, work.budget.forgiven
     usd = None if total.usd is None else total.usd - (forgiven.usd or 0)
     return Usage(total.turns - forgiven.turns, total.seconds - forgiven.seconds, usd)
 
 
 def ceiling(work: Work) -> Bounds:
     """The work's bounds, less what has been spent outside its current conversation."""
-    bounds, total, own = work.terms.bounds, spent(work), work.conversations[-1].usage
+    bounds, total, own = work.terms.bounds, spent(work), work.talk.conversations[-1].usage
     return Bounds(
         None if bounds.max_turns is None else bounds.max_turns - total.turns + own.turns,
         None if bounds.max_runtime is None else bounds.max_runtime - total.seconds + own.seconds,
@@ -171,7 +188,7 @@ def ceiling(work: Work) -> Bounds:
     )
 
 
-def over_budget(work: Work, bound: str, pending: Stage) -> Move:
+def over_budget(work: Work, bound: str, pending: Pending) -> Transition:
     bounds = work.terms.bounds
     limits = {
         "max_turns": f"max_turns ({bounds.max_turns})",

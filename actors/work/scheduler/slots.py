@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from devplane.schemas.work import Work
+from devplane.schemas.work.record import Work
 
 
 def next_to_start(everything: list[Work]) -> Work | None:

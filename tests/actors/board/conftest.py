@@ -1,10 +1,10 @@
 import pytest
-from github.conftest import github, project
 
 from support.api import Api
 from support.browser import Board, chromium
+from support.opted_in import project
 
-__all__ = ["github", "project"]  # fixtures
+__all__ = ["project"]  # a fixture
 
 
 @pytest.fixture(scope="module")  # no longer, since other modules run event loops of their own

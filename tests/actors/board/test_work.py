@@ -1,12 +1,11 @@
 """Starting and reviewing work, in a browser."""
 
-import shutil
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from support.machine import toml, until
+from support.selection import needs
 
 
 def test_work_is_started_from_the_page_and_followed_live(machine, board, link):
@@ -103,8 +102,8 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
     expect(board(".is-prompt")).to_contain_text(["do it", "Put it back"])
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_a_sandboxed_agents_work_is_kept_with_apply(machine, board, link):
+    needs("bwrap")
     machine.project(gates={"check": ["true"]})
     machine.script([{"write": "new", "text": "x"}])
     work = machine.work("--wait", "--sandbox", "--accept-edits")

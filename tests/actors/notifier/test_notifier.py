@@ -2,17 +2,16 @@
 
 import contextlib
 import json
-import os
-import shutil
 import subprocess
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from devplane.actors.notifier import desktop
 from devplane.actors.notifier.pacing import Pacer
 from devplane.schemas.records import InboxItem
 from support.machine import until
+from support.selection import needs
 from support.vendors import Agent
 
 BUS = """<busconfig><listen>unix:tmpdir=/tmp</listen><policy context="default">
@@ -22,11 +21,7 @@ BUS = """<busconfig><listen>unix:tmpdir=/tmp</listen><policy context="default">
 @pytest.fixture
 def shown(machine):
     """Lists what the desktop has been told, oldest first."""
-    if missing := [
-        n for n in ("dbus-daemon", "dunst", "Xvfb", "notify-send") if not shutil.which(n)
-    ]:
-        required = os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS")
-        (pytest.fail if required else pytest.skip)(f"needs {missing}; see .ci/install-agents")
+    needs("dbus-daemon", "dunst", "Xvfb", "notify-send")
     with contextlib.ExitStack() as stack:
 
         def start(*argv):

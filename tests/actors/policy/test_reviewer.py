@@ -4,7 +4,7 @@ import pytest
 
 from devplane.actors.policy.driven import FINDINGS, judge
 from devplane.schemas.messages import Judge, ToolCall
-from devplane.schemas.work import FINDINGS_FILE
+from devplane.schemas.work.terms import FINDINGS_FILE
 
 
 @pytest.fixture

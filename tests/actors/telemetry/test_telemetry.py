@@ -17,6 +17,7 @@ from devplane.actors.telemetry import records
 from devplane.actors.telemetry.dialects import understand
 from support.machine import DATA, until
 from support.otlp import PROTOBUF, Exporter, attributes, logs, request
+from support.selection import examples
 from support.vendors import Agent
 
 KINDS = {
@@ -177,7 +178,7 @@ TREES = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(TREES, st.sampled_from(list(KINDS)))
 def test_any_json_is_understood_or_refused_as_malformed(tree, signal):
     outer, middle, inner = records.LEVELS[signal][0]

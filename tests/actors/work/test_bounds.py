@@ -6,7 +6,7 @@ import pytest
 
 from devplane.actors.driver import limits
 from devplane.actors.driver.meter import Meter
-from devplane.schemas.work import Bounds, Usage
+from devplane.schemas.work.budget import Bounds, Usage
 from support.machine import FOREVER, until
 
 GREEN, BASH = {"check": ["true"]}, {"auto_allow": ["Bash"]}

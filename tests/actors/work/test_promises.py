@@ -14,7 +14,7 @@ from devplane.actors.shared.sandbox.walls import Mount, Walls
 from devplane.schemas.config import Sandbox
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import CommandResult
+from devplane.schemas.work.checks import CommandResult
 from support.vendors import Agent
 
 

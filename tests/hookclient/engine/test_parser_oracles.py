@@ -12,6 +12,7 @@ from devplane.hookclient.engine.shell.lexer import Budget
 from devplane.hookclient.engine.shell.parser import parse
 from devplane.hookclient.engine.shell.runs import Survey
 from support.engine import cases
+from support.selection import examples
 
 # Every generated script can only call `probe`, which prints its arguments.
 PRELUDE = (
@@ -124,7 +125,7 @@ def nest(inner):
 
 
 @given(st.recursive(simple, nest, max_leaves=5))
-@settings(max_examples=500)
+@settings(max_examples=examples(500))
 def test_whatever_bash_runs_the_engine_has_seen(bench, script):
     script = "V='v w'\n" + script
     done = subprocess.run(

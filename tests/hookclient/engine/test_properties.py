@@ -20,6 +20,7 @@ from devplane.ops.conformance import rulesets
 from devplane.ops.conformance.generate import Generator
 from devplane.ops.conformance.workspace import HOME, ROOT
 from support.engine import cases
+from support.selection import examples
 
 SHELL_PIECES = [
     *"rm -rf git push cat .env bash -c eval x X= $X if then fi for in do done case esac".split(),
@@ -58,7 +59,7 @@ def test_star_matching_equals_brute_force():
     st.lists(st.sampled_from(["a", "b", "*", "?", "[ab]", "[!a]", "[a-c]", "[]]"]), max_size=6),
     st.text("abc]", max_size=6),
 )
-@settings(max_examples=1000)
+@settings(max_examples=examples(1000))
 def test_name_matching_equals_fnmatch(elements, name):
     pattern = "".join(elements)
     assert wildcard.match_name(pattern, name) == fnmatch.fnmatchcase(name, pattern)
@@ -91,7 +92,7 @@ def judged(call, context):
 
 
 @given(st.sampled_from(["Bash", "PowerShell"]), shell_text)
-@settings(max_examples=3000)
+@settings(max_examples=examples(3000))
 def test_no_command_raises(context, tool, command):
     assert judged(Call(tool, {"command": command}), context) in STRICTNESS
 
@@ -103,7 +104,7 @@ def test_no_command_raises(context, tool, command):
         st.none() | st.integers() | st.lists(st.text(), max_size=1) | shell_text,
     ),
 )
-@settings(max_examples=1000)
+@settings(max_examples=examples(1000))
 def test_no_parameters_raise(context, tool, parameters):
     assert judged(Call(tool, parameters), context) in STRICTNESS
 
@@ -112,7 +113,7 @@ def test_no_parameters_raise(context, tool, parameters):
     st.sampled_from(["Bash", "Read", "Edit", "WebFetch", "Skill", "PowerShell", "mcp__a", ""]),
     shell_text,
 )
-@settings(max_examples=1000)
+@settings(max_examples=examples(1000))
 def test_no_rule_raises(bench, tool, inner):
     rules = [f"{tool}({inner})", tool + inner]
     context = bench.context(deny=rules, allow=rules)
@@ -129,7 +130,7 @@ def generated_calls(index):
 
 
 @given(st.data())
-@settings(max_examples=500)
+@settings(max_examples=examples(500))
 def test_adding_a_prohibition_never_widens(bench, data):
     index = data.draw(st.integers(0, len(rulesets.CORPUS) - 1))
     tool, given_input = data.draw(st.sampled_from(generated_calls(index)))

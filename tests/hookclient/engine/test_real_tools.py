@@ -1,9 +1,10 @@
 """The files that the engine expects find, tar and zip to reach, against what they really do."""
 
-import shutil
 import subprocess
 
 import pytest
+
+from support.selection import needs
 
 FILES = [".env", "a.py", "src/.env", "src/b.py", "src/deep/C.PY", "lib/src/d.txt", ".cache/e"]
 FINDS = [
@@ -91,8 +92,8 @@ def test_tar(expected, members):
     assert denied == read
 
 
-@pytest.mark.skipif(not shutil.which("zip"), reason="needs zip")
 @pytest.mark.parametrize("members", ZIPS)
 def test_zip(expected, members):
+    needs("zip")
     denied, read = expected(f"zip -0 -r - {members}")
     assert denied == read

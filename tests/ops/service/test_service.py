@@ -1,7 +1,6 @@
 """`devplane service`, against a stand-in for the service manager."""
 
 import shlex
-import shutil
 import socket
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 
 from support import manager
 from support.machine import Machine, until
+from support.selection import needs
 
 AWKWARD = "hé %h $HOME 'a' \"b\" <&> \\n"
 
@@ -127,8 +127,7 @@ def test_a_setting_that_cannot_work_is_named(machine, setting):
 
 
 def test_systemd_reads_the_unit_as_it_was_meant(machine):
-    if not (analyze := shutil.which("systemd-analyze")):
-        pytest.skip("needs systemd-analyze")
+    analyze = needs("systemd-analyze")
     without_manager(machine)
     verify = (analyze, "--user", "verify", install(machine)["path"])
     runtime = {"XDG_RUNTIME_DIR": str(machine.top)}

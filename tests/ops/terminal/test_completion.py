@@ -1,8 +1,8 @@
 """Shell completion."""
 
-import shutil
-
 import pytest
+
+from support.selection import needs
 
 
 def offered(machine, line):
@@ -40,8 +40,7 @@ PRESSING_TAB = {
 
 @pytest.mark.parametrize("shell", PRESSING_TAB)
 def test_the_script_works_in_its_shell(machine, shell):
-    if not (program := shutil.which(shell)):
-        pytest.skip(f"needs {shell}")
+    program = needs(shell)
     if shell == "bash" and machine.run(program, "-c", "echo $BASH_VERSION").stdout < "4.4":
         pytest.skip("needs bash 4.4")
     (machine.top / "guard/devplane").symlink_to(machine.program)

@@ -23,7 +23,7 @@ export class Brief {
     if (remote.isBehind) return h("p.loading", "Loading…");
     if (error) return h(".plan", notice("bad", prose(error)));
     const steps = brief.plan.map((step, at) => `${at + 1}. ${step}`);
-    const mayHandOff = !work.active && !work.removed && work.phase !== "done";
+    const mayHandOff = work.terminal_actions.includes("handoff");
     return h(
       ".plan.brief",
       h(".badges", badge(`Confidence ${Math.round(brief.confidence * 100)}%`, "quiet", "ring")),

@@ -7,9 +7,9 @@ import { copyable, facts, outsideLink, section } from "../parts/widgets.js";
 
 export function particulars(work) {
   const { issue, pull_request: pull } = work;
-  const isFinished = !work.removed && !work.active && ["review", "done"].includes(work.phase);
+  const may = (move) => work.terminal_actions.includes(move);
   const hasLanded = pull?.state === "merged" && !work.unpublished;
-  const mayMerge = isFinished && !hasLanded && pull?.state !== "open"; // GitHub merges those
+  const mayMerge = may("apply") && !hasLanded && pull?.state !== "open"; // GitHub merges those
   // A plain merge would let stale work or a secret in, and run whatever hooks the agent wrote.
   const merge = `devplane work apply ${work.id}`;
   const finish = `devplane work finish ${work.id}`;
@@ -29,7 +29,7 @@ export function particulars(work) {
     ),
     !work.removed && section("Branch", copyable(work.branch, "the branch")),
     mayMerge && section("To keep it", copyable(`${merge} && ${finish}`)),
-    isFinished && hasLanded && section("To tidy up", copyable(finish)),
+    may("apply") && hasLanded && section("To tidy up", copyable(finish)),
   ];
 }
 

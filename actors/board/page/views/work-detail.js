@@ -120,7 +120,8 @@ function render() {
         summary(work),
         tabs(work, name),
         open.tabs.get(name).render(work, `${mark} ${listed?.sequence}`),
-        work.actions.includes("say") && h(".work-foot", composer(work)),
+        // It stays through the moments in which work takes no message, so that typing is not cut off.
+        (work.active || work.actions.includes("say")) && h(".work-foot", composer(work)),
       ),
       h(
         "aside.work-side.wide-only",

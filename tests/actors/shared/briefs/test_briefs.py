@@ -3,11 +3,11 @@
 import asyncio
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import mcp
 import pytest
+from msgspec.structs import replace
 
 from devplane.actors.shared.inbox.suggestions import suggestion_items
 from devplane.actors.shared.records.database import reading

@@ -1,13 +1,10 @@
-import os
-import shutil
-
 import pytest
+
+from support.selection import needs
 
 
 @pytest.fixture(autouse=True)
 def needs_bubblewrap(machine):
-    if not shutil.which("bwrap"):
-        required = os.environ.get("DEVPLANE_TEST_REQUIRE_AGENTS")
-        (pytest.fail if required else pytest.skip)("needs bubblewrap")
+    needs("bwrap")
     (scratch := machine.top / "tmp").mkdir()
     machine.env["TMPDIR"] = str(scratch)

@@ -21,10 +21,11 @@ from devplane.actors.shared.sandbox.walls import Mount, Walls
 from devplane.schemas.config import Sandbox
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
-from devplane.schemas.work import GateReport
+from devplane.schemas.work.checks import GateReport
 from support.machine import FOREVER, toml, until
 from support.samples import private_key, token
 from support.sealed import AGENTS
+from support.selection import needs
 
 
 def verify(machine, command, *flags, **options):
@@ -266,8 +267,7 @@ def test_the_actors_heartbeat_goes_on_while_a_container_is_removed(machine, monk
 
 @pytest.mark.parametrize("package", ["left-pad", "vite"])
 def test_a_node_project_runs_its_own_tests(machine, package):
-    if not (AGENTS / "node").exists():
-        pytest.skip("needs Node; .ci/install-agents installs it")
+    needs(AGENTS / "node/bin/node")
     machine.write(f"node_modules/{package}/index.js", "module.exports = 7")
     machine.write("a.test.js", f"require('assert').equal(require('{package}'), 7)")
     machine.write("package.json", json.dumps({"scripts": {"test": "node --test"}}))

@@ -1,7 +1,6 @@
 """The state machine, under arbitrary orders of events, commands and crashes."""
 
 import asyncio
-import dataclasses
 import json
 import types
 import typing
@@ -9,31 +8,24 @@ import typing
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
+from devplane.actors.shared import moves
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
-from devplane.actors.work.machine.advance import step
-from devplane.schemas.codec import structure
+from devplane.actors.work.machine.advance import advance
 from devplane.schemas.errors import UserError
-from devplane.schemas.findings import Findings
 from devplane.schemas.layout import Layout
-from devplane.schemas.plans import Draft, Revision
-from devplane.schemas.work import (
-    Attempt,
-    Bounds,
-    CommandResult,
-    Gate,
-    GateReport,
-    Opened,
-    Question,
-    Step,
-    Terms,
-    TurnResult,
-    Usage,
-    Verb,
-    Work,
-)
+from devplane.schemas.plans import Draft, Revision, Surveyed
+from devplane.schemas.work.budget import Bounds, Usage
+from devplane.schemas.work.checks import Attempt, CommandResult, GateReport
+from devplane.schemas.work.record import Checkout, Verb, Work
+from devplane.schemas.work.state import Question, Running
+from devplane.schemas.work.talk import Opened, TurnResult
+from devplane.schemas.work.terms import Findings, Gate, Step, Terms
+from support.selection import examples
 
 GATES = {"check": Gate(["true"], 1), "repro": Gate(["false"], 1, "fail")}
 FIX, REVIEW = (
@@ -61,7 +53,7 @@ terms = st.builds(
 
 
 def new_work(terms):
-    return Work("w-1", "title", "quick", "a", "/r", "main", "base", "b", "/w", terms, 0)
+    return Work("w-1", "title", "quick", "a", "/r", 0, terms, Checkout("main", "base", "b", "/w"))
 
 
 def draft(choose):
@@ -73,20 +65,24 @@ def outcome_for(work, choose):
     if work.stage == "prepare":
         return on.Prepared("/git", [], None, {})
     if work.stage == "open":
-        return Opened("session", reloaded=work.continues and choose([True, False]))
+        return Opened("session", reloaded=work.talk.continues and choose([True, False]))
     if work.stage in ("survey", "unlock"):
-        return on.Surveyed("t", choose("fffg"), "a file")
+        return Surveyed("t", choose("fffg"), "a file")
     if work.stage == "prompt" and work.step.plan:
         assert prompts.for_turn(work, ["message"], "plan")
-        turn = TurnResult("finished", Usage(work.conversations[-1].usage.turns + 1), "end_turn")
+        turn = TurnResult(
+            "finished", Usage(work.talk.conversations[-1].usage.turns + 1), "end_turn"
+        )
         return choose([on.Planned(turn, draft=draft(choose))] * 4 + [on.Planned(turn, "a file")])
     if work.stage == "prompt":
         assert prompts.for_turn(work, ["message"])
         transitions.ceiling(work)
-        used = Usage(work.conversations[-1].usage.turns + choose([1, 1, 1, 4]))
+        used = Usage(work.talk.conversations[-1].usage.turns + choose([1, 1, 1, 4]))
         return TurnResult(choose(["finished"] * 5 + ["usage_limit", "lost"]), used, "end_turn")
     if work.stage == "snapshot":
-        findings = choose(["", "- bug"]) if work.step.findings and not work.only_verifying else ""
+        findings = (
+            choose(["", "- bug"]) if work.step.findings and not work.checks.only_verifying else ""
+        )
         return choose(
             [on.Seen(tree, findings=findings) for tree in "ttu"] + [on.Seen("", uncommittable="no")]
         )
@@ -94,9 +90,18 @@ def outcome_for(work, choose):
         green = choose([True, True, False])
         report = GateReport("failed", [CommandResult("c", 1, 0, "")])
         return on.Checked(
-            Attempt(work.gate if work.stage == "gate" else "base-tests", work.tree, report, green)
+            Attempt(
+                work.checks.gate if work.stage == "gate" else "base-tests",
+                work.checks.tree,
+                report,
+                green,
+            )
         )
-    return on.Committed(f"commit of {work.tree}") if work.stage == "commit" else None
+    return on.Committed(f"commit of {work.checks.tree}") if work.stage == "commit" else None
+
+
+def command(key, verb):
+    return on.Commanded(key, verb, heir=on.Heir("c", [], True) if verb == "handoff" else None)
 
 
 def any_event(work, history, choose):
@@ -105,10 +110,10 @@ def any_event(work, history, choose):
         [
             *expected,
             lambda: on.Finished(work.serial, on.Broke("crash", "interrupted")),
-            *[lambda: on.Commanded(f"c{len(history)}", choose(typing.get_args(Verb)))]
+            *[lambda: command(f"c{len(history)}", choose(typing.get_args(Verb)))]
             * (8 if work.stage == "idle" else 1),
             lambda: choose(history or [on.Answered("p")]),  # anything may be delivered again, late
-            *[lambda: on.PlanApproved(f"c{len(history)}", choose("xy"), on.Surveyed("t", "f"), 0)]
+            *[lambda: on.PlanApproved(f"c{len(history)}", choose("xy"), Surveyed("t", "f"), 0)]
             * (16 if work.attention == "plan_ready" else 1),
             lambda: on.PlanEdited(f"c{len(history)}", choose("xy"), draft(choose)),
             lambda: on.Restarted(),
@@ -118,29 +123,45 @@ def any_event(work, history, choose):
 
 
 @given(terms, st.randoms(use_true_random=False))
-@settings(max_examples=1000)
+@settings(max_examples=examples(1000))
 def test_whatever_happens(terms, random):
     work, history = new_work(terms), []
     for _ in range(80):
         event = any_event(work, history, random.choice)
         try:
-            after, _ = step(work, event)
+            after, _ = advance(work, event)
         except UserError:
             assert isinstance(event, on.Commanded | on.PlanApproved | on.PlanEdited)
+            assert not isinstance(event, on.Commanded) or moves.refusal(work, event.verb)
             continue
         history.append(event)
         if isinstance(event, on.Finished) and event.serial != work.serial:
             assert after is work
-        assert step(after, event)[0] is after  # delivered twice is delivered once
+        assert advance(after, event)[0] is after  # delivered twice is delivered once
         check_step(work, event, after)
+        check_next_move(after)
         work = after
-    assert structure(Work, json.loads(json.dumps(dataclasses.asdict(work)))) == work
+    assert convert(json.loads(json.dumps(to_builtins(work))), Work) == work
+
+
+def check_next_move(work):
+    move = moves.next_move(work)
+    assert (move in ("wait", "decide")) == (work.phase in ("ready", "implement", "verify"))
+    if work.stage == "idle" and move in typing.get_args(Verb):
+        assert advance(work, command("next", move))[0].serial > work.serial
+    if work.stage == "idle" and work.attention not in ("", "worktree_lost"):
+        assert move != "finish"  # which is only the way out when nothing else is allowed
 
 
 def check_step(before, event, after):
     by_person = isinstance(event, on.Commanded)
     approval = after.plan.approval
-    if after.plan_cursor is not None and after.cursor >= after.plan_cursor:
+    if by_person and event.verb == "handoff" and after is not before:
+        assert after.terms.agents["c"] == [] and not after.checks.only_verifying
+        assert not after.talk.continues and after.stage in ("queued", "release", "idle")
+    if after.stage not in ("queued", "prepare", "release", "remove", "idle"):
+        assert after.checkout.prepared
+    if after.plan_cursor is not None and after.pipeline.cursor >= after.plan_cursor:
         if after.stage in ("gate", "commit") or (after.stage == "prompt" and not after.step.plan):
             assert approval.used and approval.sha256 == after.plan.sha256
         if approval and not before.plan.approval:
@@ -148,25 +169,29 @@ def check_step(before, event, after):
         if approval and not approval.used:
             assert not isinstance(event, on.Restarted)
             assert not (by_person and event.verb in ("resume", "retry") and after is not before)
-    if after.verified_tree:
-        last = [each for each in after.attempts if each.gate == "check" and each.tree][-1]
-        assert last.green and last.tree == after.verified_tree
+    if after.checks.verified_tree:
+        last = [each for each in after.checks.attempts if each.gate == "check" and each.tree][-1]
+        assert last.green and last.tree == after.checks.verified_tree
     if after.phase == "done" != before.phase:
-        assert by_person or before.stage == "remove" or before.only_verifying == "done"
-    if after.cursor > before.cursor and before.step.human:
+        assert by_person or before.stage == "remove" or before.checks.only_verifying == "done"
+    if after.pipeline.cursor > before.pipeline.cursor and before.step.human:
         assert by_person and event.verb == "approve"
-    if after.cursor > before.cursor and before.stage == "commit" and not before.only_verifying:
-        ran = {each.gate for each in after.attempts if each.tree == after.tree}
+    if (
+        after.pipeline.cursor > before.pipeline.cursor
+        and before.stage == "commit"
+        and not before.checks.only_verifying
+    ):
+        ran = {each.gate for each in after.checks.attempts if each.tree == after.checks.tree}
         assert not before.step.gate or before.step.gate in ran
     if after.stage == "idle":
-        assert not after.agent_live and not after.questions
+        assert not after.talk.agent_live and not after.questions
         assert after.phase in ("review", "human", "done", "failed", "cancelled")
         assert after.attention or after.phase in ("done", "cancelled")  # nothing is stuck unseen
     if after.phase == "review" != before.phase and after.terms.on_fail != "ignore":
         assert after.is_green or by_person
     if after.stage == "prompt" != before.stage and after.terms.bounds.max_turns:
         assert transitions.spent(after).turns < after.terms.bounds.max_turns
-    assert after.rounds <= after.terms.max_feedback_rounds
+    assert after.pipeline.rounds <= after.terms.max_feedback_rounds
     assert after.revision == before.revision + (after is not before)
 
 
@@ -176,8 +201,8 @@ def test_left_alone_it_always_comes_to_rest(terms, random):
     for _ in range(300):
         outcome = outcome_for(work, random.choice)
         if isinstance(outcome, TurnResult):
-            outcome = dataclasses.replace(outcome, ending="finished")
-        work, _ = step(work, on.Finished(work.serial, outcome))
+            outcome = replace(outcome, ending="finished")
+        work, _ = advance(work, on.Finished(work.serial, outcome))
     assert work.stage == "idle"
 
 
@@ -192,22 +217,22 @@ def test_no_crash_makes_a_finished_turn_run_again(crashes):
         else:
             event = on.Finished(work.serial, outcome_for(work, lambda options: options[0]))
             turns += [work.step.name] * (work.stage == "prompt")
-        work, _ = step(work, event)
+        work, _ = advance(work, event)
     assert (turns, work.attention) == (["repro", "fix", "review"], "human_step")
 
 
 def run(work, verb="", **outcomes):
     """Until it rests. Each stage goes well, unless its first outcome is given."""
     if verb:
-        work, _ = step(work, on.Commanded(f"c{work.revision}", verb))
+        work, _ = advance(work, on.Commanded(f"c{work.revision}", verb))
     while work.stage != "idle":
         outcome = outcomes.pop(work.stage, None) or outcome_for(work, lambda options: options[0])
-        work, _ = step(work, on.Finished(work.serial, outcome))
+        work, _ = advance(work, on.Finished(work.serial, outcome))
     return work
 
 
 def gates_run(work):
-    return [each.gate for each in work.attempts]
+    return [each.gate for each in work.checks.attempts]
 
 
 def test_a_turn_that_ends_over_budget_still_faces_its_steps_gate():
@@ -236,7 +261,7 @@ UNAVAILABLE = on.Checked(Attempt("check", "t", GateReport("unavailable", [], "no
 def test_a_verify_that_is_cut_short_does_not_skip_a_review(ending):
     work = run(at_review(), "approve", prompt=on.Broke("crash"))
     work = run(run(work, "verify", gate=ending), "resume")
-    assert work.phase == "review" and work.conversations[-1].usage.turns == 1
+    assert work.phase == "review" and work.talk.conversations[-1].usage.turns == 1
 
 
 def test_a_review_that_is_cut_short_passes_nothing_even_over_budget():
@@ -248,7 +273,7 @@ def test_a_review_that_is_cut_short_passes_nothing_even_over_budget():
 @pytest.mark.parametrize(("commit", "phase"), [("base", "failed"), ("its own", "done")])
 def test_unfinished_work_that_committed_nothing_does_not_count_as_merged(commit, phase):
     work = run(new_work(Terms(PIPELINES[2][1:], {}, GATES)), commit=on.Committed(commit))
-    assert step(work, on.Vanished(merged=True))[0].phase == phase
+    assert advance(work, on.Vanished(merged=True))[0].phase == phase
 
 
 def in_review():
@@ -257,15 +282,15 @@ def in_review():
 
 @pytest.mark.parametrize(("verb", "heir"), [("say", None), ("handoff", on.Heir("b", [], True))])
 def test_a_restart_reports_the_message_that_reopened_the_work(verb, heir):
-    queued, _ = step(in_review(), on.Commanded("c", verb, heir=heir))
-    assert step(queued, on.Restarted())[0].message_lost == (verb == "say")
+    queued, _ = advance(in_review(), on.Commanded("c", verb, heir=heir))
+    assert advance(queued, on.Restarted())[0].talk.message_lost == (verb == "say")
 
 
 def test_a_message_outlives_a_turn_that_was_lost(tmp_path):
     async def lost(turn, within):
         return TurnResult("lost", turn.used)
 
-    work = dataclasses.replace(in_review(), stage="prompt", occasion="message")
+    work = replace(in_review(), state=Running("prompt")).with_talk(occasion="message")
     memory, effects = (
         Memory({}, ["hi"]),
         Effects(types.SimpleNamespace(request=lost), Layout(tmp_path)),
@@ -280,8 +305,8 @@ def test_flags_that_a_gate_raised_stand_until_the_tree_changes():
         in_review(), "verify", gate=on.Checked(Attempt("check", "t", report, True), {}, ["a"])
     )
     work = run(work, "base_tests", base_tests=on.Checked(Attempt("base-tests", "m", report, False)))
-    assert len(work.flags) == 2 and run(work, "verify").flags == work.flags
-    assert not run(work, "verify", snapshot=on.Seen("u")).flags
+    assert len(work.checks.flags) == 2 and run(work, "verify").checks.flags == work.checks.flags
+    assert not run(work, "verify", snapshot=on.Seen("u")).checks.flags
 
 
 def test_work_that_is_checked_again_stays_done_unless_it_has_changed():
@@ -293,13 +318,13 @@ def test_work_that_is_checked_again_stays_done_unless_it_has_changed():
 @pytest.mark.parametrize("later", [[FIX], [PLAN, FIX]])
 def test_what_follows_a_human_step_waits_for_a_slot(later):
     work = run(new_work(Terms([Step("go", human=True), *later], {}, GATES)))
-    assert step(work, on.Commanded("c", "approve"))[0].stage == "queued"
+    assert advance(work, on.Commanded("c", "approve"))[0].stage == "queued"
 
 
 def test_a_message_that_goes_back_to_the_planner_voids_the_approval():
     work = run(new_work(Terms([FIX, PLAN, REVIEW, Step("polish", agent="a")], {}, GATES)))
-    work, _ = step(work, on.PlanApproved("c", "x", on.Surveyed("t", "f"), 0))
-    work, _ = step(run(work, prompt=on.Broke("crash")), on.Commanded("d", "say"))
+    work, _ = advance(work, on.PlanApproved("c", "x", Surveyed("t", "f"), 0))
+    work, _ = advance(run(work, prompt=on.Broke("crash")), on.Commanded("d", "say"))
     assert work.step.plan and work.is_plan_locked and not work.plan.fingerprint
 
 

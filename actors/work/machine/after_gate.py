@@ -1,0 +1,150 @@
+"""From the agent's tree to a commit: what follows a green gate, and a red one."""
+
+from devplane.actors.shared.checks import outcomes
+from devplane.actors.work.machine import events as on
+from devplane.actors.work.machine import transitions
+from devplane.actors.work.machine.transitions import (
+    Transition,
+    after,
+    begin_step,
+    end,
+    enter,
+    rest,
+    set_chore,
+)
+from devplane.schemas.records import Note
+from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import RestingPhase
+
+MAX_ATTEMPTS_KEPT = 200
+# A look at the tree cannot find these flags again, so they stand until it changes.
+FOUND_BY_GATES = ("base_tests_fail", "changed_during_gate")
+
+
+def seen(work: Work, found: on.Seen) -> Transition:
+    checks = work.checks
+    if found.uncommittable:
+        result = CommandResult("git add --all", 1, 0, found.uncommittable)
+        attempt = Attempt(checks.gate or "commit", "", GateReport("failed", [result]), green=False)
+        return _red(*_record(work.with_checks(tree=""), attempt), may_ignore=False)
+    standing = [f for f in checks.flags if f.kind in FOUND_BY_GATES and found.tree == checks.tree]
+    work = (
+        work.with_checks(tree=found.tree, changed=found.changed, flags=standing + found.flags)
+        .with_checkout(leftovers=found.leftovers)
+        .with_pipeline(reported=found.findings)
+        .with_plan(checkpoints=found.checkpoints)
+    )
+    return _run_gate(work, checks.gate) if checks.gate else _gates_done(work)
+
+
+def _run_gate(work: Work, name: str) -> Transition:
+    note = Note("gate", f"{name}: {' && '.join(work.terms.gates[name].run)}")
+    return enter(work.with_checks(gate=name), "gate", note)
+
+
+def _with_attempt(work: Work, attempt: Attempt) -> Work:
+    return work.with_checks(attempts=[*work.checks.attempts, attempt][-MAX_ATTEMPTS_KEPT:])
+
+
+def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
+    must_fail = outcomes.had_to_fail(attempt, work)
+    if attempt.green:
+        did = "failed, as it must," if must_fail else "passed"
+        note = Note("green", f"{attempt.gate} {did} on tree {attempt.tree[:10]}", "good")
+    else:
+        lines = [outcomes.summary(attempt.report, must_fail), *outcomes.excerpt(attempt.report)]
+        note = Note("red", "\n".join(lines), "bad")
+    return _with_attempt(work, attempt), note
+
+
+def checked(work: Work, result: on.Checked) -> Transition:
+    attempt, gates, name = result.attempt, work.terms.gates, work.checks.gate
+    if attempt.report.detail:  # the gate said nothing about the tree, so the agent is not told
+        reason = f"the gate {name} was {attempt.report.outcome}: {attempt.report.detail}"
+        work = _with_attempt(work, attempt).with_checks(verified_tree="")
+        return rest(work, "failed", "gate_failed", reason, transitions.resumes_at(work))
+    flags = work.checks.flags + [Flag("changed_during_gate", path) for path in result.altered]
+    seconds = work.budget.gate_seconds + sum(each.seconds for each in attempt.report.results)
+    work = work.with_checks(flags=list(dict.fromkeys(flags))).with_budget(gate_seconds=seconds)
+    work, note = _record(work.with_checkout(leftovers=result.leftovers), attempt)
+    if work.red_gates(attempt.tree):
+        work = work.with_checks(verified_tree="")
+    elif gates[name].expect == "pass" and (name == "check" or "check" not in gates):
+        work = work.with_checks(verified_tree=attempt.tree)
+    return after([note], _gates_done(work)) if attempt.green else _red(work, note, may_ignore=True)
+
+
+def base_tested(work: Work, attempt: Attempt) -> Transition:
+    flags = [flag for flag in work.checks.flags if flag.kind != "base_tests_fail"]
+    flags = [Flag("base_tests_fail", ".")] * (not attempt.green) + flags
+    work, note = _record(work.with_checks(flags=flags), attempt)
+    return set_chore(work, "release", note)
+
+
+def _gates_done(work: Work) -> Transition:
+    """Whatever the last agent step was for, `check` has the last word on the tree."""
+    gates, name = work.terms.gates, work.checks.gate
+    if work.checks.next_gates:
+        gate, *later = work.checks.next_gates
+        return enter(work.with_checks(gate=gate, next_gates=later), "snapshot")
+    is_last = all(each.human for each in work.terms.steps[work.pipeline.cursor + 1 :])
+    meant_to_fail = bool(name) and gates[name].expect == "fail"
+    is_settled = name == "check" or work.is_green or meant_to_fail or work.pipeline.reported
+    if not is_last or "check" not in gates or is_settled:
+        return enter(work, "commit")
+    return enter(work.with_checks(gate="check"), "snapshot") if name else _run_gate(work, "check")
+
+
+def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
+    terms, rounds, summary = work.terms, work.pipeline.rounds, note.text.partition("\n")[0]
+    work = work.with_talk(occasion="feedback")
+
+    def stop(phase: RestingPhase, what: str) -> Transition:
+        return after([note], rest(work, phase, "gate_failed", f"{what}: {summary}", "open"))
+
+    if work.checks.only_verifying:
+        return stop("failed", "the checks fail")
+    if terms.on_fail == "ignore" and may_ignore:
+        return enter(work, "commit", note)
+    if terms.on_fail == "escalate":
+        return stop("human", "the checks failed")
+    if rounds >= terms.max_feedback_rounds:
+        return stop("failed", "the checks still fail, with no feedback round left")
+    which = f"round {rounds + 1} of {terms.max_feedback_rounds}"
+    back = Note("feedback", f"the failure goes back to the agent ({which})", "warn")
+    return after([note, back], transitions.prompt(work.with_pipeline(rounds=rounds + 1)))
+
+
+def committed(work: Work, commit: str) -> Transition:
+    if (work.checks.only_verifying, commit) == ("done", work.checks.commit):
+        return end(work, "done", f"checked again; {transitions.verdict(work)}")
+    work = work.with_checks(commit=commit)
+    if work.checks.only_verifying or work.step.human:
+        return _after_verifying(work)
+    if work.talk.messages:
+        return transitions.deliver_messages(work)
+    rule, name, pipeline = work.step.findings, work.step.name, work.pipeline
+    if not rule or not pipeline.reported:
+        return begin_step(work.with_pipeline(findings="", reported=""), pipeline.cursor + 1)
+    note, loops = Note("findings", pipeline.reported, "warn"), pipeline.loops.get(name, 0)
+    work = work.with_pipeline(findings=pipeline.reported, reported="")
+    if loops >= rule.max:
+        reason = f"{name} still has findings after {loops} round{'s' * (loops != 1)} of changes"
+        return after([note], rest(work, "human", "review_exhausted", reason))
+    work = work.with_pipeline(loops=pipeline.loops | {name: loops + 1})
+    return after([note], begin_step(work, work.terms.cursor_of(rule.back_to)))
+
+
+def _after_verifying(work: Work) -> Transition:
+    """A green gate moves work on only from the last agent step. It never skips a step."""
+    cursor = work.pipeline.cursor
+    if work.step.human:
+        return begin_step(work, cursor)
+    if work.pipeline.findings and work.step.findings:
+        return rest(work, "human", "review_exhausted", f"{work.step.name} still has findings")
+    is_last = all(each.human for each in work.terms.steps[cursor + 1 :])
+    if is_last and not transitions.is_verifying_unreviewed(work):
+        return begin_step(work, cursor + 1)
+    reason = f"the checks pass, and the pipeline stands at {work.step.name}"
+    return rest(work, "human", "interrupted", reason, "open" if work.step.findings else "snapshot")

@@ -1,0 +1,61 @@
+"""What follows an agent's turn."""
+
+from msgspec.structs import replace
+
+from devplane.actors.work.machine import (
+    transitions,
+)
+from devplane.actors.work.machine.transitions import (
+    Transition,
+    after,
+    enter,
+    rest,
+)
+from devplane.schemas.records import Note
+from devplane.schemas.work.budget import Usage, passed_bound
+from devplane.schemas.work.record import Work
+from devplane.schemas.work.state import (
+    Parked,
+)
+from devplane.schemas.work.talk import TurnResult
+
+FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
+
+
+def used(work: Work, usage: Usage) -> Work:
+    *earlier, current = work.talk.conversations
+    return work.with_talk(conversations=[*earlier, replace(current, usage=usage)])
+
+
+def heard(work: Work) -> Work:
+    """The agent has had its prompt."""
+    return work.with_talk(briefed=True, occasion="continue").with_budget(parks=0)
+
+
+def ended(work: Work, result: TurnResult, now: float) -> Transition:
+    work = used(work, result.usage)
+    if result.ending == "usage_limit":
+        return _park(work, result, now)
+    work = heard(work).with_talk(pull_feedback="")
+    if result.ending == "bound":
+        return transitions.over_budget(work, result.detail, "open")
+    notes = []
+    if result.detail != "end_turn":
+        if work.step.findings:  # no gate checks a review, and its silence would count as clean
+            reason = f"{work.step.name} was cut short ({result.detail}), so it has passed nothing"
+            return rest(work, "failed", "run_failed", reason, "open")
+        notes.append(Note("agent", f"the turn stopped early: {result.detail}", "warn"))
+    if bound := passed_bound(transitions.spent(work), work.terms.bounds):
+        return after(notes, transitions.over_budget(work, bound, "snapshot"))
+    if work.talk.messages:
+        return after(notes, transitions.deliver_messages(work))
+    return enter(work.with_checks(gate=work.step.gate), "snapshot", *notes)
+
+
+def _park(work: Work, result: TurnResult, now: float) -> Transition:
+    parks = work.budget.parks
+    delay = min(FIRST_PARK_SECONDS * 2 ** min(parks, 10), LONGEST_PARK_SECONDS)
+    wake_at = result.retry_at if result.retry_at and result.retry_at > now else now + delay
+    reason = f"parked by {work.step.agent}'s usage limit, and resumes by itself: {result.detail}"
+    state, note = Parked(wake_at, reason, releasing=True), Note("parked", reason, "warn")
+    return transitions.become(work.with_budget(parks=parks + 1), state, note)

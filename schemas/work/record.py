@@ -1,0 +1,220 @@
+"""A piece of work: one state, and the parts that outlive a state."""
+
+from typing import Any, Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from devplane.schemas.github import Issue, PullRequest
+from devplane.schemas.plans import Plan
+from devplane.schemas.work.budget import Budget, Usage
+from devplane.schemas.work.checks import Checks, GateReport, Leftover
+from devplane.schemas.work.state import (
+    PHASE_OF_STAGE,
+    Attention,
+    Ended,
+    Parked,
+    Pending,
+    Phase,
+    Question,
+    Queued,
+    Resting,
+    Running,
+    Stage,
+    State,
+)
+from devplane.schemas.work.talk import Talk
+from devplane.schemas.work.terms import Step, Terms
+
+# The moves that a person sends to the work actor.
+Verb = Literal[
+    "cancel",
+    "approve",
+    "retry",
+    "resume",
+    "verify",
+    "base_tests",
+    "finish",
+    "say",
+    "revise",
+    "handoff",
+]
+
+
+class Checkout(Struct, frozen=True):
+    base_branch: str
+    base_commit: str
+    branch: str
+    worktree: str
+    port_base: int = 0
+    git_dir: str = ""
+    prepared: bool = False
+    forced: bool = False  # whether `finish` may throw work away
+    setup_report: GateReport | None = None
+    included: list[str] = []
+    leftovers: dict[str, Leftover] = {}
+
+
+class Pipeline(Struct, frozen=True):
+    cursor: int = 0  # into `terms.steps`
+    rounds: int = 0  # of feedback, in this step
+    loops: dict[str, int] = {}  # by review step
+    findings: str = ""  # that the author is to deal with
+    reported: str = ""  # by the review under way
+
+
+class Work(Struct, frozen=True):
+    id: str
+    title: str
+    kind: str
+    agent: str
+    repository: str
+    created_at: float
+    terms: Terms
+    checkout: Checkout
+    state: State = Queued("prepare")
+    revision: int = 0
+    serial: int = 0  # counts stages, so that a late answer to an earlier one is ignored
+    last_command: str = ""
+    pipeline: Pipeline = Pipeline()
+    talk: Talk = Talk()
+    budget: Budget = Budget()
+    checks: Checks = Checks()
+    plan: Plan = Plan()
+    issue: Issue | None = None
+    pull: PullRequest | None = None  # only the github actor changes it
+
+    def with_checkout(self, **changes: Any) -> Self:
+        return replace(self, checkout=replace(self.checkout, **changes))
+
+    def with_pipeline(self, **changes: Any) -> Self:
+        return replace(self, pipeline=replace(self.pipeline, **changes))
+
+    def with_talk(self, **changes: Any) -> Self:
+        return replace(self, talk=replace(self.talk, **changes))
+
+    def with_budget(self, **changes: Any) -> Self:
+        return replace(self, budget=replace(self.budget, **changes))
+
+    def with_checks(self, **changes: Any) -> Self:
+        return replace(self, checks=replace(self.checks, **changes))
+
+    def with_plan(self, **changes: Any) -> Self:
+        return replace(self, plan=replace(self.plan, **changes))
+
+    @property
+    def phase(self) -> Phase:
+        if isinstance(self.state, Running):
+            return PHASE_OF_STAGE[self.state.stage]
+        return "ready" if isinstance(self.state, Queued | Parked) else self.state.phase
+
+    @property
+    def stage(self) -> Stage:
+        match self.state:
+            case Queued():
+                return "queued"
+            case Running(stage):
+                return stage
+            case Parked(releasing=releasing):
+                return "release" if releasing else "parked"
+            case Resting(chore=chore) | Ended(chore=chore):
+                return chore or "idle"
+
+    @property
+    def attention(self) -> Attention | Literal[""]:
+        return self.state.attention if isinstance(self.state, Resting) else ""
+
+    @property
+    def reason(self) -> str:
+        return "" if isinstance(self.state, Queued | Running) else self.state.reason
+
+    @property
+    def pending(self) -> Pending | None:
+        """Where it goes on from a queue, a park or a stop."""
+        if isinstance(self.state, Parked):
+            return "open"
+        return None if isinstance(self.state, Running) else self.state.pending
+
+    @property
+    def wake_at(self) -> float | None:
+        return self.state.wake_at if isinstance(self.state, Parked) else None
+
+    @property
+    def questions(self) -> list[Question]:
+        return self.state.questions if isinstance(self.state, Running) else []
+
+    @property
+    def stalled(self) -> bool:
+        return isinstance(self.state, Running) and self.state.stalled
+
+    @property
+    def removed(self) -> bool:
+        return isinstance(self.state, Ended) and self.state.removed
+
+    @property
+    def active(self) -> bool:
+        """Whether an agent or a gate is running, or is about to."""
+        return self.stage not in ("idle", "parked")
+
+    @property
+    def step(self) -> Step:
+        return self.terms.steps[min(self.pipeline.cursor, len(self.terms.steps) - 1)]
+
+    @property
+    def plan_cursor(self) -> int | None:
+        return next((at for at, step in enumerate(self.terms.steps) if step.plan), None)
+
+    @property
+    def author_cursor(self) -> int | None:
+        """The latest step that changes things, if it has reached one."""
+        reached = self.terms.steps[: self.pipeline.cursor + 1]
+        authors = [at for at, step in enumerate(reached) if not step.human and not step.findings]
+        return authors[-1] if authors else None
+
+    @property
+    def is_plan_locked(self) -> bool:
+        """Whether it has reached its planning step, and no approved plan has been begun."""
+        has_reached = self.plan_cursor is not None and self.pipeline.cursor >= self.plan_cursor
+        return has_reached and not (self.plan.approval and self.plan.approval.used)
+
+    @property
+    def reviewable(self) -> bool:
+        """Whether every agent step is behind it."""
+        is_last = self.pipeline.cursor == len(self.terms.steps) - 1
+        return self.phase == "review" or (self.attention == "human_step" and is_last)
+
+    @property
+    def is_green(self) -> bool:
+        """Whether the checks passed on the tree as last seen. It may have been edited since."""
+        return bool(self.checks.tree) and self.checks.tree == self.checks.verified_tree
+
+    def red_gates(self, tree: str = "") -> list[str]:
+        """The gates that must pass and last did not: on `tree`, or on whichever they last saw."""
+        latest = {each.gate: each.green for each in self.checks.attempts if tree in ("", each.tree)}
+        return [
+            name
+            for name, gate in self.terms.gates.items()
+            if gate.expect == "pass" and latest.get(name) is False
+        ]
+
+    @property
+    def unsent(self) -> bool:
+        """Whether its pull request has yet to show its last commit."""
+        is_behind = self.pull is not None and self.pull.described != self.checks.commit
+        return is_behind and self.reviewable
+
+    @property
+    def has_unheard_review(self) -> bool:
+        pull = self.pull or PullRequest()
+        return pull.review == "changes_requested" and pull.review_key != self.talk.heard_review
+
+    @property
+    def session(self) -> str:
+        return self.talk.conversations[-1].id if self.talk.conversations else ""
+
+    @property
+    def usage(self) -> Usage:
+        each = [conversation.usage for conversation in self.talk.conversations]
+        costs = [usage.usd for usage in each if usage.usd is not None]
+        seconds = self.budget.gate_seconds + sum(usage.seconds for usage in each)
+        return Usage(sum(usage.turns for usage in each), seconds, sum(costs) if costs else None)

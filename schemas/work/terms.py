@@ -1,0 +1,66 @@
+"""What judges a piece of work."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from devplane.schemas.work.budget import Bounds
+
+FINDINGS_FILE = ".devplane/findings.md"
+
+
+class Gate(Struct, frozen=True):
+    run: list[str]
+    timeout: float
+    expect: Literal["pass", "fail"] = "pass"
+
+
+class Findings(Struct, frozen=True):
+    """What a review step does with what it finds."""
+
+    back_to: str
+    max: int = 1
+    only: list[str] = []
+
+
+class Step(Struct, frozen=True):
+    name: str
+    human: bool = False
+    agent: str = ""
+    prompt: str = "{task}"
+    gate: str = ""
+    findings: Findings | None = None
+    plan: bool = False
+
+
+class Terms(Struct, frozen=True):
+    """What judges a piece of work, copied from the owning checkout when it starts."""
+
+    steps: list[Step]
+    agents: dict[str, list[str]]  # launch commands
+    gates: dict[str, Gate] = {}
+    on_fail: Literal["feedback", "escalate", "ignore"] = "feedback"
+    max_feedback_rounds: int = 2
+    setup: str | None = None
+    teardown: str | None = None
+    include: list[str] = []
+    keep_transcript: bool = True
+    accept_edits: bool = False
+    bounds: Bounds = Bounds()
+    usd_key: str = "default_usd"
+    stall_timeout: float = 0
+    project_slots: int = 0  # 0 is no limit
+    machine_slots: int = 0
+    spec: str = ""
+    spec_fingerprint: str = ""
+    open_questions: list[str] = []
+    pull_request: bool = False
+    draft: bool = True
+    sandbox: bool = False  # for the agent
+    sandbox_gates: bool = False
+    withhold: list[str] = []
+    inspect: list[str] = []
+    planner_is_seen: bool = True  # whether all its calls reach the rules
+
+    def cursor_of(self, name: str) -> int:
+        return [step.name for step in self.steps].index(name)

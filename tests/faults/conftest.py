@@ -1,3 +1,0 @@
-from github.conftest import github
-
-__all__ = ["github"]

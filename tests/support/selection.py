@@ -1,0 +1,54 @@
+"""A pytest plugin that decides which tests run, and whether one may skip."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+FULL = bool(os.environ.get("DEVPLANE_TEST_FULL"))
+LINUX_ONLY = {
+    "test_bodies_that_unpack_to_far_more_stay_under_the_memory_cap": "reads peak memory in /proc",
+    "test_whatever_bash_runs_the_engine_has_seen": "its oracle is /bin/bash, 3.2 on macOS",
+    "test_syntax_errors_are_those_that_bash_reports": "its oracle is /bin/bash, 3.2 on macOS",
+}
+
+
+def needs(*programs):
+    """The first one's path."""
+    if missing := [each for each in programs if not shutil.which(each)]:
+        pytest.skip(f"needs {', '.join(map(str, missing))}; .ci/install-agents installs it")
+    return shutil.which(programs[0])
+
+
+def examples(count):
+    """How many Hypothesis tries, of the `count` that a full run does."""
+    return count if FULL else count // 5
+
+
+def pytest_collection_modifyitems(config, items):
+    """Short of a full run, a real agent takes only the first case of each test."""
+    seen, kept, left = set(), [], []
+    for item in items:
+        test, sealed = (item.path, item.originalname), item.get_closest_marker("sealed")
+        is_matrix = sealed and item.path.parent.name == "real" and test in seen
+        is_wide = item.get_closest_marker("wide") or (
+            is_matrix and not item.get_closest_marker("every_case")
+        )
+        (left if is_wide and not FULL else kept).append(item)
+        seen.add(test)
+    config.hook.pytest_deselected(items=left)
+    items[:] = kept
+
+
+def pytest_runtest_setup(item):
+    if sys.platform != "linux" and (why := LINUX_ONLY.get(item.originalname)):
+        pytest.skip(f"needs Linux: {why}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("DEVPLANE_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"no test may skip here: {report.longrepr[-1]}"
+    return report
