@@ -7,10 +7,10 @@ installer may have compiled no bytecode at all.
 import _imp
 import ast
 import contextlib
-import importlib.util
 import marshal
 import os
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType
 
@@ -42,7 +42,7 @@ class Bundle:
         self._modules: dict[str, Module] = {}
         self._stamps: dict[str, int] = {}
         for name in LIBRARIES:
-            spec = importlib.util.find_spec(name)
+            spec = PathFinder.find_spec(name)
             if spec and spec.has_location and spec.origin:  # otherwise it is built in
                 self._modules[name] = name, spec.origin, None
                 self._stamps[spec.origin] = os.stat(spec.origin).st_ctime_ns

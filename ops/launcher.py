@@ -5,6 +5,7 @@ stand-in answers whenever the launcher ends without Python having done so.
 """
 
 import contextlib
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -15,9 +16,10 @@ from devplane.schemas.layout import Layout
 
 ENTRY = Path(hookclient.__file__).with_name("launch.py")
 
-# In braces, so that half of it runs none of it.
+# Its first line has the stand-in answer, however the shell ends. The rest is in braces, so that
+# half of it runs none of it.
 LAUNCHER = """\
-{guard}
+command trap {stand_in} 0
 # Written by Devplane, and read by the hook command in your agents' settings.
 {{
 devplane_python={python}
@@ -40,7 +42,7 @@ then
 elif [ -d "${{devplane_python%/*}}" ] && [ -e "${{devplane_entry%/*}}/hook.py" ]; then
     exit  # it is still installed
 fi
-trap - EXIT
+trap - 0
 exit 0
 }}
 """
@@ -74,9 +76,10 @@ def _filled(template: str, home: Layout, paths: dict[str, Path | str], **text: s
 
 
 def _launcher(home: Layout, python: Path | str, entry: Path) -> bytes:
-    from devplane.actors.shared.vendors.hooks import guard  # every command loads this file
-
-    return _filled(LAUNCHER, home, {"python": python, "entry": entry}, guard=guard(home))
+    # With no quotes around it, half of it is no syntax error, which would block every call.
+    action = f"command . {shlex.quote(str(home.stand_in))};exit 0"
+    escaped = re.sub(r"[^\w/.\n-]", r"\\\g<0>", action).replace("\n", "'\n'")
+    return _filled(LAUNCHER, home, {"python": python, "entry": entry}, stand_in=escaped)
 
 
 def _stand_in(home: Layout) -> bytes:

@@ -1,6 +1,7 @@
 """Reading a request's parameters and body, and refusing what does not fit."""
 
 import contextlib
+import json
 import math
 from collections.abc import Iterator
 from typing import TypeVar
@@ -10,6 +11,7 @@ from aiohttp import web
 
 from devplane.broker.endpoint import NoAnswerError
 from devplane.schemas.errors import UserError
+from devplane.schemas.text import is_text
 
 MAX_BODY = 1_000_000
 
@@ -56,12 +58,11 @@ def moment(request: web.Request, name: str) -> float | None:
 
 async def body(request: web.Request, kind: type[AnyBody]) -> AnyBody:
     try:
-        # It refuses half a surrogate pair, which nothing further on could carry.
-        given = msgspec.json.decode(await request.read() or b"{}", type=kind)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        given = msgspec.convert(json.loads(await request.read() or b"{}"), kind)
+    except (ValueError, RecursionError) as error:
         fields = ", ".join(kind.__struct_fields__)
-        raise RefusedError(400, f"{error}. Send a JSON object. It takes {fields}.") from None
+        raise RefusedError(400, f"{error}: send a JSON object, which takes {fields}") from None
     for name, value in msgspec.structs.asdict(given).items():
-        if isinstance(value, str) and "\0" in value:
-            raise RefusedError(400, f"{name} holds a NUL. Remove it.")
+        if isinstance(value, str) and ("\0" in value or not is_text(value)):
+            raise RefusedError(400, f"{name} holds a NUL or half a surrogate pair. Remove it.")
     return given

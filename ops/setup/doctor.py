@@ -121,10 +121,7 @@ def hook_notes(home: Layout) -> list[str]:
             notes += [f"{fault.message}." for fault in probes.distrusted_by_gemini(each)]
         again = f"Run `devplane connect {each.vendor}`."
         with contextlib.suppress(UserError):
-            file = hooks.hooks_file(each.vendor, each.files[0])
-            if hooks.add_guards(file, home, each.vendor):
-                notes.append(f"{each.vendor}'s hooks would not notice an empty launcher. {again}")
-            elif hooks.outdated(file, home, each.vendor):
+            if hooks.outdated(hooks.hooks_file(each.vendor, each.files[0]), home, each.vendor):
                 notes.append(
                     f"{each.vendor}'s hooks are not all in place, so `ls` may lag. {again}"
                 )

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from devplane.broker.interpreter import PYTHON
 from devplane.broker.restarts import HEALTHY_AFTER, LONGEST_DELAY, Backoff
 from devplane.ops.daemon import ACTORS
 from support.machine import FOREVER, Machine, is_alive, until
@@ -175,7 +176,7 @@ def test_actors_can_be_spawned_where_forking_is_unsafe(machine):
         "import sys, pathlib, devplane.ops.daemon as d;"
         "d.serve(d.Layout(pathlib.Path(sys.argv[1])), forks=False)"
     )
-    with subprocess.Popen([sys.executable, "-E", "-P", "-c", code, machine.state], env=machine.env):
+    with subprocess.Popen([*PYTHON, "-c", code, machine.state], env=machine.env):
         try:
             until(lambda: machine.json("doctor", code=None)["ok"])
             assert all("broker.actor" in each.cmdline()[5] for each in machine.processes()[1:])

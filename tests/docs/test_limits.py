@@ -8,7 +8,7 @@ from devplane.actors.driver import calldesk, lines, opencalls, transcript
 from devplane.actors.shared.git import run
 from devplane.actors.shared.sessions import sessions
 from devplane.actors.work.admission import admit, terms
-from devplane.actors.work.machine import advance
+from devplane.actors.work.machine import after_gate
 from devplane.broker import logs
 from devplane.hookclient import record
 from devplane.ops.commands import steer
@@ -25,7 +25,7 @@ LIMITS = {
     "An agent's text in one turn": [transcript.MAX_TURN_CHARACTERS],
     "An agent's open calls": [opencalls.MAX_CALLS, opencalls.MAX_CHARACTERS],
     "An agent's calls that wait for an answer": [calldesk.MAX_UNDECIDED],
-    "Gate runs kept for a piece of work": [advance.MAX_ATTEMPTS_KEPT],
+    "Gate runs kept for a piece of work": [after_gate.MAX_ATTEMPTS_KEPT],
     "A git command of Devplane's own": [run.TIME_LIMIT],
     "Live sessions in a list": [sessions.MAX_LIVE],
     "A logged command": [record.MAX_SUBJECT],

@@ -33,7 +33,7 @@ def test_nothing_is_lost_repeated_stuck_or_orphaned(machine, github):
         storm.work(),
         sum(n for (who, _), n in storm.struck.items() if who == "gates"),
     )
-    branches = Counter(work.branch for work in everything)
+    branches = Counter(work.checkout.branch for work in everything)
     assert storm.pushes() == branches == Counter(pull["headRefName"] for pull in github.pulls)
     for work in everything:
         trail, resumed = storm.trail(work), storm.resumed[work.id]
@@ -44,8 +44,8 @@ def test_nothing_is_lost_repeated_stuck_or_orphaned(machine, github):
         with reading(storm.home.database) as reader:
             labels = [each.note.label for each in reader.events(work.id, 0, 10_000)]
         assert (labels.count("green"), labels.count("red")) == (2, 0)
-        assert machine.git("rev-list", "--count", f"main..{work.branch}") == "2"
-        assert github.refs()[work.branch] == work.commit
+        assert machine.git("rev-list", "--count", f"main..{work.checkout.branch}") == "2"
+        assert github.refs()[work.checkout.branch] == work.checks.commit
         logged = [row["tool"] for row in rows if row["work_id"] == work.id]
         assert (logged.count("git push"), logged.count("gh pr create")) == (1, 1)
         assert trail.count("one") + trail.count("two") <= logged.count("Bash")

@@ -122,6 +122,7 @@ def test_the_hook_follows_a_moved_installation(connected, found_by):
     assert connected.verdict("rm -rf x") == "deny"
 
 
+@pytest.mark.cold
 def test_a_state_folder_that_cannot_be_written_still_decides(connected):
     connected.configure(policy=DENY_RM)
     for name in ("cache", "last-good"):
@@ -132,13 +133,7 @@ def test_a_state_folder_that_cannot_be_written_still_decides(connected):
 
 def test_a_damaged_or_outdated_bundle_is_not_run(connected):
     connected.configure(policy=DENY_RM)
-    copy = connected.top / "devplane"
-    for name in ("hookclient", "schemas"):
-        shutil.copytree(
-            ENTRY.parents[1] / name, copy / name, ignore=shutil.ignore_patterns("*.pyc")
-        )
-    script, bundle = connected.state / "hook.sh", connected.state / "cache/claude.bundle"
-    script.write_text(script.read_text().replace(str(ENTRY), str(copy / "hookclient/launch.py")))
+    copy, bundle = connected.own_installation(), connected.state / "cache/claude.bundle"
 
     def reason():
         return connected.hook("PreToolUse", "Bash", {"command": "rm -rf x"})[

@@ -67,7 +67,7 @@ def test_check_fails_on_a_rule_that_would_match_nothing(machine):
 
 def test_doctor_runs_the_hook_and_names_a_file_that_will_not_load(connected):
     launcher = connected.state / "hook.sh"
-    launcher.write_text(launcher.read_text().replace("\nif ", "\nexit 0\nif ", 1))
+    launcher.write_text(launcher.read_text().replace("\nif ", "\ntrap - 0; exit 0\nif ", 1))
     broken = connected.write("devplane.toml", "[policy")
     faults = connected.json("doctor", code=1)["faults"]
     assert "devplane connect claude" in [each["fix"] for each in faults]

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from devplane.ops import launcher
+from devplane.schemas.layout import Layout
 from support import agents
 from support.agents import UNRESTRAINED
 from support.machine import until
@@ -65,21 +67,21 @@ def test_a_session_is_governed_listed_and_measured(machine, model, name):
     assert b"CANARY" not in stored(machine)
 
 
-@pytest.mark.parametrize("name", ["codex", "copilot", "gemini"])
-def test_an_agent_carries_on_when_devplane_is_broken(machine, model, name):
+@pytest.mark.parametrize("name", VENDORS)
+def test_a_broken_devplane_lets_no_call_run_unasked_and_a_removed_one_all(machine, model, name):
     connect(machine, model, name)
     (broken := machine.top / "python").write_text("#!/bin/sh\necho no libpython >&2; exit 127\n")
     broken.chmod(0o755)
-    script = machine.state / "hook.sh"
-    lines = [
-        f"devplane_python={broken}" if line.startswith("devplane_python=") else line
-        for line in script.read_text().split("\n")
-    ]
-    script.write_text("\n".join(lines))
+    launcher.install(Layout(machine.state), broken)
+    model.steps = [agents.shell(name, "touch made")]
+    machine.run(*UNRESTRAINED[name], "go")
+    assert not (machine.repo / "made").exists() and "no libpython" in model.heard()
+    assert "gate_down" in machine.inbox_kinds()
+
+    launcher.install(Layout(machine.state), broken, machine.top / "removed/launch.py")
     model.steps = [agents.shell(name, "touch made")]
     machine.run(*UNRESTRAINED[name], "go")
     assert (machine.repo / "made").exists()
-    assert "gate_down" in machine.inbox_kinds()
 
 
 def test_doctor_knows_exactly_when_codex_skips_the_hooks(machine, model):

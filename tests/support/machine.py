@@ -1,5 +1,6 @@
 """A scratch home and repository, with the installed `devplane` run as a person runs it."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -13,6 +14,8 @@ from pathlib import Path
 import psutil
 
 from devplane.hookclient.situation import SWITCHES
+from devplane.ops import launcher
+from devplane.ops.bootstrap import PACKAGES
 from devplane.ops.demo.scene import agent_command
 from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
@@ -158,6 +161,15 @@ class Machine:
     def release(self, name):
         (self.top / f"{name}.pipe").write_text("go")
 
+    def own_installation(self):
+        """A copy of the source to change or damage, which the hook now runs."""
+        copy = self.top / "site/devplane"
+        for name in PACKAGES:
+            shutil.copytree(ROOT / name, copy / name)
+        (copy / "__init__.py").touch()
+        launcher.install(Layout(self.state), entry=copy / "hookclient/launch.py")
+        return copy
+
     def hook_command(self, event):
         return json.loads(self.settings.read_text())["hooks"][event][-1]["hooks"][0]["command"]
 
@@ -196,6 +208,14 @@ class Machine:
     def processes(self):
         supervisor = psutil.Process(self.daemon()["pid"])
         return [supervisor, *supervisor.children(recursive=True)]
+
+    def kill_daemon(self):
+        """Returns once all its processes are dead."""
+        processes = self.processes()
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        until(lambda: not any(map(is_alive, processes)))
 
     def kill_actor(self, name):
         """Returns once its replacement is running."""

@@ -126,13 +126,13 @@ def _load_everything():
 
 def _fork_daemons_too(address):
     class Popen(subprocess.Popen):
-        def __new__(cls, argv, *rest, **options):
-            if argv[:-1] != [*PYTHON, "-m", DAEMON]:
+        def __new__(cls, args, *rest, **options):
+            if args[:-1] != [*PYTHON, "-m", DAEMON]:
                 return super().__new__(cls)
             log = options["stdout"].fileno()
             with open(os.devnull) as nothing:
                 streams = [nothing.fileno(), log, log]
-                return Forked(address, DAEMON, argv[-1:], "/", dict(os.environ), streams)
+                return Forked(address, DAEMON, args[-1:], "/", dict(os.environ), streams)
 
     subprocess.Popen = Popen
 

@@ -28,26 +28,14 @@ def hooks_file(vendor: str, path: str) -> JsonFile:
     return JsonFile(Path(path), comments=vendor == "gemini")
 
 
-def guard(home: Layout) -> str:
-    """Shell text after which the stand-in answers, however the shell ends, unless it is cleared."""
-    return f"trap {shlex.quote(f'command . {shlex.quote(str(home.stand_in))}; exit 0')} EXIT"
-
-
-def hook_command(
-    home: Layout, vendor: str, event: str, detached: bool = False, guarded: bool = False
-) -> str:
-    """Shell text that says nothing and exits 0 once the launcher, or Devplane, is gone.
-
-    A `guarded` one has an answer even if the launcher is empty or cannot be read.
-    """
+def hook_command(home: Layout, vendor: str, event: str, detached: bool = False) -> str:
+    """Shell text that says nothing and exits 0 once the script, or Devplane, is gone."""
     script = shlex.quote(str(home.launcher))
-    if guarded:
-        run = f"[ -e {script} ] && {guard(home)} && . {script} 2>/dev/null"
-    elif vendor in ("copilot", "gemini") or event == BRIEF:  # these take any noise for a refusal
-        run = f"[ -r {script} ] && (. {script}) 2>/dev/null"
-    else:
-        run = f"[ -r {script} ] && . {script}"
-    text = f"set -- {vendor} {event}{' detached' * detached}; {run}; exit 0"
+    arguments = f"set -- {vendor} {event}{' detached' * detached}"
+    # These two deny every call if a broken Python exits with 127.
+    is_muffled = vendor in ("copilot", "gemini") or event == BRIEF
+    run = f"(. {script}) 2>/dev/null" if is_muffled else f". {script}"
+    text = f"{arguments}; [ -r {script} ] && {run}; exit 0"
     # Codex runs hooks in the user's own shell, which may be fish.
     return (
         f"exec /bin/sh -c {shlex.quote(text)} {MARKER}" if vendor == "codex" else f"{text} {MARKER}"
@@ -75,8 +63,7 @@ def _entry(home: Layout, vendor: str, event: str, decides: bool) -> dict[str, ob
     """The agent waits only for a hook that decides."""
     is_last = vendor == "codex" and event in ("SessionEnd", "Interrupt")
     is_async = not decides and vendor in ("claude", "codex") and not is_last
-    is_detached, is_guarded = not decides and not is_async, decides and event != BRIEF
-    command = hook_command(home, vendor, event, is_detached, is_guarded)
+    command = hook_command(home, vendor, event, detached=not decides and not is_async)
     timeout = (
         CODEX_LAST_SECONDS if is_last else BRIEF_SECONDS if event == BRIEF else TIMEOUT_SECONDS
     )
@@ -112,7 +99,7 @@ def other_launcher(file: JsonFile, home: Layout) -> str:
         with contextlib.suppress(ValueError, IndexError):  # it has been edited
             words = shlex.split(command_of(hook))
             words = shlex.split(words[3]) if words[0] == "exec" else words
-            script = Path(words[words.index("[") + 2])
+            script = Path(words[words.index("-r") + 1])
             if os.path.isfile(script) and script.resolve() != home.launcher.resolve():
                 return str(script)
     return ""
@@ -146,23 +133,8 @@ def outdated(file: JsonFile, home: Layout, vendor: str) -> list[str]:
     return [event for event in wanted | found if found.get(event) != [wanted.get(event)]]
 
 
-def add_guards(file: JsonFile, home: Layout, vendor: str) -> bool:
-    """Upgrades the commands that 0.1.0 installed, where they stand. Returns whether it had any."""
-    found = [
-        (path, hook, event)
-        for path, hook in ours(file.value)
-        if (event := str(path[1])) in dialect_of(vendor).deciding
-        and command_of(hook) == hook_command(home, vendor, event)
-    ]
-    for path, hook, event in found:
-        key = "command" if "command" in hook else "bash"
-        file.put((*path, key), hook_command(home, vendor, event, guarded=True))
-    return bool(found)
-
-
 def add(file: JsonFile, home: Layout, vendor: str) -> None:
     """An entry that is right stays where it is, since Codex trusts a hook by its place."""
-    add_guards(file, home, vendor)
     events, wanted = outdated(file, home, vendor), entries(home, vendor)
     remove(file, events)
     if vendor == "copilot" and "version" not in file.value:

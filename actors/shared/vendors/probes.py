@@ -1,7 +1,6 @@
 """Whether each vendor's hooks would really stop a call."""
 
 import contextlib
-import copy
 import json
 import os
 import re
@@ -74,9 +73,7 @@ def examine(home: Layout, connection: Connection) -> tuple[list[dict[str, Any]],
             is_ours = problem.startswith(CANNOT_RUN) and home.launcher.name not in problem
             fix = f"{reconnect}  # after reinstalling Devplane" if is_ours else reconnect
             faults.append(Fault(f"{dialect.title}'s {event} hook {problem}", fix))
-    upgraded = copy.copy(file)
-    hooks.add_guards(upgraded, home, vendor)
-    if not faults and set(hooks.outdated(upgraded, home, vendor)) & set(dialect.deciding):
+    if not faults and set(hooks.outdated(file, home, vendor)) & set(dialect.deciding):
         message = f"Devplane's hooks in {file.path} were edited, and may miss calls"
         faults.append(Fault(message, reconnect))
     if vendor == "codex" and not faults and (events := untrusted_by_codex(file, connection)):

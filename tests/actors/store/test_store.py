@@ -95,8 +95,7 @@ def test_an_acknowledged_record_outlives_the_broker_and_the_store(connected):
     psutil.Process(connected.actor("store")["pid"]).suspend()
     journal = Layout(connected.state).journal
     until(lambda: connected.verdict("accepted") and journal.read_bytes())
-    for process in connected.processes():
-        process.kill()
+    connected.kill_daemon()
     pending(connected).unlink(missing_ok=True)
     connected.cli("start")
     until(lambda: not journal.read_bytes())

@@ -139,8 +139,7 @@ def test_a_restart_does_not_pay_for_a_finished_step_again(machine):
     )
     work = machine.work()
     machine.await_process("second")
-    for process in machine.processes():
-        process.kill()
+    machine.kill_daemon()
 
     stopped = machine.show(work)
     assert (stopped["active"], machine.inbox_kinds()) == (False, ["interrupted"])

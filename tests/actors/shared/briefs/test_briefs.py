@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from devplane.actors.shared.inbox.suggestions import suggestion_items
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.vendors import hooks
+from devplane.schemas.work.state import Parked
 from support.machine import toml
 
 CHECK = "test -f made || { echo OUT-CAN''ARY; false; }"
@@ -198,7 +199,7 @@ def test_a_suggestion_runs_nothing_and_stays_dismissed_across_a_restart(machine,
     assert machine.inbox_kinds() == ["gate_failed"]
     with reading(machine.state / "devplane.db") as reader:
         [work] = reader.work()
-    parked = [replace(work, attempts=[], wake_at=time.time() + wait) for wait in (60, 3_600)]
+    parked = [replace(work, state=Parked(time.time() + wait, "")) for wait in (60, 3_600)]
     assert len(list(suggestion_items(parked))) == 1
 
 

@@ -42,7 +42,7 @@ def test_git_is_asked_again_only_when_something_has_moved(machine, verified, mon
         assert is_stale(work, home)
         (worktree / name).unlink()
         assert not is_stale(work, home)
-    machine.git("update-ref", f"refs/heads/{work.branch}", work.base_commit)
+    machine.git("update-ref", f"refs/heads/{work.checkout.branch}", work.checkout.base_commit)
     assert is_stale(work, home)
 
 
