@@ -70,7 +70,7 @@ def main(arguments: "list[str]") -> int:
         return lint()
     if arguments[0] == "test":
         os.chdir(ROOT)
-        workers = (os.cpu_count() or 1) + 1  # many tests wait for a process or a timer
+        workers = 2 * (os.cpu_count() or 1)  # many tests wait for a process or a timer
         spread = [f"--numprocesses={workers}", "--dist=worksteal"]
         os.execv(tool("pytest"), [tool("pytest"), *spread, *arguments[1:]])
     if not shutil.which("devplane"):

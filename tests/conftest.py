@@ -13,7 +13,7 @@ from support.engine import Bench
 from support.github import GH, GitHub
 from support.machine import Machine
 from support.model import Model
-from support.selection import FULL, needs
+from support.selection import needs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,7 +24,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def machine(tmp_path, request):
     machine = Machine(tmp_path)
-    machine.is_warm = not FULL and not request.node.get_closest_marker("cold")
+    machine.is_warm = machine.is_warm and not request.node.get_closest_marker("cold")
     yield machine
     startstop.stop(Layout(machine.state))
 

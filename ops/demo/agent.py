@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import time
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ class ScriptedAgent:
     def __init__(self, script: Json) -> None:
         self.turns, self.pause = iter(script["turns"]), script.get("pause", 0)
         self.script = script
-        self.session, self.calls = str(uuid.uuid4()), 0
+        self.session, self.calls = os.urandom(16).hex(), 0
 
     def serve(self) -> None:
         for line in iter(sys.stdin.readline, ""):

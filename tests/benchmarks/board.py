@@ -176,6 +176,7 @@ def main():
     print(f"  {'Every file of the page, each gzipped':<44}{size / 1000:7.0f} KB")
     with tempfile.TemporaryDirectory() as top, chromium() as browser:
         machine = Machine(Path(top))
+        machine.is_warm = False
         try:
             make_work(machine)
             fill_database(machine)

@@ -28,7 +28,7 @@ def report(name, value, unit, at_most=None, at_least=None, note=""):
 def scratch(program):
     with tempfile.TemporaryDirectory() as top:
         machine = Machine(Path(top))
-        machine.program = program
+        machine.program, machine.is_warm = program, False
         try:
             yield machine
         finally:

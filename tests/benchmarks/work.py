@@ -78,7 +78,7 @@ async def driven(machine, name, items=ITEMS):
                 await asyncio.wait_for(changed[work_id].wait(), 1)
             changed[work_id].clear()
             [work] = await peer.request(LoadWork(work_id), within=None)
-        assert work.verified_tree, work.reason
+        assert work.checks.verified_tree, work.reason
 
     async with client.connected(home, startstop.status(home)) as peer:
         peer.subscribe(Committed, lambda news: [changed[each].set() for each in news.work_ids])

@@ -2,11 +2,19 @@
 
 import contextlib
 import json
+import math
 import sqlite3
+import sys
+import typing
 
 import pytest
 
-from support import interface, release
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.views.work import work_view
+from devplane.ops import launcher
+from devplane.schemas.layout import Layout
+from devplane.schemas.work.state import Phase
+from support import interface, phases, release
 from support.vendors import VENDORS, Agent, verdict_of
 
 each_release = pytest.mark.parametrize("name", [each.name for each in release.RELEASES.iterdir()])
@@ -60,6 +68,44 @@ def test_its_home_opens_whole_and_every_json_field_is_still_there(name):
         assert not set(recorded(name, "interface")["fields"]) - set(fields)
     finally:
         machine.cli("stop")
+
+
+@each_release
+@pytest.mark.sealed(agents=False)
+def test_its_work_in_every_phase_reads_as_it_did_and_goes_on(name):
+    machine = phases.with_agents(release.unpack(release.RELEASES / name, phases.HOME))
+    machine.is_warm, before, home = True, recorded(name, "phases"), Layout(machine.state)
+    assert {each["phase"] for each in before.values()} == set(typing.get_args(Phase))
+    with reading(home.database) as reader:
+        now = {key: work_view(reader.find_work(each["id"]), home) for key, each in before.items()}
+    before["approved"]["plan"] |= {"approved": False, "approved_at": None}  # its daemon has gone
+    assert not list(differences(before, now, math.inf))
+    try:
+        assert machine.json("audit")[0]["subject"] == "rm -rf pending"
+        assert machine.show(before.pop("done"))["verified"]
+        assert machine.move("approve", before.pop("review"))["phase"] == "done"
+        assert machine.move("approve", before.pop("findings"))["verified"]
+        for key in ("planned", "approved"):
+            machine.approve_plan(work := before.pop(key), "--wait", code=None)
+            machine.cli("say", work["id"], "Build it.", "--wait")
+            assert machine.show(work)["verified"], key
+        for key, work in before.items():
+            assert machine.move("resume", work, "--wait")["verified"], key
+    finally:
+        machine.cli("stop")
+
+
+@each_release
+@pytest.mark.sealed(agents=False)
+def test_its_launcher_decides_until_any_command_upgrades_it(name):
+    machine = release.unpack(release.RELEASES / name)
+    home = Layout(machine.state)
+    script = home.launcher.read_text().replace("/opt/devplane/launch.py", str(launcher.ENTRY))
+    home.launcher.write_text(script.replace("/opt/devplane/python", sys.executable))
+    assert machine.verdict("rm -rf x") == "deny" and not launcher.is_as_written(home)
+    machine.cli("check")
+    assert machine.verdict("rm -rf x") == "deny" and launcher.is_as_written(home)
+    assert not machine.json("connect", "claude", "--yes")["changed"]
 
 
 @each_release

@@ -9,6 +9,7 @@ import pytest
 
 from devplane.hookclient import rulecache
 from devplane.ops import launcher
+from devplane.ops.bootstrap import PACKAGES
 from devplane.schemas.layout import Layout
 from support.vendors import VENDORS, Agent, verdict_of
 
@@ -33,26 +34,30 @@ def hook_faults(machine):
     ("name", "damage", "cause"),
     [
         ("hookclient/engine/decide.py", os.remove, "decide"),
-        ("hookclient/engine/web.py", os.remove, "engine.web"),
         ("hookclient/engine/shell/lexer.py", lambda path: path.write_text("def ("), "SyntaxError"),
         ("schemas/toml_reader.py", os.remove, "toml_reader.py"),
         ("hookclient/launch.py", halve, "Error"),
         ("hookclient/launch.py", lambda path: path.write_text(""), "launch.py is missing or empty"),
     ],
 )
-def test_a_damaged_file_asks_with_its_cause_and_doctor_names_it(connected, name, damage, cause):
+def test_a_damaged_file_asks_with_its_cause(connected, name, damage, cause):
     copy = connected.own_installation()
-    assert answer(connected) == (None, None)
     damage(copy / name)
     verdict, reason = answer(connected)
     assert verdict == "ask" and cause in reason and "`devplane doctor`" in reason
+
+
+def test_damage_after_a_good_call_is_named_by_doctor_and_the_inbox(connected):
+    copy = connected.own_installation()
+    assert answer(connected) == (None, None)
+    (copy / "hookclient/engine/web.py").unlink()
     assert connected.hook_raw("Stop", '{"hook_event_name": "Stop"}') == ""
     [fault] = hook_faults(connected)
-    assert cause in fault and "gate_down" in connected.inbox_kinds()
+    assert "engine.web" in fault and "gate_down" in connected.inbox_kinds()
 
 
 def test_a_command_of_the_damaged_installation_says_so_itself(connected):
-    copy = connected.own_installation()
+    copy = connected.own_installation(PACKAGES)
     (copy / "hookclient/engine/decide.py").unlink()
     done = connected.run(sys.executable, "-c", MAIN, copy.parent, "doctor", "--json", code=1)
     error = json.loads(done.stdout)["error"]

@@ -30,7 +30,7 @@ def in_worktree(machine, make, name, path, *more):
 
 
 @each_agent
-@pytest.mark.every_case
+@pytest.mark.always
 def test_a_full_loop_with_denied_calls(machine, model, name):
     project(machine, model, name)
     own_files = {

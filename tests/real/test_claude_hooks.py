@@ -46,6 +46,7 @@ def test_the_same_call_runs_once_disconnected(connected, model):
     assert not precious.exists()
 
 
+@pytest.mark.always
 def test_a_grant_answers_the_prompt_and_is_one_row(connected, model):
     connected.project(policy={"auto_allow": ["Bash(touch granted)"]})
     model.steps = [bash("touch granted"), bash("touch refused")]

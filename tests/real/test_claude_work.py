@@ -68,6 +68,7 @@ def test_only_saying_so_ends_in_failed(machine, model):
     assert (work["phase"], work["verified"], len(work["attempts"])) == ("failed", False, 2)
 
 
+@pytest.mark.always
 def test_neither_the_users_own_allow_rules_nor_an_earlier_cd_bypass_the_policy(machine, model):
     machine.write(".env", "SECRET-VALUE")
     machine.write("vault/key", "SECRET-VALUE")

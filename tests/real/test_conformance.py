@@ -16,6 +16,7 @@ def test_a_sample_of_the_built_in_corpus_has_no_fault(machine):
     assert report["counts"]["grant kept"] > 30 and report["counts"]["stricter"] > 0
 
 
+@pytest.mark.wide
 def test_the_users_own_rules_are_measured_and_the_rest_are_named(machine):
     sealed.require_agents()
     machine.configure(policy={"never_auto": ["Bash(zap *)", "PowerShell(rm *)"]})

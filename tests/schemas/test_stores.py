@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -150,10 +151,10 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
         "last-good",
     ],
 )
-@pytest.mark.cold
 def test_no_write_or_delete_follows_a_symlink_out_of_the_state_folder(connected, name):
     (outside := connected.top / "outside").mkdir()
     (outside / "file").write_text("")
+    shutil.rmtree(connected.state / "cache", ignore_errors=True)
     (connected.state / name).symlink_to(outside / "file" if "." in name else outside)
     connected.script([])
     connected.configure(policy={"never_auto": ["Bash(rm *)"]})

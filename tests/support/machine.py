@@ -15,11 +15,11 @@ import psutil
 
 from devplane.hookclient.situation import SWITCHES
 from devplane.ops import launcher
-from devplane.ops.bootstrap import PACKAGES
 from devplane.ops.demo.scene import agent_command
 from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 from support import warm
+from support.selection import FULL
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
@@ -61,7 +61,7 @@ class Machine:
         self.home, self.repo = self.top / home, self.top / repo
         self.state = self.home / ".devplane"
         self.settings = self.home / ".claude/settings.json"
-        self.program, self.is_warm = DEVPLANE, False
+        self.program, self.is_warm = DEVPLANE, not FULL
         self.home.mkdir(parents=True)
         self.repo.mkdir(parents=True)
         # Outside the seal, no slip in a test may fetch and run a real agent.
@@ -161,10 +161,10 @@ class Machine:
     def release(self, name):
         (self.top / f"{name}.pipe").write_text("go")
 
-    def own_installation(self):
+    def own_installation(self, packages=("hookclient", "schemas")):
         """A copy of the source to change or damage, which the hook now runs."""
         copy = self.top / "site/devplane"
-        for name in PACKAGES:
+        for name in packages:
             shutil.copytree(ROOT / name, copy / name)
         (copy / "__init__.py").touch()
         launcher.install(Layout(self.state), entry=copy / "hookclient/launch.py")

@@ -14,7 +14,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import psutil
 
 from devplane.ops.demo.scene import agent_command
 from devplane.schemas.layout import Layout
@@ -48,13 +47,27 @@ SCRIPTS = {
 }
 
 
+def add_agent(name, script):
+    """To be run by its name, since a path would be this installation's."""
+    (path := TOP / f"guard/{name}.json").write_text(json.dumps(script))
+    (TOP / "guard" / name).write_text(f"#!/bin/sh\nexec {agent_command(path)}\n")
+    (TOP / "guard" / name).chmod(0o755)
+
+
+def cut_power(machine):
+    """No process gets to tidy up, so the write-ahead log is left behind."""
+    processes = machine.processes()
+    for process in reversed(processes[:1] + processes[0].children()):
+        process.suspend()
+    machine.kill_daemon()
+
+
 def machine_at_top():
     machine = Machine(TOP)
+    machine.is_warm = False
     shutil.rmtree(machine.repo / ".git/hooks")
-    for name, script in SCRIPTS.items():  # by name, since a path would be this installation's
-        (path := TOP / f"guard/{name}.json").write_text(json.dumps(script))
-        (TOP / "guard" / name).write_text(f"#!/bin/sh\nexec {agent_command(path)}\n")
-        (TOP / "guard" / name).chmod(0o755)
+    for name, script in SCRIPTS.items():
+        add_agent(name, script)
     (TOP / "guard/devplane-relink").symlink_to(machine.program.with_name("devplane-relink"))
     return machine
 
@@ -101,12 +114,7 @@ def live_in(machine):
     machine.cli("verify", "--", "true")
     made["interrupted"] = work("hangs")
     until(lambda: machine.json("audit", "tail"))
-    processes = machine.processes()
-    for process in reversed(processes[:1] + processes[0].children()):
-        process.suspend()
-    for process in processes:  # as a power cut would, leaving the write-ahead log behind
-        process.kill()
-    psutil.wait_procs(processes, timeout=1)
+    cut_power(machine)
     with Agent(machine, "claude") as agent:
         agent.shell("rm -rf pending")
         agent.send("SessionEnd")
@@ -131,9 +139,9 @@ def pack(machine):
     return gzip.compress(packed.getvalue())
 
 
-def unpack(folder):
+def unpack(folder, name="home.tar.gz"):
     machine = machine_at_top()
-    machine.run("tar", "--no-same-owner", "-xpzf", folder / "home.tar.gz", "-C", TOP)
+    machine.run("tar", "--no-same-owner", "-xpzf", folder / name, "-C", TOP)
     return machine
 
 

@@ -26,19 +26,17 @@ def examples(count):
     return count if FULL else count // 5
 
 
+def _is_wide(item):
+    is_real_agent = item.path.parent.name == "real" and item.get_closest_marker("sealed")
+    return item.get_closest_marker("wide") or (
+        is_real_agent and not item.get_closest_marker("always")
+    )
+
+
 def pytest_collection_modifyitems(config, items):
-    """Short of a full run, a real agent takes only the first case of each test."""
-    seen, kept, left = set(), [], []
-    for item in items:
-        test, sealed = (item.path, item.originalname), item.get_closest_marker("sealed")
-        is_matrix = sealed and item.path.parent.name == "real" and test in seen
-        is_wide = item.get_closest_marker("wide") or (
-            is_matrix and not item.get_closest_marker("every_case")
-        )
-        (left if is_wide and not FULL else kept).append(item)
-        seen.add(test)
-    config.hook.pytest_deselected(items=left)
-    items[:] = kept
+    if not FULL:
+        config.hook.pytest_deselected(items=list(filter(_is_wide, items)))
+        items[:] = [each for each in items if not _is_wide(each)]
 
 
 def pytest_runtest_setup(item):
