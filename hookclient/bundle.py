@@ -11,6 +11,7 @@ import marshal
 import os
 import sys
 from importlib.machinery import PathFinder
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from pathlib import Path
 from types import CodeType
 
@@ -33,7 +34,8 @@ def write(path: str, launcher: str, vendor: str = "claude") -> None:
     with contextlib.suppress(OSError):
         state = str(Path(path).parents[1])
         keep(state, path, b"-")  # fails before the compiling, if it is going to
-        data = Bundle(vendor).contents(launcher)
+        data, more = Bundle(vendor).contents(launcher)
+        keep(state, f"{path}.more", more)
         keep(state, path, _imp.source_hash(sys.hexversion, data) + data)
 
 
@@ -54,11 +56,13 @@ class Bundle:
                 raise ModuleNotFoundError(f"No module named {name!r}")
             self._add(name)
 
-    def contents(self, launcher: str) -> bytes:
+    def contents(self, launcher: str) -> tuple[bytes, bytes]:
+        """What every call loads, and the occasional modules, which that knows by their hash."""
         rest = list(self._modules.values())[len(self._always) :]
-        occasional = {name: marshal.dumps(code) for name, _, code in rest}
-        loader = _compile(self._parse(ROOT / "unbundle.py"))
-        return marshal.dumps((loader, launcher, [*self._stamps.items()], self._always, occasional))
+        more = marshal.dumps({name: marshal.dumps(code) for name, _, code in rest})
+        loader, stamps = _compile(self._parse(ROOT / "unbundle.py")), [*self._stamps.items()]
+        more_hash = _imp.source_hash(0, more)
+        return marshal.dumps((loader, launcher, stamps, self._always, more_hash)), more
 
     def _parse(self, source: Path) -> ast.Module:
         # An installer replaces files, which shows in their folder. A checkout is edited in place.
@@ -127,4 +131,9 @@ def _lean(code: CodeType) -> CodeType:
     constants = tuple(
         _lean(each) if isinstance(each, CodeType) else each for each in code.co_consts
     )
-    return code.replace(co_consts=constants, co_linetable=b"", co_name="", co_qualname="")
+    has_stars = sum(bool(code.co_flags & each) for each in (CO_VARARGS, CO_VARKEYWORDS))
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + has_stars]
+    # Other variables are reached by number. Newer Pythons match one that is also a cell by name.
+    others = [e if e in code.co_cellvars else "" for e in code.co_varnames[len(parameters) :]]
+    nameless = code.replace(co_name="", co_qualname="", co_varnames=(*parameters, *others))
+    return nameless.replace(co_consts=constants, co_linetable=b"")

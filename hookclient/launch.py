@@ -16,7 +16,7 @@ try:
         data = memoryview(posix.read(posix.open(bundle, posix.O_RDONLY), 1 << 21))
         if data[:8] != _imp.source_hash(sys.hexversion, data[8:]):
             raise ValueError("damaged, or compiled by another Python")
-        loader, launcher, stamps, modules, occasional = marshal.loads(data[8:])
+        loader, launcher, stamps, modules, more_hash = marshal.loads(data[8:])
         exec(loader)
     except Exception:
         from devplane.hookclient.bundle import write

@@ -16,7 +16,13 @@ COMPILER_FILES = (
     "system "
 ).split()
 FOLDER = __file__.rpartition("/")[0]
-COMPILER_STAMP = [posix.stat(f"{FOLDER}/{name}.py").st_ctime_ns for name in COMPILER_FILES]
+# An installer replaces files, which shows in their folder. A checkout is edited in place.
+WATCHED = (
+    dict.fromkeys([name.rpartition("/")[0] for name in COMPILER_FILES])
+    if "/site-packages/" in FOLDER
+    else [f"{name}.py" for name in COMPILER_FILES]
+)
+COMPILER_STAMP = [posix.stat(f"{FOLDER}/{name}").st_ctime_ns for name in WATCHED]
 
 
 def name_for(path: str) -> str:

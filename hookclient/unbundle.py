@@ -13,17 +13,31 @@ if TYPE_CHECKING:
     launcher: str
     stamps: list[tuple[str, int]]
     modules: list[tuple[str, str, CodeType | None]]
-    occasional: dict[str, bytes]
+    bundle: str
+    more_hash: bytes
+
+occasional: dict[str, bytes] = {}
 
 
 def load(name: str) -> "ModuleType":
     """What a bundled module calls in place of `import`, which costs several times as much."""
     if name not in sys.modules:
-        if name in occasional:
+        if name in (occasional or read_occasional()):
             run(name, "", marshal.loads(occasional[name]))
         else:
             __import__(name)
     return sys.modules[name]
+
+
+def read_occasional() -> dict[str, bytes]:
+    """If their file is not this bundle's, they are imported as usual."""
+    try:
+        more = posix.read(posix.open(bundle + ".more", posix.O_RDONLY), 1 << 20)
+    except OSError:
+        return occasional
+    if _imp.source_hash(0, more) == more_hash:
+        occasional.update(marshal.loads(more))
+    return occasional
 
 
 def run(name: str, source: str, code: "CodeType | None") -> None:

@@ -25,7 +25,7 @@ OWN_FILES = {
     "last-good": rf"{HEX}\.json",
     "snoozed": rf"[^/]+\.\w+\.{HEX}",
     "logs": rf"(supervisor|{'|'.join(ACTORS)})\.log(\.1)?",
-    "cache": rf"\w+\.bundle|(claude-agents|checks)\.json|(rules|warned|logged)/{HEX}",
+    "cache": rf"\w+\.bundle(\.more)?|(claude-agents|checks)\.json|(rules|warned|logged)/{HEX}",
     "run": r"\w+\.lock|(daemon|notified)\.json|otlp-port\.error|open\.html",
 }
 DRAFT = rf"(\.{HEX}\.tmp)?"  # what a killed atomic write leaves

@@ -98,7 +98,8 @@ class Machine:
     def _lend_bundle(self, vendor):
         """Spares the first hook in each home from compiling itself."""
         if (home := Layout(self.state)).launcher.exists():
-            home.write(self.state / f"cache/{vendor}.bundle", warm.bundle(vendor), durable=False)
+            for name, data in warm.bundle(vendor).items():
+                home.write(self.state / "cache" / name, data, durable=False)
 
     def cli(self, *arguments, **options):
         return self.run(self.program, *arguments, **options)

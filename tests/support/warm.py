@@ -59,11 +59,11 @@ def _address():
 
 @functools.cache
 def bundle(vendor):
-    """The hook's cached bytecode, which is the same for every home."""
+    """The files of the hook's cached bytecode, which are the same for every home."""
     with tempfile.TemporaryDirectory() as state:
         argv = [sys.executable, "-I", "-S", launcher.ENTRY, state, vendor, "none"]
         subprocess.run(argv, stdin=subprocess.DEVNULL, check=True)
-        return Path(state, f"cache/{vendor}.bundle").read_bytes()
+        return {path.name: path.read_bytes() for path in Path(state, "cache").iterdir()}
 
 
 class Forked:
