@@ -186,7 +186,10 @@ class Endpoint:
         self.send(answer, result)
 
     async def _dispatch(self, header: Header, body: bytes) -> object:
-        restart = "the daemon is from another release. Run `devplane stop`, then try again."
+        restart = (
+            "the daemon is from another release. Run `devplane stop`, then try again; `devplane "
+            "work resume` takes up what was running."
+        )
         if header.protocol != PROTOCOL or header.name not in self._handlers:
             raise UserError(f"{self.name} does not know the request {header.name}: {restart}")
         kind, handler = self._handlers[header.name]

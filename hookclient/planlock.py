@@ -24,7 +24,7 @@ def read(root: str, state: str) -> dict[str, object] | None:
 
 
 def find(roots: list[str], state: str, disk: Resolver) -> PlanningLock | None:
-    """The gate over the first of these checkouts that has one."""
+    """The lock over the first of these checkouts that has one."""
     if not disk.kind(f"{state}/planning"):
         return None
     for root in roots:
@@ -48,6 +48,6 @@ def _gate(root: str, content: dict[str, object]) -> PlanningLock:
     )
     if not paths:
         return PlanningLock(root, inspect)
-    from devplane.hookclient.engine.history import TrackingGate
+    from devplane.hookclient.engine.history import TrackingLock
 
-    return TrackingGate(root, inspect, paths, ids)
+    return TrackingLock(root, inspect, paths, ids)

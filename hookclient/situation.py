@@ -92,9 +92,9 @@ class Situation:
                 each.root,
                 grants if is_own else [],
             )
-        gate = self.context.planning = planlock.find([each.root for each in checkouts], state, disk)
-        if gate and not self.trusted:
-            gate.inspect = []
+        lock = self.context.planning = planlock.find([each.root for each in checkouts], state, disk)
+        if lock and not self.trusted:
+            lock.inspect = []
         self._add_vendor(claude or claude_folder(), started_in, disk)
         if started_in and inside(disk.real(started_in), root):
             self.context.workspace = started_in

@@ -28,7 +28,7 @@ from devplane.hookclient.engine.model import (
     PlanningLock,
     Rules,
     Verdict,
-    brief,
+    clipped,
 )
 from devplane.hookclient.engine.paths import (
     MAX_PATH,
@@ -132,7 +132,9 @@ def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
     survey = Survey(call.text("command"), context, disk)
     for folder in map(disk.real, changed_by_git(survey)):
         if _in_main_checkout(folder, request):
-            reason = f"git would change the main checkout; run it in {brief(request.worktree, 400)}"
+            reason = (
+                f"git would change the main checkout; run it in {clipped(request.worktree, 400)}"
+            )
             return Verdict(DENY, MAIN_CHECKOUT, reason)
     accesses = shell_accesses(survey)
     written = (disk.real(each.path) for each in accesses if each.access == WRITE)
@@ -143,5 +145,5 @@ def _in_main_checkout(target: str, request: Judge) -> Verdict | None:
     if not inside(target, request.repository) or inside(target, request.worktree):
         return None
     right = request.worktree + target.removeprefix(request.repository)
-    reason = f"{brief(target, 400)} is in the main checkout; edit {brief(right, 400)}"
+    reason = f"{clipped(target, 400)} is in the main checkout; edit {clipped(right, 400)}"
     return Verdict(DENY, MAIN_CHECKOUT, reason)

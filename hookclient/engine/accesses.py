@@ -1,7 +1,7 @@
 """The files that a call touches, as absolute paths, and the path rules that cover them."""
 
 from devplane.hookclient.engine.commandrules import Finding
-from devplane.hookclient.engine.model import FILE, Context, Rules, brief
+from devplane.hookclient.engine.model import FILE, Context, Rules, clipped
 from devplane.hookclient.engine.pathrules import PathProhibitions
 from devplane.hookclient.engine.paths import MAX_PATH, Resolver, join, normalise
 from devplane.hookclient.engine.reach import Explorer
@@ -77,7 +77,7 @@ class FileRules:
                 rule, path = found
                 shown = path.removeprefix(self.context.root + "/")
                 shown = shown.replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
-                return rule, f"{each.access} {brief(shown)}", each.command
+                return rule, f"{each.access} {clipped(shown)}", each.command
         return None
 
     def _reach(self, each: Access, governing: list[PathProhibitions]) -> tuple[str, str] | None:

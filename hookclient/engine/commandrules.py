@@ -1,6 +1,13 @@
 """Whether a command runs anything that a Bash deny or ask rule covers."""
 
-from devplane.hookclient.engine.model import ANY_PROGRAM, COMPOUND, CommandRule, Rules, Shape, brief
+from devplane.hookclient.engine.model import (
+    ANY_PROGRAM,
+    COMPOUND,
+    CommandRule,
+    Rules,
+    Shape,
+    clipped,
+)
 from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Glob
 from devplane.hookclient.engine.shell.runs import Run, Survey
 from devplane.hookclient.engine.shell.shape import shape
@@ -11,7 +18,7 @@ Finding = tuple[str, str, Command | None]  # rule, what the call does, the comma
 
 
 def shown(argv: list[str]) -> str:
-    return brief(" ".join(argv).replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…"))
+    return clipped(" ".join(argv).replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…"))
 
 
 def covered(survey: Survey, lists: list[Rules]) -> Finding | None:
@@ -27,16 +34,16 @@ def covered(survey: Survey, lists: list[Rules]) -> Finding | None:
         for text, alternatives, _ in anywhere:
             for command in survey.script.commands:  # assignments and redirections run no program
                 if not command.words and command.source and match_any(alternatives, command.source):
-                    return text, f"runs {brief(command.source)}", command
+                    return text, f"runs {clipped(command.source)}", command
         if any(run.program.startswith("-") for run in survey.runs):
             # Claude Code does not split such text, and matches it whole.
             for text, alternatives, _ in (r for group in rules.commands.values() for r in group):
                 if match_any(alternatives, survey.text.strip()):
-                    return text, f"runs {brief(survey.text)}", None
+                    return text, f"runs {clipped(survey.text)}", None
         for text, alternatives, _ in rules.commands.get(COMPOUND, ()):
             whole = " ".join(survey.text.split())
             if match_any(alternatives, whole) or _in_sequence("*".join(alternatives[0]), survey):
-                return text, f"runs {brief(survey.text)}", None
+                return text, f"runs {clipped(survey.text)}", None
     return None
 
 
@@ -107,10 +114,10 @@ def possibly_covered(survey: Survey, lists: list[Rules]) -> Finding | None:
     for rules in lists:
         if survey.hidden and (rule := _any_rule(rules)):
             command = survey.hidden[0]
-            return rule, f"runs shell text that cannot be read ({brief(command.source)})", command
+            return rule, f"runs shell text that cannot be read ({clipped(command.source)})", command
         for run in survey.runs if rules.commands else ():
             if rule := _behind_program(run, rules) or _behind_subcommand(run, rules):
-                return rule, f"does not show what {brief(run.command.source)} runs", run.command
+                return rule, f"does not show what {clipped(run.command.source)} runs", run.command
     return None
 
 

@@ -94,16 +94,16 @@ def judge(call: Call, context: Context) -> Verdict:
     if finding := covered(context.deny, denies=True):
         return _prohibited(DENY, finding)
     guarded = guard_state(subject.accesses, context, disk) or subject.guarded()
-    gate, is_admitted = context.planning, False
-    if gate and not (guarded and guarded.verdict == DENY):
-        if gate.unreadable:
+    lock, is_admitted = context.planning, False
+    if lock and not (guarded and guarded.verdict == DENY):
+        if lock.unreadable:
             reason = "this checkout's planning state cannot be read"
             return Verdict(DENY, PLANNING, f"{reason}. A person can run `devplane plan end`")
         from devplane.hookclient.engine import planning
 
-        is_admitted = call.tool == "Bash" and call.text("command").strip() in gate.inspect
-        is_admitted = is_admitted and inside(disk.real(context.cwd), disk.real(gate.root))
-        if not is_admitted and (why := planning.refusal(subject, gate.root, Explorer(disk))):
+        is_admitted = call.tool == "Bash" and call.text("command").strip() in lock.inspect
+        is_admitted = is_admitted and inside(disk.real(context.cwd), disk.real(lock.root))
+        if not is_admitted and (why := planning.refusal(subject, lock.root, Explorer(disk))):
             return _not_while_planning(why)
     if guarded:
         return guarded

@@ -1,7 +1,7 @@
 """Whether the files that a shell command touches stand in the way of granting it."""
 
 from devplane.hookclient.engine.accesses import Access
-from devplane.hookclient.engine.model import Context, brief
+from devplane.hookclient.engine.model import Context, clipped
 from devplane.hookclient.engine.pathrules import granting_rules
 from devplane.hookclient.engine.paths import Resolver, inside, normalise, parent
 from devplane.hookclient.engine.protected import is_ambiguous, is_protected
@@ -38,15 +38,15 @@ class FileGrants:
                 continue
             spellings = self.disk.spellings(each.path)
             if any(map(is_protected, spellings)):
-                return f"writes {brief(spellings[0])}, a protected path"
+                return f"writes {clipped(spellings[0])}, a protected path"
             if self._writes_through_link(each, spellings):
-                return f"writes {brief(spellings[0])}, a link out of the project"
+                return f"writes {clipped(spellings[0])}, a link out of the project"
             if each.program in ("rm", "rmdir") and not each.supplied:
                 path = normalise(each.path.rstrip("*/") or "/")
                 vital = (self.context.home, self.context.root, self.context.cwd)
                 if parent(path) == "/" or any(inside(folder, path) for folder in vital):
                     searched = each.tree and each.tree.skips_root
-                    return f"removes {'what find selects in ' if searched else ''}{brief(path)}"
+                    return f"removes {'what find selects in ' if searched else ''}{clipped(path)}"
                 if UNKNOWN in path and (each.tree or "/" in each.written):
                     return "removes a folder that is worked out when it runs"
                 if each.pattern and self.leaves:
@@ -69,7 +69,7 @@ class FileGrants:
         tool = "Edit" if writes else "Read"
         if rules := granting_rules(tool, spellings, self.context, self.disk):
             return rules, ""
-        shown = brief(spellings[0].removeprefix(self.context.root + "/"))
+        shown = clipped(spellings[0].removeprefix(self.context.root + "/"))
         return [], f"{each.access} {shown}, which no {tool} rule grants"
 
     def _writes_through_link(self, each: Access, spellings: list[str]) -> bool:

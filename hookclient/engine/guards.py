@@ -1,7 +1,7 @@
 """Built-in guards: an agent must not reach Devplane's own state, or act as the person."""
 
 from devplane.hookclient.engine.accesses import Access
-from devplane.hookclient.engine.model import ASK, DENY, Context, Verdict, brief
+from devplane.hookclient.engine.model import ASK, DENY, Context, Verdict, clipped
 from devplane.hookclient.engine.paths import Resolver, basename, inside, join, normalise
 from devplane.hookclient.engine.shell.options import Arguments
 from devplane.hookclient.engine.shell.shape import INTERPRETERS
@@ -53,7 +53,7 @@ def guard_state(accesses: list[Access], context: Context, disk: Resolver) -> Ver
     for each in accesses:
         for path in disk.spellings(each.path):
             if any(inside(path.lower(), folder) for folder in folders):
-                reason = f"it {each.access} {brief(path)}, and Devplane's state is not for agents"
+                reason = f"it {each.access} {clipped(path)}, and Devplane's state is not for agents"
                 return Verdict(DENY, STATE_GUARD, reason)
     return None
 
@@ -114,6 +114,6 @@ def guard_edits(accesses: list[Access], context: Context, disk: Resolver) -> Ver
                 return Verdict(ASK, RULES_GUARD, reason)
             holds_hook = each.tree and any(hook.rpartition("/")[0] == path for hook in hooks)
             if holds_hook or any(inside(path, hook) for hook in hooks):
-                shown = brief(normalise(each.path))
+                shown = clipped(normalise(each.path))
                 return Verdict(ASK, HOOKS_GUARD, f"it changes {shown}, which can silence the hooks")
     return None

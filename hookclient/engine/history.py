@@ -3,7 +3,7 @@
 The engine cannot ask git, so the files are listed when planning begins.
 """
 
-from devplane.hookclient.engine.model import Context, PlanningLock, brief
+from devplane.hookclient.engine.model import Context, PlanningLock, clipped
 from devplane.hookclient.engine.paths import Resolver, inside, join, normalise
 from devplane.hookclient.engine.wildcard import is_glob
 
@@ -11,8 +11,8 @@ SUMMARIES = ("--stat", "--name-only", "--name-status", "--numstat", "--shortstat
 EXCLUDES = (":!", ":^", ":(exclude)")
 
 
-class TrackingGate(PlanningLock):
-    """The gate over a checkout with these credential files in git, under these object ids."""
+class TrackingLock(PlanningLock):
+    """The lock over a checkout with these credential files in git, under these object ids."""
 
     def __init__(self, root: str, inspect: list[str], paths: list[str], ids: list[str]) -> None:
         super().__init__(root, inspect)
@@ -21,25 +21,25 @@ class TrackingGate(PlanningLock):
 
 def refusal(argv: list[str], context: Context, disk: Resolver) -> str:
     """For a git command that only looks, and that runs in the call's own folder."""
-    gate = context.planning
-    if not isinstance(gate, TrackingGate):
+    lock = context.planning
+    if not isinstance(lock, TrackingLock):
         return ""
     verb, *arguments = argv[2:] if argv[1] == "--no-pager" else argv[1:]
     if verb in ("show", "diff", "cat-file", "grep"):
         for name in " ".join(arguments).lower().replace("..", " ").split():
             short = name.rpartition("-g")[2]  # as `git describe` writes one
             short = short[: len(short) - len(short.lstrip("0123456789abcdef"))]
-            if len(short) >= 4 and any(each.startswith(short[:12]) for each in gate.ids):
+            if len(short) >= 4 and any(each.startswith(short[:12]) for each in lock.ids):
                 return f"the object {short} holds credentials"
     split = arguments.index("--") if "--" in arguments else len(arguments)
     words, specs = arguments[:split], arguments[split + 1 :]
     if "--follow" in words:  # it goes on under a file's earlier names
         specs = []
-    top, directory = disk.real(gate.root), disk.real(context.cwd)
-    for path in gate.paths if _prints_files(verb, words) else ():
+    top, directory = disk.real(lock.root), disk.real(context.cwd)
+    for path in lock.paths if _prints_files(verb, words) else ():
         if _selects(specs, directory, join(top, path)):
             return (
-                f"it could print {brief(path)}, a credential file in git's history; name other "
+                f"it could print {clipped(path)}, a credential file in git's history; name other "
                 "paths after `--`, or ask only for `--stat`"
             )
     return ""

@@ -120,7 +120,7 @@ class Verdict:
         self.rules = [rule] if rule else []  # a grant of a compound command may take several
 
 
-def brief(text: str, limit: int = 120) -> str:
+def clipped(text: str, limit: int = 120) -> str:
     """`text` in backticks, short enough for a one-line reason."""
     line = " ".join(text[: limit * 2].split())
     if len(line) <= limit:

@@ -2,7 +2,7 @@
 
 from devplane.hookclient.engine.accesses import Access
 from devplane.hookclient.engine.credentials import is_credential
-from devplane.hookclient.engine.model import Context, brief
+from devplane.hookclient.engine.model import Context, clipped
 from devplane.hookclient.engine.paths import inside, join
 from devplane.hookclient.engine.reach import Explorer
 from devplane.hookclient.engine.shell.expand import Glob
@@ -16,7 +16,7 @@ from devplane.hookclient.engine.touch import LOOK, MENTION, READ, Touch, Tree
 from devplane.hookclient.engine.wildcard import fixed_part, is_glob
 
 LOOKING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
-# These act only inside the conversation. A subagent's own calls come through the gate too.
+# These act only inside the conversation. A subagent's own calls come through the lock too.
 CONVERSATION_TOOLS = (
     "Agent AskUserQuestion EnterPlanMode ToolSearch TodoWrite TaskCreate TaskGet TaskList "
     "TaskUpdate TaskOutput TaskStop update_plan wait_agent close_agent report_intent update_todo "
@@ -70,7 +70,7 @@ def _of_script(survey: Survey) -> str:
 
 def _of_command(command: Command, survey: Survey) -> str:
     words, runs = [word.literal() for word in command.words], survey.runs_of(command)
-    shown = brief(command.source)
+    shown = clipped(command.source)
     if command.assignments or None in words or len(runs) != 1 or runs[0].argv != words:
         return f"{shown} is not one literal command"
     argv = runs[0].argv
@@ -153,7 +153,7 @@ def _of_paths(
         return "it runs outside the workspace"
     accesses = [each for each in accesses if each.access != MENTION and each.path != "/dev/null"]
     if changing := [each for each in accesses if each.access not in (READ, LOOK)]:
-        return f"it {changing[0].access} {brief(changing[0].path)}"
+        return f"it {changing[0].access} {clipped(changing[0].path)}"
     paths = [each.path for each in accesses] + [path for path in named if path != "/dev/null"]
     for each in accesses:
         if (
@@ -168,13 +168,11 @@ def _of_paths(
     for path in paths:
         real = disk.real(path)
         if not inside(real, top):
-            return f"{brief(path)} is outside the workspace"
+            return f"{clipped(path)} is outside the workspace"
         for spelling in (real, path):
             within = spelling.removeprefix(top).removeprefix(root)
             if is_credential(within) and not (
                 disk.is_directory(real) and within.endswith("/credentials")
             ):
-                return (
-                    f"it reaches {brief(within.lstrip('/'))}, where credentials are kept; narrow it"
-                )
+                return f"it reaches {clipped(within.lstrip('/'))}, where credentials are kept; narrow it"
     return ""

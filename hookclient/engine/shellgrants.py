@@ -10,7 +10,7 @@ from devplane.hookclient.engine.model import (
     Context,
     Part,
     Verdict,
-    brief,
+    clipped,
 )
 from devplane.hookclient.engine.shell import plain, prefixes
 from devplane.hookclient.engine.shell.readonly import has_read_only_form, is_read_only
@@ -74,7 +74,7 @@ class ShellGrant:
             self.refused = True
             verdict = Verdict(NONE, "", "it has more than one cd, which no rule grants")
         elif lacking:
-            verdict = Verdict(NONE, "", f"{brief(lacking.text or 'for')} {lacking.note}")
+            verdict = Verdict(NONE, "", f"{clipped(lacking.text or 'for')} {lacking.note}")
         elif obstacle:
             verdict = Verdict(NONE, "", f"it has {obstacle}, {self.only_exact}")
         elif rules:

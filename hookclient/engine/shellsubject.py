@@ -13,7 +13,7 @@ from devplane.hookclient.engine.model import (
     Rules,
     TooComplexError,
     Verdict,
-    brief,
+    clipped,
 )
 from devplane.hookclient.engine.paths import Resolver, expand_home
 from devplane.hookclient.engine.protected import is_protected
@@ -80,7 +80,7 @@ class PowerShellSubject(Subject):
     def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
         for words in self.commands:
             if rule := self._rule(lists, words, False) or self._rule(lists, words, True):
-                return rule, f"runs {brief(' '.join(words))}", None
+                return rule, f"runs {clipped(' '.join(words))}", None
         return super().covered(lists, denies)
 
     def possibly_covered(self, lists: list[Rules]) -> Finding | None:

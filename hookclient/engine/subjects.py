@@ -11,7 +11,7 @@ from devplane.hookclient.engine.model import (
     Context,
     Rules,
     Verdict,
-    brief,
+    clipped,
 )
 from devplane.hookclient.engine.pathrules import granting_rules
 from devplane.hookclient.engine.paths import Resolver, expand_home, inside, join
@@ -64,7 +64,7 @@ class Subject:
                 if isinstance(value, str | int | float):
                     shown = str(value).lower() if isinstance(value, bool) else str(value)
                     if match_stars(pattern, shown) or match_stars(pattern, shown.strip()):
-                        return text, f"sets {name} to {brief(shown)}", None
+                        return text, f"sets {name} to {clipped(shown)}", None
         return None
 
     def possibly_covered(self, lists: list[Rules]) -> Finding | None:
@@ -105,7 +105,7 @@ class NamedSubject(Subject):
 
     def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
         if rule := self._rule(lists, widely=True):
-            return rule, f"names {brief(self.name)}", None
+            return rule, f"names {clipped(self.name)}", None
         return super().covered(lists, denies)
 
     def possibly_covered(self, lists: list[Rules]) -> Finding | None:
@@ -117,7 +117,7 @@ class NamedSubject(Subject):
 
     def grant(self) -> Verdict:
         if self.grantable and (rule := self._rule(self.context.allow, widely=False)):
-            return Verdict(ALLOW, rule, f"it grants {brief(self.name)}")
+            return Verdict(ALLOW, rule, f"it grants {clipped(self.name)}")
         return super().grant()
 
 
@@ -146,7 +146,7 @@ class FileSubject(Subject):
 
     def grant(self) -> Verdict:
         context, spellings = self.context, self.disk.spellings(self.path)
-        shown = brief(spellings[0].removeprefix(context.root + "/"))
+        shown = clipped(spellings[0].removeprefix(context.root + "/"))
         roots = (context.workspace, self.disk.real(context.workspace))
         at_home = [any(inside(path, root) for root in roots) for path in spellings]
         if not self.named or "\0" in self.path:

@@ -1,13 +1,10 @@
 """`devplane issues` and `devplane prs`."""
 
-import asyncio
 import os
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-import uvloop
 from msgspec import to_builtins
 
 from devplane.actors.shared.projects.github_optin import opted_in
@@ -15,14 +12,10 @@ from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.work import pull_view
 from devplane.ops import home, output
 from devplane.ops.control import client
-from devplane.schemas.config import GitHub
-from devplane.schemas.errors import UserError
+from devplane.ops.control.gathering import gather
 from devplane.schemas.messages import ListIssues, ListPulls
-from devplane.schemas.wire import Request
 from devplane.schemas.work.record import Work
 
-T = TypeVar("T")
-LIST_SECONDS = 300
 CHECK_TONES = {"passed": "good", "failed": "bad", "pending": "warn"}
 REVIEW_TONES = {"approved": "good", "changes_requested": "bad"}
 
@@ -35,41 +28,6 @@ limit_option = click.option(
     help="The most to list for each project.",
     metavar="N",
 )
-
-
-def _gather(
-    ask: Callable[[str, GitHub], Request[list[T]]], limit: int
-) -> tuple[dict[str, list[T]], bool]:
-    """What each opted-in project has, and whether any failed."""
-    layout = home.layout()
-    projects = opted_in(layout)
-    if not projects:
-        output.warn(
-            "no trusted repository has a [github] table in its devplane.toml, so `gh` is not run. "
-            "Add one, then run `devplane trust`."
-        )
-        return {}, False
-    daemon = client.running(layout)
-    if sys.stderr.isatty():
-        output.say(
-            (f"Asking GitHub about {output.count(len(projects), 'project')}…", "quiet"), err=True
-        )
-
-    async def exchange() -> list[list[T] | BaseException]:
-        async with client.connected(layout, daemon) as peer:
-            requests = (peer.request(ask(*each), LIST_SECONDS) for each in projects.items())
-            return await asyncio.gather(*requests, return_exceptions=True)
-
-    results = dict(zip(projects, uvloop.run(exchange()), strict=True))
-    found = {project: each for project, each in results.items() if isinstance(each, list)}
-    failures = [f"{project}: {each}" for project, each in results.items() if project not in found]
-    if not found:
-        raise UserError("\n".join(failures))
-    for failure in failures:
-        output.error(failure)
-    for project in (project for project, each in found.items() if len(each) >= limit):
-        output.warn(f"{project} may have more than these {limit:,}. Raise --limit.")
-    return found, bool(failures)
 
 
 def _open_work() -> list[Work]:
@@ -101,7 +59,7 @@ def _finish(
 def issues(ready: bool, limit: int, as_json: bool) -> None:
     """List the open issues of each project that has opted in, those offered as work first."""
     environment, tables = client.shell_environment(), opted_in(home.layout())
-    found, failed = _gather(
+    found, failed = gather(
         lambda owner, table: ListIssues(
             owner, limit, (table.ready_label or "") * ready, environment
         ),
@@ -142,7 +100,7 @@ def issues(ready: bool, limit: int, as_json: bool) -> None:
 def prs(limit: int, as_json: bool) -> None:
     """List the open pull requests of each project that has opted in, Devplane's own first."""
     environment = client.shell_environment()
-    found, failed = _gather(lambda owner, _: ListPulls(owner, limit, environment), limit)
+    found, failed = gather(lambda owner, _: ListPulls(owner, limit, environment), limit)
     ours = {(each.repository, each.pull.number): each.id for each in _open_work() if each.pull}
     views: list[dict[str, Any]] = [
         pull_view(pull) | {"project": project, "work_id": ours.get((project, pull.number))}

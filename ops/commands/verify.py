@@ -3,23 +3,18 @@
 import math
 import shlex
 import sys
-from pathlib import Path
 
 import click
 import uvloop
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from devplane.actors.shared.checks.gates import gates_of
 from devplane.actors.shared.checks.outcomes import is_green, summary
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
-from devplane.actors.shared.projects.repository import find_checkout, load_config, require_trust
 from devplane.hookclient.secrets import redact
 from devplane.ops import home, output
-from devplane.ops.control import client
-from devplane.schemas.config import Config
+from devplane.ops.verifying import choose_gate
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import RunGate
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.terms import Gate
 
@@ -38,49 +33,6 @@ class WithCommand(click.Command):
             ctx.fail(f"a command comes after --, as in: devplane verify -- {shlex.join(args[:at])}")
         ctx.params["command"] = args[at + 1 :] if "--" in args else None
         return rest
-
-
-def _choose(name: str, command: list[str] | None) -> tuple[RunGate, Gate]:
-    here, checkout = Path.cwd().resolve(), find_checkout(Path.cwd())
-    root, owner = (checkout.root, checkout.owner) if checkout else (str(here), str(here))
-    if command is None:
-        try:
-            require_trust(here, home.layout())
-        except UserError as error:
-            raise UserError(
-                f"{error}\nOr say yourself what to run: devplane verify -- COMMAND"
-            ) from None
-        config, here = load_config(owner), Path(root)
-        if (name or "check") not in (gates := gates_of(config.gates)):
-            raise UserError(
-                f"there is no gate {name or 'check'}. devplane.toml has: "
-                f"{', '.join(gates) or 'none'}. "
-                "To run something else: devplane verify -- COMMAND"
-            )
-        gate = gates[name or "check"]
-        if root != owner:
-            output.say((f"The gate is the one in {owner}/devplane.toml", "quiet"), err=True)
-    else:
-        try:
-            config = load_config(owner)
-        except UserError:
-            config = Config()
-            output.warn("devplane.toml will not load, so its gates.withhold does not apply")
-        gate = Gate(
-            [command[0] if len(command) == 1 else shlex.join(command)], Config().gates.timeout
-        )
-    request = RunGate(
-        work_id="",
-        directory=root,
-        commands=gate.run,
-        timeout=gate.timeout,
-        environment=client.shell_environment(),
-        sandbox=True,
-        repository=owner,
-        withhold=config.gates.withhold,
-        subfolder="/".join(here.relative_to(root).parts),
-    )
-    return request, gate
 
 
 @click.command(cls=WithCommand)
@@ -103,7 +55,7 @@ def verify(name: str, timeout: float | None, as_json: bool, command: list[str] |
     if command is not None and (name or not "".join(command).strip()):
         raise click.UsageError("give the name of a gate, or -- and a command")
     try:
-        request, gate = _choose(name, command)
+        request, gate = choose_gate(name, command)
     except UserError as error:
         report, gate = GateReport("invalid", [], str(error)), Gate([], 0)
     else:

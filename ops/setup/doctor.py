@@ -21,6 +21,7 @@ from devplane.actors.shared.records.database import DamagedError, reading, set_a
 from devplane.actors.shared.system import diskspace
 from devplane.actors.shared.vendors import exporters, hooks, otlp_port, probes
 from devplane.actors.shared.vendors.probes import Fault
+from devplane.broker.endpoint import NoAnswerError
 from devplane.broker.peer import Peer
 from devplane.hookclient.checkouts import TRUST_NAME, trusted_folders
 from devplane.hookclient.record import OVERFLOW_NAME
@@ -81,10 +82,13 @@ async def _round_trip(peer: Peer, name: str, is_off: bool = False) -> float | No
     if is_off:
         return None
     started = time.perf_counter()
-    with contextlib.suppress(UserError):
+    try:
         await peer.request(Ping(), within=PING_SECONDS, to=name)
-        return round((time.perf_counter() - started) * 1000, 2)
-    return None
+    except NoAnswerError:
+        return None
+    except UserError:  # another release's refusal is an answer too
+        pass
+    return round((time.perf_counter() - started) * 1000, 2)
 
 
 def _memory(actor: ActorStatus) -> float | None:

@@ -12,6 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from devplane.actors.shared.rules.report import Report
+from devplane.ops.bootstrap import PACKAGES
 from devplane.ops.cli import VERBS, devplane
 from support.machine import ROOT
 
@@ -139,6 +140,14 @@ def test_each_relative_link_resolves(page):
             target = (page.parent / unquote(link.path)).resolve() if link.path else page
             assert target.exists(), link.geturl()
             assert not link.fragment or unquote(link.fragment) in anchors(target), link.geturl()
+
+
+def test_each_path_in_the_map_of_the_source_exists():
+    page = ROOT / "docs/architecture.md"
+    named = [each.content for each in inline(page, "code_inline") if each.content.endswith(".py")]
+    files = [str(path) for name in (*PACKAGES, "tests") for path in (ROOT / name).rglob("*.py")]
+    missing = [n for n in named if " " not in n and not any(f.endswith(f"/{n}") for f in files)]
+    assert named and not missing
 
 
 def test_the_readme_links_every_page():

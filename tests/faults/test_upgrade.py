@@ -59,6 +59,21 @@ def test_a_busy_one_keeps_its_work_and_takes_no_more(machine, newer):
     assert machine.daemon()["pid"] == before and len(machine.json("work", "list")) == 1
 
 
+def test_a_busy_one_with_another_protocol_says_what_to_do_and_its_work_goes_on(machine, newer):
+    wire = machine.top / "newer/devplane/schemas/wire.py"
+    wire.write_text(wire.read_text().replace("\nPROTOCOL = ", "\nPROTOCOL = 1 + "))
+    machine.project(gates={"check": ["true"]})
+    machine.script([{"run": "make"}])
+    work = machine.work()
+    [item] = until(lambda: machine.json("inbox"))
+
+    assert "`devplane stop`" in newer("decide", item["id"], "allow", code=1).stderr
+    [fault] = json.loads(newer("doctor", "--json", code=1).stdout)["faults"]
+    assert "another release" in fault["message"]
+    newer("stop")
+    assert machine.move("resume", work, "--wait")["verified"]
+
+
 def test_a_command_says_so_when_the_daemon_dies_under_it(machine):
     machine.project()
     machine.script([])

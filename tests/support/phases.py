@@ -102,7 +102,7 @@ def record(name, program):
     release.TOP.mkdir()
     try:
         machine = with_agents(release.machine_at_top())
-        machine.program = Path(program)
+        machine.program = Path(program).absolute()
         shown = live_in(machine)
         (release.RELEASES / name / HOME).write_bytes(release.pack(machine))
     finally:

@@ -95,7 +95,7 @@ def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
     if wanted and at is not None and authors and authors[0] < at:
         raise UserError(
             f"--plan would hold back {steps[authors[0]].name}, but this pipeline plans later, at "
-            f"{steps[at].name}. Leave the flag out, or move `plan = true` in devplane.toml."
+            f"{steps[at].name}. Leave the option out, or move `plan = true` in devplane.toml."
         )
     if at is not None and not steps[at].gate and at != authors[-1]:
         return steps
@@ -103,7 +103,7 @@ def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:
         return steps
     if not authors:
         raise UserError(
-            "--plan needs a step that changes things, and this pipeline has none. Leave the flag "
+            "--plan needs a step that changes things, and this pipeline has none. Leave the option "
             "out, or choose another --kind."
         )
     at = authors[0] if at is None else at
