@@ -174,5 +174,6 @@ def _of_paths(
             if is_credential(within) and not (
                 disk.is_directory(real) and within.endswith("/credentials")
             ):
-                return f"it reaches {clipped(within.lstrip('/'))}, where credentials are kept; narrow it"
+                reached = clipped(within.lstrip("/"))
+                return f"it reaches {reached}, where credentials are kept; narrow it"
     return ""

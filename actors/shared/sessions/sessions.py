@@ -59,7 +59,7 @@ def count(reader: Reader, listed: list[Session]) -> int:
 def planning_checkouts(home: Layout) -> list[str]:
     """Those in which `plan begin` lets sessions only look. A piece of work's own has no `at`."""
     locks = map(read_cache, (home.root / "planning").glob("*.json"))
-    return sorted(str(lock["root"]) for lock in locks if "at" in lock and "root" in gate)
+    return sorted(str(lock["root"]) for lock in locks if "at" in lock and "root" in lock)
 
 
 def _drive(session: Session, work: Work) -> None:
