@@ -170,8 +170,14 @@ class Sandbox:
 
 
 @record
+class Capacity:
+    gates: int = 0  # at once; 0 goes by the machine's cores and memory
+
+
+@record
 class MachinePolicy:
     policy: Policy = field(default_factory=Policy)
+    capacity: Capacity = field(default_factory=Capacity)
     retention: Retention = field(default_factory=Retention)
     sandbox: Sandbox = field(default_factory=Sandbox)
     privacy: Privacy = field(default_factory=Privacy)

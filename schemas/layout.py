@@ -5,6 +5,8 @@ from pathlib import Path
 
 from devplane.schemas import stores
 
+ROOMS = ".checkouts"
+
 
 class Layout:
     def __init__(self, root: Path) -> None:
@@ -23,6 +25,7 @@ class Layout:
         self.plans = root / "plans"
         self.memory = root / "memory"
         self.evidence = root / "evidence"
+        self.checkouts = root / "checkouts"
         self.snoozes = root / "snoozed"
         self.roster = root / "cache/claude-agents.json"
         self.examination = root / "cache/checks.json"
@@ -35,6 +38,8 @@ class Layout:
         self.control_lock = root / "run/control.lock"
         # Beside the state folder, which agents may not touch.
         self.worktrees = root.with_name(root.name + "-worktrees")
+        self.rooms = self.worktrees / ROOMS  # which hold the project's secrets, if it has any
+        self.kept = self.worktrees / ".kept"
 
     def write(self, path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
         stores.write(str(self.root), str(path), data, mode, durable)

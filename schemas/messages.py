@@ -134,6 +134,19 @@ class RunGate(ToGates[None], frozen=True):
     key: str = ""
 
 
+class CheckCommit(ToGates[None], frozen=True):
+    """As RunGate, but on a fresh checkout of a commit. The gate's directory is the worktree."""
+
+    gate: RunGate
+    commit: str
+    branch: str
+    base: str
+    setup: str | None
+    include: list[str]
+    runs_hook: bool
+    is_confined: bool  # whether the commit's code may run only in a sandbox
+
+
 class JoinGate(ToGates[GateReport | None], frozen=True):
     """Waits for the run with this key. None if there is none, as when a restart cut it short."""
 
@@ -150,6 +163,7 @@ class OpenSession(ToDriver[Opened], frozen=True):
 
     work: Work
     environment: dict[str, str]
+    mapped: dict[str, str]  # what the agent gets: the same, but leading into its worktree
 
 
 class RunTurn(ToDriver[TurnResult], frozen=True):
@@ -205,6 +219,7 @@ class CommandWork(ToWork[Work], frozen=True):
     force: bool = False
     serial: int | None = None  # of the state that the person saw, if it must still stand
     agent: str = ""  # that takes over, for a handoff
+    caller: int = 0  # the process that sent it
 
 
 class SweepWork(ToWork[None], frozen=True):

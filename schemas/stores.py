@@ -39,6 +39,11 @@ STORES = {
         "each sandboxed run's commands, results, output and withheld paths",
         "the last 50 runs",
     ),
+    "checkouts": (
+        "checkouts",
+        "for each checkout in which gates run, the names and times of its files",
+        "as long as the checkout",
+    ),
     "work files": (
         "work",
         "a git index and per-run agent settings; for a sandboxed agent, its scratch home, with its "

@@ -28,6 +28,11 @@ def well_formed(value: object) -> str:
     return str(value).encode("utf-8", "replace").decode()
 
 
+def spelled(name: str) -> str:
+    """A file's name for showing, with each byte that is not UTF-8 written as an escape."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
 def is_text(value: str) -> bool:
     return well_formed(value) == value
 

@@ -1,5 +1,6 @@
 """The msgpack form of a message: a small header that the broker reads, and a body."""
 
+import json
 import typing
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -9,6 +10,7 @@ from msgspec import Struct, ValidationError, convert, to_builtins
 # Raised only when an old peer would misread a message. Adding a field with a default is free.
 PROTOCOL = 2
 MAX_MESSAGE_BYTES = 64_000_000
+AS_JSON = 1  # an extension type
 
 Reply = TypeVar("Reply")
 T = TypeVar("T")
@@ -43,11 +45,15 @@ class Header(Struct, frozen=True):
 
 
 def pack(value: object) -> bytes:
-    return ormsgpack.packb(to_builtins(value))
+    plain = to_builtins(value)
+    try:
+        return ormsgpack.packb(plain)
+    except ormsgpack.MsgpackEncodeError:  # a file's name need not be UTF-8, as msgpack's text must
+        return ormsgpack.packb(ormsgpack.Ext(AS_JSON, json.dumps(plain).encode()))
 
 
 def unpack(kind: type[T], data: bytes) -> T:
     try:
-        return convert(ormsgpack.unpackb(data), kind)
+        return convert(ormsgpack.unpackb(data, ext_hook=lambda _, text: json.loads(text)), kind)
     except ormsgpack.MsgpackDecodeError as error:
         raise ValidationError(f"not msgpack: {error}") from None

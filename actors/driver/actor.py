@@ -50,7 +50,7 @@ class Driver(Actor):
     async def _launch(self, conversation: Conversation, request: messages.OpenSession) -> Opened:
         # An idle daemon does without the ACP library, and so without pydantic.
         module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.session")
-        session: Session = module.Session(request.work, request.environment, self.bus, self.layout)
+        session: Session = module.Session(request.work, request.mapped, self.bus, self.layout)
         conversation.session = session
         try:
             return await session.open()

@@ -2,15 +2,23 @@
 
 import asyncio
 import contextlib
+import secrets
 from dataclasses import dataclass
+from functools import partial
 
+from devplane.actors.shared.checks.ofcommit import check_commit
+from devplane.actors.shared.checks.pool import Pool
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.actors.shared.system.children import Nursery
 from devplane.broker.actor import Actor
+from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import JoinGate, RunGate, StopGate
+from devplane.schemas.messages import AddNotes, CheckCommit, JoinGate, RunGate, StopGate
+from devplane.schemas.records import Note
 from devplane.schemas.work.checks import GateReport
+
+TRIM_SECONDS, IDLE_TRIM_SECONDS = 60, 3_600
 
 
 @dataclass(frozen=True)
@@ -24,17 +32,56 @@ class Gates(Actor):
         self._runs: dict[str, Run] = {}
         # A piece of work runs several commands, and between them the nursery is worth keeping.
         self._holds: dict[str, contextlib.AsyncExitStack] = {}
+        self._pool, self._was_used = Pool(self.layout), asyncio.Event()
+        self.bus.keep_running(self._keep_trimming, TRIM_SECONDS)
         self.bus.serve(RunGate, self._begin)
+        self.bus.serve(CheckCommit, self._begin_check)
         self.bus.serve(JoinGate, self._join)
         self.bus.serve(StopGate, self._release)
 
     async def _begin(self, request: RunGate) -> None:
-        if request.work_id not in self._holds:
-            hold = self._holds[request.work_id] = contextlib.AsyncExitStack()
-            await hold.enter_async_context(Nursery.shared())
-        await self._stop(request.work_id)
+        await self._make_way(request.work_id)
         running = run_sandboxed(request, self.layout) if request.sandbox else run_commands(request)
         self._runs[request.work_id] = Run(request.key, self.bus.spawn(running))
+
+    async def _begin_check(self, request: CheckCommit) -> None:
+        await self._make_way(request.gate.work_id)
+        self._runs[request.gate.work_id] = Run(
+            request.gate.key, self.bus.spawn(self._check(request))
+        )
+
+    async def _make_way(self, work_id: str) -> None:
+        if work_id not in self._holds:
+            hold = self._holds[work_id] = contextlib.AsyncExitStack()
+            await hold.enter_async_context(Nursery.shared())
+        await self._stop(work_id)
+
+    async def _check(self, request: CheckCommit) -> GateReport:
+        gate = request.gate
+
+        async def tell(label: str, text: str) -> None:
+            notes = [Note(label, redact(text), "quiet")]
+            with contextlib.suppress(UserError):
+                await self.bus.request(AddNotes(secrets.token_hex(8), gate.work_id, notes), 2)
+
+        waits = partial(tell, "waiting", "for other gates to end; its time limit has not begun")
+        async with self._pool.lease(
+            (gate.repository, request.is_confined), gate.work_id, waits
+        ) as folder:
+            try:
+                return await check_commit(request, folder, self.layout, partial(tell, "setup"))
+            except OSError as error:
+                raise UserError(f"a fresh checkout could not be made: {error}") from None
+            finally:
+                self._was_used.set()
+
+    async def _keep_trimming(self) -> None:
+        while True:
+            self._was_used.clear()
+            await self._pool.trim()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._was_used.wait(), IDLE_TRIM_SECONDS)
+            await asyncio.sleep(TRIM_SECONDS)
 
     async def _join(self, request: JoinGate) -> GateReport | None:
         run = self._runs.get(request.work_id)

@@ -84,6 +84,8 @@ class Publishing:
             why = "it changes nothing"
         elif leaks := [each.path for each in work.checks.flags if each.kind == "secret_added"]:
             why = f"{leaks[0]} seems to hold a secret; if it does not, push the branch yourself"
+        elif large := [each.path for each in work.checks.flags if each.kind == "too_large"]:
+            why = f"{large[0]} is very large; if it belongs there, push the branch yourself"
         elif (
             work.checkout.branch == work.checkout.base_branch
             or not work.checkout.branch.startswith("devplane/")

@@ -1,11 +1,14 @@
 """The rules, then what a driven agent may do where no rule speaks."""
 
 import shlex
+from functools import partial
 
 from msgspec import convert
 from msgspec.structs import replace
 
 from devplane.actors.policy.gitaim import changed_by_git
+from devplane.actors.policy.gitcommons import shared_change
+from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.rules.bookkeeping import BOOKKEEPING
 from devplane.actors.shared.rules.prompts import advise
 from devplane.hookclient.checkouts import Checkout
@@ -37,18 +40,21 @@ from devplane.hookclient.engine.paths import (
     inside,
     join,
     normalise,
+    parent,
 )
 from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.record import sighting
 from devplane.hookclient.situation import Situation
+from devplane.schemas.layout import ROOMS
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
 from devplane.schemas.work.terms import FINDINGS_FILE
 
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
+SHARED_GIT = "builtin:shared-git"
 SHELL_TOOLS = ("Bash", "Monitor")
 EDITS_IN_WORKTREE = compile_policy({ALLOW: ["Edit(/**)"]})[0][ALLOW]
 FINDINGS_RULES = [f"Edit(/{FINDINGS_FILE})", "Bash(mkdir -p .devplane)"]
@@ -130,7 +136,12 @@ def _verdict(call: Call, request: Judge, state: str) -> Verdict:
 def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
     disk = Resolver(context.disk)
     survey = Survey(call.text("command"), context, disk)
-    for folder in map(disk.real, changed_by_git(survey)):
+    for named, words in changed_by_git(survey):
+        folder = disk.real(named)
+        is_global = words[0] == "config" and "--global" in words
+        is_shared = is_global or inside(folder, request.worktree)
+        if is_shared and (why := shared_change(words, partial(_is_theirs, request))):
+            return Verdict(DENY, SHARED_GIT, why)
         if _in_main_checkout(folder, request):
             reason = (
                 f"git would change the main checkout; run it in {clipped(request.worktree, 400)}"
@@ -141,7 +152,16 @@ def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
     return next(filter(None, (_in_main_checkout(path, request) for path in written)), None)
 
 
+def _is_theirs(request: Judge, name: str) -> bool:
+    if not name or name.endswith(f"-{request.work_id.removeprefix('w-')}"):
+        return False
+    patterns = [f"{place}{name}" for place in ("", "refs/heads/", "refs/tags/")]
+    return bool(Git(request.repository).maybe("for-each-ref", "--count=1", "--", *patterns))
+
+
 def _in_main_checkout(target: str, request: Judge) -> Verdict | None:
+    if inside(target, join(parent(request.worktree), ROOMS)):
+        return Verdict(DENY, MAIN_CHECKOUT, "that is a gate's own checkout; work in your worktree")
     if not inside(target, request.repository) or inside(target, request.worktree):
         return None
     right = request.worktree + target.removeprefix(request.repository)

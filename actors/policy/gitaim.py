@@ -37,7 +37,8 @@ CHANGES_CONFIG = "-e --edit --unset --unset-all --remove-section --rename-sectio
 Environment = dict[str, list[str]]
 
 
-def changed_by_git(survey: Survey) -> Iterator[str]:
+def changed_by_git(survey: Survey) -> Iterator[tuple[str, list[str]]]:
+    """Each folder, with git's subcommand and its arguments."""
     exported: Environment = {}
     for run in survey.runs:
         if run.program in DECLARATIONS:
@@ -51,7 +52,7 @@ def changed_by_git(survey: Survey) -> Iterator[str]:
             parsed = Arguments(run.argv[1:], GIT_GLOBAL_VALUED, in_order=True)
             if not _only_looks(parsed):
                 folders = _folders(parsed, run.directories, exported | _given(run, survey))
-                yield from (each for each in folders if UNKNOWN not in each)
+                yield from ((each, parsed.operands) for each in folders if UNKNOWN not in each)
 
 
 def _given(run: Run, survey: Survey) -> Environment:

@@ -69,6 +69,10 @@ def refusal(work: Work, move: Move) -> str:
         return _of_plan_edit(work)
     if move == "approve_plan":
         return _of_plan_approval(work)
+    if move == "restore":
+        if not work.removed:
+            return f"{work.id} is not finished, so there is nothing to restore."
+        return f"{work.id} is still under way. Wait for it." if work.stage == "restore" else ""
     if work.removed:
         gone = f"{work.id} is finished, and its worktree has been removed"
         is_moot = move in ("finish", "cancel")
@@ -193,11 +197,6 @@ def _of_verifying(work: Work, with_base_tests: bool) -> str:
         return (
             f"{work.id} started with no [gates] check, so there is nothing to run. To check it as "
             f"it stands, run `devplane verify -- COMMAND` in {work.checkout.worktree}."
-        )
-    if with_base_tests and work.terms.sandbox:
-        return (
-            "--base-tests would check a sandboxed agent's files out, and set them up, on the host. "
-            "Leave the option out."
         )
     return ""
 

@@ -21,6 +21,7 @@ from devplane.actors.shared.records import pending
 from devplane.actors.shared.records.database import MIGRATIONS, Reader, reading
 from devplane.actors.shared.rules.prompts import advise_on
 from devplane.actors.shared.sessions.liveness import LIVE
+from devplane.actors.shared.worktrees import kept
 from devplane.actors.store import retention
 from devplane.actors.store.consent import Consent
 from devplane.actors.store.decisions import file_sighting, is_new
@@ -206,6 +207,7 @@ class Store(Actor):
         memory.stored(self.layout)  # which erases what has expired
         self.layout.remove(self.layout.root / "cache/logged")
         days = load_machine_file(self.layout).retention.days
+        await asyncio.to_thread(kept.expire, self.layout, days)
         for statement in retention.STATEMENTS if days else ():
             pruned, cutoff = retention.STEP, {"cutoff": now - days * 86_400}
             while pruned == retention.STEP:

@@ -13,7 +13,7 @@ from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.shared.worktrees import removal
 from devplane.actors.work.admission import plandesk, pulldesk
 from devplane.actors.work.admission.admit import admit, check_command, free_ports
-from devplane.actors.work.admission.terms import heir_for
+from devplane.actors.work.admission.terms import heir_for, late_setup
 from devplane.actors.work.effects import plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
@@ -105,8 +105,7 @@ class WorkActor(Actor):
         work = await asyncio.to_thread(admit, request, self.layout, issue)
         if work.id in self._pieces:  # a repeat overtook this one while it was being admitted
             return self._pieces[work.id].work
-        taken = {piece.work.checkout.port_base for piece in self._pieces.values()}
-        work = work.with_checkout(port_base=free_ports(taken))
+        work = work.with_checkout(port_base=self._free_ports())
         # A dispatched prompt that may not be stored as the title reaches the agent as a message.
         is_withheld = request.dispatch and work.title != request.title.strip()
         prompts = [request.title] if is_withheld else []
@@ -116,6 +115,9 @@ class WorkActor(Actor):
         await self._schedule()
         return piece.work
 
+    def _free_ports(self) -> int:
+        return free_ports({piece.work.checkout.port_base for piece in self._pieces.values()})
+
     async def _pulled(self, report: messages.ReportPull) -> None:
         await self._apply(await self._require(report.work_id), on.Pulled(report.pull))
 
@@ -123,8 +125,12 @@ class WorkActor(Actor):
         piece = await self._require(request.work_id)
         said = await pulldesk.read_feedback(piece.work, request, self.bus, self.layout)
         heir = await asyncio.to_thread(heir_for, request, self.layout)
+        setup = await asyncio.to_thread(late_setup, piece.work, request)
+        if request.verb == "finish":  # so that a session which has only just begun is known
+            await self.bus.request(messages.FilePending(), within=None)
+        ports = self._free_ports() if request.verb == "restore" else 0
         event = on.Commanded(
-            request.id, request.verb, request.force, said.text, said.review_key, heir
+            request.id, request.verb, request.force, said.text, said.review_key, heir, setup, ports
         )
         async with piece.changing:
             if (
@@ -139,6 +145,7 @@ class WorkActor(Actor):
                     piece.memory.environment = request.environment
                 if request.verb in ("say", "revise"):
                     piece.memory.messages.append(request.text)
+                self._pieces[piece.work.id] = piece  # which it has left, if it is being restored
                 await self._advance(piece, event)
         return piece.work
 

@@ -34,6 +34,7 @@ PERSON_AGREES = (
     ["plan", "revise"],
     ["plan", "critique"],
     ["work", "finish"],
+    ["work", "restore"],
     ["work", "retry"],
     ["work", "resume"],
     ["work", "cancel"],

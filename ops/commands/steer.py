@@ -89,7 +89,7 @@ def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
 @click.option("--wait", is_flag=True, hidden=True, expose_value=False)
 @output.json_option
 def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
-    """Run the checks on the worktree as it is now, and commit it if they pass. Exits 1 if not."""
+    """Commit the worktree as it is now, if a fresh checkout of it passes. Exits 1 if not."""
     item = send(work_id, "base_tests" if base_tests else "verify", True, as_json)
     passed = item.checks.attempts[-1].green if base_tests else is_verified(item, home.layout())
     report(home.layout(), item, as_json, failed=not passed)
@@ -97,11 +97,21 @@ def verify(work_id: str, base_tests: bool, as_json: bool) -> None:
 
 @click.command()
 @id_argument
-@click.option("--force", is_flag=True, help="Throw away uncommitted or unmerged work.")
+@click.option(
+    "--force", is_flag=True, help="Discard uncommitted or unmerged work. `restore` brings it back."
+)
 @output.json_option
 def finish(work_id: str, force: bool, as_json: bool) -> None:
     """Run teardown, then remove the worktree and the branch, if nothing would be lost."""
     report(home.layout(), send(work_id, "finish", True, as_json, force=force), as_json)
+
+
+@click.command()
+@id_argument
+@output.json_option
+def restore(work_id: str, as_json: bool) -> None:
+    """Bring back the worktree and the branch of finished work, within the retention period."""
+    report(home.layout(), send(work_id, "restore", True, as_json), as_json)
 
 
 @click.command()

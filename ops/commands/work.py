@@ -32,6 +32,7 @@ RECENT_EVENTS = 40
         apply.apply,
         steer.cancel,
         steer.finish,
+        steer.restore,
     ]
 )
 def work() -> None:

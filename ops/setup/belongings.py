@@ -22,6 +22,7 @@ OWN_FILES = {
     "planning": rf"{HEX}\.json",
     "evidence": r"\d+\.json",
     "work": r"w-[^/]+/.+",
+    "checkouts": rf"{HEX}-{HEX}/.+",
     "last-good": rf"{HEX}\.json",
     "snoozed": rf"[^/]+\.\w+\.{HEX}",
     "logs": rf"(supervisor|{'|'.join(ACTORS)})\.log(\.1)?",
@@ -78,7 +79,7 @@ def unknown(home: Layout) -> list[Path]:
 
 def unrecorded_worktrees(home: Layout) -> list[Path]:
     """Those that no work names, as after a damaged database was set aside."""
-    present = sorted(home.worktrees.resolve().glob("*/"))  # first, since a record precedes each
+    present = sorted(home.worktrees.resolve().glob("[!.]*/"))  # first, since a record precedes each
     with reading(home.database) as reader:
         known = tuple(work.checkout.worktree for work in reader.work("NOT removed"))
     return [path for path in present if not str(path).startswith(known)]
@@ -112,8 +113,9 @@ def inventory(home: Layout, work: list[Work]) -> list[Store]:
         store(
             "worktrees",
             [home.worktrees],
-            "each piece of work's checkout, with its included files",
-            until_finished,
+            "each piece of work's checkout, and those in which gates run, with included files",
+            f"{until_finished}; then what no branch holds, for retention.days; a gate's, "
+            "for 7 days",
         ),
         Store(
             "branches",

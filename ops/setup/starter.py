@@ -1,18 +1,12 @@
 """A starter devplane.toml, with gates guessed from the repository's own files."""
 
-import contextlib
-import json
-import re
-import tomllib
 from pathlib import Path
 
 import tomlkit
 
-from devplane.schemas.text import decode
+from devplane.actors.shared.projects.guesses import guess
 
-LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-INSTALLS = {"pnpm": "pnpm install --frozen-lockfile", "yarn": "yarn install", "bun": "bun install"}
-
+SETUP_COMMENT = "# Gates run on a fresh checkout, which has only what this installs."
 TEMPLATE = """\
 # Devplane reads this file and never writes it. Commit it; `devplane check` says what it will do.
 {workspace}
@@ -30,75 +24,13 @@ auto_allow = {allow}
 """
 
 
-def _text(path: Path) -> str:
-    with contextlib.suppress(OSError, ValueError):
-        return decode(path.read_bytes())
-    return ""
-
-
-def _node(root: Path) -> tuple[list[str], str]:
-    manifest = json.loads(_text(root / "package.json"))
-    named = str(manifest.get("packageManager", "")).partition("@")[0]
-    locked = next((tool for name, tool in LOCK_FILES.items() if (root / name).exists()), "npm")
-    tool, scripts = named if named in INSTALLS else locked, manifest.get("scripts") or {}
-    names = [name for name in ("typecheck", "lint", "test") if name in scripts]
-    checks = [
-        f"{tool} test" if name == "test" and tool != "bun" else f"{tool} run {name}"
-        for name in names
-        if "no test specified" not in str(scripts[name])  # what `npm init` leaves
-    ]
-    npm_install = "npm ci" if (root / "package-lock.json").exists() else "npm install"
-    has_dependencies = manifest.get("dependencies") or manifest.get("devDependencies")
-    return checks, INSTALLS.get(tool, npm_install) if has_dependencies else ""
-
-
-def _python(root: Path) -> tuple[list[str], str]:
-    text = _text(root / "pyproject.toml")
-    tools = tomllib.loads(text).get("tool", {})
-    runner = (
-        "uv run " if (root / "uv.lock").exists() else "poetry run " if "poetry" in tools else ""
-    )
-    checks = ["ruff check ."] * ("ruff" in tools)
-    if "mypy" in tools:
-        checks.append("mypy" if {"files", "packages"} & tools["mypy"].keys() else "mypy .")
-    if "pytest" in text or any((root / name).is_dir() for name in ("tests", "test")):
-        checks.append("pytest" if runner else "python3 -m pytest")
-    return [runner + check for check in checks], "poetry install" if runner == "poetry run " else ""
-
-
-def _make(root: Path) -> tuple[list[str], str]:
-    targets = re.findall(r"^([\w -]+?)\s*:(?!=)", _text(root / "Makefile"), re.MULTILINE)
-    names = " ".join(targets).split()
-    return [f"make {name}" for name in ("lint", "check", "test") if name in names], ""
-
-
-GUESSERS = {
-    "package.json": _node,
-    "pyproject.toml": _python,
-    "Cargo.toml": lambda _: (["cargo test"], ""),
-    "go.mod": lambda _: (["go vet ./...", "go test ./..."], ""),
-    "Makefile": _make,
-}
-
-
 def starter(root: Path) -> tuple[str, list[str], list[str]]:
     """The file's text, its gates, and the manifests that could not be read."""
-    checks, setups, sources, unreadable = list[str](), [], [], []
-    for name, guess in GUESSERS.items():
-        # A Makefile usually wraps the other tools, so it counts only when they give nothing.
-        if (root / name).is_file() and not (name == "Makefile" and checks):
-            try:
-                found, setup = guess(root)
-            except (ValueError, AttributeError, TypeError):
-                unreadable.append(name)
-                continue
-            checks += found
-            setups += [setup] if setup else []
-            sources += [name] if found else []
-    setup_line = f"setup = {tomlkit.string(' && '.join(setups)).as_string()}"
+    checks, setup, sources, unreadable = guess(root)
+    setup_line = f"setup = {tomlkit.string(setup).as_string()}"
     comment = f"Guessed from {', '.join(sources)}. Work is verified only when all of these pass."
     text = TEMPLATE.format(
-        workspace=f"\n[workspace]\n{setup_line}\n" if setups else "",
+        workspace=f"\n[workspace]\n{SETUP_COMMENT}\n{setup_line}\n" if setup else "",
         gates_comment=comment
         if checks
         else "Add the commands that decide whether work is finished.",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from devplane.actors.shared.environment.includes import LIST_FILE
 from devplane.actors.shared.projects.repository import read_bytes
 from devplane.actors.shared.rules import lint
 from devplane.actors.shared.vendors.hooks import all_hooks
@@ -49,6 +50,7 @@ def survey(root: Path) -> list[Item]:
     items: list[Item] = []
     sources = [(CONFIG_NAME, _configuration), (".mcp.json", _servers)]
     sources += [(".gemini/settings.json", _gemini), (".codex/config.toml", _codex)]
+    sources += [(LIST_FILE, _included)]
     sources += [(name, _opencode) for name in OPENCODE_FILES]
     sources += [(name, _settings) for name in PROJECT_SETTINGS]
     hook_files = [root / ".codex/hooks.json", *sorted(root.glob(".github/hooks/*.json"))]
@@ -104,6 +106,12 @@ def _configuration(data: bytes) -> Iterator[tuple[str, str]]:
     for command in config.plan.inspect:
         yield "plan", f"{command} may run while an agent is only planning"
     yield from _wide_grants(config.policy.auto_allow)
+
+
+def _included(data: bytes) -> Iterator[tuple[str, str]]:
+    for line in (each.strip() for each in decode(data).split("\n")):
+        if line[:1] not in ("", "#", "!"):
+            yield "include", f"{line} is copied into each worktree, where git ignores it"
 
 
 def _wide_grants(rules: list[str]) -> Iterator[tuple[str, str]]:

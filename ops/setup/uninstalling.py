@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.sandbox import scratch
-from devplane.actors.shared.sandbox.inventory import REMADE
+from devplane.actors.shared.system import folders
 from devplane.actors.shared.vendors import connections, hooks, probes
 from devplane.actors.shared.vendors.connections import Connection
-from devplane.actors.shared.worktrees import removal
+from devplane.actors.shared.worktrees import kept, removal
 from devplane.ops import launcher
 from devplane.ops.service import files, lifecycle
 from devplane.ops.setup import belongings
@@ -23,7 +24,6 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.stores import YOURS
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
 
 
 @dataclass
@@ -50,6 +50,10 @@ def take_stock(layout: Layout) -> Removal:
             _add_work(work, layout, stock)
     for path in belongings.unrecorded_worktrees(layout):
         stock.spared[str(path)] = "no work has a record of it, so what it holds cannot be told"
+    if layout.rooms.is_dir():
+        stock.steps[str(layout.rooms)] = partial(folders.remove, layout.rooms)
+    for path in kept.present(layout):
+        stock.spared[str(path)] = "it may hold the only copy of finished work"
     drafts = [path for path in layout.plans.glob("*/draft-*") if not layout.plans.is_symlink()]
     for store, paths in belongings.entries(layout).items():
         for path in paths:
@@ -100,22 +104,12 @@ def _add_work(work: Work, layout: Layout, stock: Removal) -> None:
         Git(work.repository)("rev-parse", "--git-dir")
         removal.require_nothing_to_lose(work, layout, environment)
         if work.checkout.git_dir and Path(work.checkout.worktree).is_dir():
-            if theirs := _irreplaceable(Worktree(work, layout, environment)):
+            for theirs in ignored.written(Worktree(work, layout, environment)):
                 raise UserError(f"it holds {theirs}, which git ignores and no commit has")
     except (UserError, OSError) as error:
-        stock.spared[place] = str(error).removesuffix(" Add --force to throw it away.")
+        stock.spared[place] = str(error).removesuffix(f" {removal.FORCE}")
     else:
         stock.steps[place] = partial(removal.remove, work, layout, environment)
-
-
-def _irreplaceable(worktree: Worktree) -> str:
-    """An ignored file that is neither a copy of an included one nor made again by a tool."""
-    remade, included = {*REMADE, "node_modules", ".venv", "venv"}, worktree.work.checkout.included
-    listing = worktree.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-    for path in filter(None, listing.split("\0")):
-        if remade.isdisjoint(path.split("/")[:-1]) and path not in (*included, FINDINGS_FILE):
-            return path
-    return ""
 
 
 def carry_out(stock: Removal, layout: Layout) -> list[str]:
@@ -128,7 +122,7 @@ def carry_out(stock: Removal, layout: Layout) -> list[str]:
             stock.spared[what] = str(error)
     for each in scratch.leftovers():
         scratch.discard(each)
-    for folder in (layout.worktrees, layout.root):
+    for folder in (layout.kept, layout.worktrees, layout.root):
         with contextlib.suppress(OSError):  # only if it is empty
             folder.rmdir()
     return removed

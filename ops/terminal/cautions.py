@@ -5,6 +5,7 @@ from pathlib import Path
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
 from devplane.actors.shared.views.plan import blind_spot
+from devplane.ops import output
 from devplane.schemas.work.record import Work
 
 
@@ -23,6 +24,11 @@ def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
             f"the commits that you have checked out are not all on {item.checkout.base_branch}, "
             "so the agent will not see them"
         )
+    base = item.checkout.base_branch
+    behind = git.maybe("rev-list", "--count", f"{item.checkout.base_commit}..{base}@{{upstream}}")
+    if behind not in ("", "0"):
+        count = output.count(int(behind), "commit")
+        found.append(f"{base} is {count} behind its upstream, and the work starts without those")
     if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
     found += filter(None, [blind_spot(item)])

@@ -1,6 +1,9 @@
 """Finding a piece of work, sending it a person's move, and following what comes of it."""
 
+import os
 import secrets
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.records.database import reading
 from devplane.ops import home
@@ -50,7 +53,7 @@ def send(
     request = CommandWork(
         secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force, agent=agent
     )
-    item = client.ask(layout, request)
+    item = client.ask(layout, replace(request, caller=os.getpid()))
     if wait or item.stage == "release":
         item = follow(layout, item.id, err=as_json, after=before)
     if errors := [each.note.text for each in history(item, before) if each.note.label == "error"]:

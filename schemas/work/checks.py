@@ -21,6 +21,9 @@ class GateReport(Struct, frozen=True):
     detail: str = ""  # why it was unavailable or invalid
     backend: str = ""  # the sandbox, if it ran in one
     withheld: list[str] = []
+    blocked_by: Literal["", "commit", "setup", "pre-commit"] = ""  # if not by the gate's commands
+    altered: list[str] = []  # the tracked files that it changed
+    altered_tree: str = ""
 
 
 class SpecState(Struct, frozen=True):
@@ -38,6 +41,7 @@ class Attempt(Struct, frozen=True):
     report: GateReport
     green: bool  # whether it did what was expected of it, which may be to fail
     spec: SpecState | None = None
+    lacking: list[str] = []  # if it was red: what the worktree held, and the commit did not
 
 
 class Flag(Struct, frozen=True):
@@ -46,9 +50,9 @@ class Flag(Struct, frozen=True):
 
 
 class Leftover(Struct, frozen=True):
-    """A change that setup or a gate made. Entries are "MODE BLOB", or "" for no file."""
+    """A change to the worktree that is not the agent's. Entries are "MODE BLOB", or "" for none."""
 
-    by: Literal["setup", "gate"]
+    by: Literal["setup", "gate"]  # in 0.1.0 gates ran there
     before: str
     after: str
 
@@ -57,6 +61,7 @@ class Checks(Struct, frozen=True):
     gate: str = ""  # the one being run
     next_gates: list[str] = []  # what `work verify` has still to run
     only_verifying: Phase | None = None  # under `work verify`, the phase that it was in
+    repaired: bool = False  # whether that gate's own changes have been taken once already
     tree: str = ""  # as last seen
     attempts: list[Attempt] = []
     verified_tree: str = ""

@@ -35,6 +35,7 @@ Verb = Literal[
     "verify",
     "base_tests",
     "finish",
+    "restore",
     "say",
     "revise",
     "handoff",
@@ -51,8 +52,9 @@ class Checkout(Struct, frozen=True):
     prepared: bool = False
     forced: bool = False  # whether `finish` may throw work away
     setup_report: GateReport | None = None
-    included: list[str] = []
+    included: list[str] = []  # files, and whole folders
     leftovers: dict[str, Leftover] = {}
+    meddled: list[str] = []  # what changed during its turns, of all that worktrees share
 
 
 class Pipeline(Struct, frozen=True):

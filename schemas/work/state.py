@@ -15,7 +15,7 @@ EndedPhase = Literal["done", "cancelled"]
 RunningStage = Literal[
     "prepare", "switch", "survey", "open", "unlock", "prompt", "snapshot", "gate", "commit"
 ]
-Chore = Literal["release", "remove", "base_tests"]  # done to work that has stopped
+Chore = Literal["release", "remove", "restore", "base_tests"]  # done to work that has stopped
 Stage = RunningStage | Chore | Literal["queued", "parked", "idle"]
 Pending = Literal["prepare", "open", "snapshot"]  # where work can be taken up again
 

@@ -26,6 +26,7 @@ class TurnResult(Struct, frozen=True):
     detail: str = ""  # the stop reason, the bound's name, or the provider's words
     retry_at: float | None = None
     reply: str = ""  # the final message, of a planning step only
+    meddled: list[str] = []
 
 
 class Talk(Struct, frozen=True):

@@ -62,5 +62,9 @@ class Terms(Struct, frozen=True):
     inspect: list[str] = []
     planner_is_seen: bool = True  # whether all its calls reach the rules
 
+    def verifies(self, gate: str) -> bool:
+        """Whether that gate's passing makes the work verified."""
+        return self.gates[gate].expect == "pass" and (gate == "check" or "check" not in self.gates)
+
     def cursor_of(self, name: str) -> int:
         return [step.name for step in self.steps].index(name)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import figures, hook, load, watching, work
+from benchmarks import checkouts, figures, hook, load, watching, work
 
 from support.machine import ROOT
 
-PARTS = {"hook": hook, "watching": watching, "work": work, "load": load}
+PARTS = {"hook": hook, "watching": watching, "work": work, "checkouts": checkouts, "load": load}
 
 
 def install(place):
@@ -30,6 +30,8 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--devplane", type=Path, help="an installation, in place of a fresh one")
     parser.add_argument("--rules", type=Path, help="a Claude Code settings file, for the hook")
+    parser.add_argument("--project", type=Path, help="a scratch clone, for the checkouts")
+    parser.add_argument("--path", default="", help="folders to put first on the PATH there")
     parser.add_argument("--rival", help="another hook's command")
     parser.add_argument("--rounds", type=int, default=100, help="for what takes milliseconds")
     options = parser.parse_args()

@@ -192,5 +192,5 @@ def test_check_warns_of_slips_that_leave_a_rule_matching_nothing(machine):
     meant = ["Read(Ann\u2019s notes \u2013 old/**)", "Read(a\\[1\\].txt)", "Bash(echo 'a, b')"]
     machine.project(policy={"never_auto": [*slips, *meant]}, workspace={"include": [".env*"]})
     warnings = [each["message"] for each in machine.json("check")["warnings"]]
-    for advice, warning in zip([*slips.values(), "list each file"], warnings, strict=True):
+    for advice, warning in zip(slips.values(), warnings, strict=True):
         assert advice in warning

@@ -29,7 +29,14 @@ WRITES = {
 # What writes without the registry's functions, and which of `privacy audit`'s stores that is in.
 OUTSIDE = {
     "actors/driver/critique.py": "an empty folder, for one critique",
+    "actors/shared/checks/checkout.py": "worktrees, checkouts",
+    "actors/shared/checks/gitfolder.py": "worktrees",
     "actors/shared/checks/sandboxed.py": "sandbox copies",
+    "actors/shared/checks/walled.py": "sandbox copies",
+    "actors/shared/environment/copying.py": "worktrees",
+    "actors/shared/environment/pythonlayer.py": "worktrees",
+    "actors/shared/environment/variables.py": "worktrees",
+    "actors/shared/worktrees/kept.py": "worktrees",
     "actors/shared/sandbox/backends.py": "sandbox copies",
     "actors/shared/sandbox/copy.py": "sandbox copies",
     "actors/shared/sandbox/dependencies.py": "sandbox copies",

@@ -144,6 +144,23 @@ class Machine:
     def work(self, *flags, title="do it", agent="script", **options):
         return self.json("work", "start", title, "--agent", agent, *flags, **options)
 
+    def does(self, *lines, flags=(), **options):
+        """Work whose agent runs one shell line in each turn, which no rule can see into.
+
+        What it was told in each is in `told`.
+        """
+        name = f"agent{len(list(self.top.glob('agent*.json')))}"
+        turns = []
+        for number, line in enumerate(lines):
+            (file := self.top / f"{name}-{number}.sh").write_text(line)
+            turns.append([{"run": f'echo "$PROMPT" > {self.top}/told; sh {file}'}])
+        self.script(*turns, name=name)
+        return self.work("--wait", *flags, agent=name, **{"code": None} | options)
+
+    @property
+    def told(self):
+        return (self.top / "told").read_text()
+
     def show(self, work, *flags, **options):
         return self.json("work", "show", work["id"], *flags, **options)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from devplane.actors.shared.system.text import some_of
 from devplane.schemas.work.checks import Attempt, GateReport
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Gate
@@ -19,6 +20,8 @@ NOTHING_TO_RUN = re.compile(
 
 def is_green(gate: Gate, report: GateReport) -> bool:
     """Whether the gate did what was expected of it, which may be to fail."""
+    if report.blocked_by or report.altered:
+        return False
     if gate.expect == "pass" or report.outcome != "failed":
         return gate.expect == "pass" and report.outcome == "passed"
     last = report.results[-1]
@@ -39,6 +42,12 @@ def summary(report: GateReport, must_fail: bool = False) -> str:
     if report.detail:
         return f"it was {report.outcome}: {report.detail}"
     last = report.results[-1]
+    if report.blocked_by == "commit":
+        return f"it cannot be committed: {last.output.partition(chr(10))[0][:300].rstrip('.')}"
+    if report.altered and (last.exit_code == 0 or must_fail):
+        return f"the gate changed {some_of(report.altered)}, which the commit holds otherwise"
+    if report.blocked_by == "pre-commit" and last.exit_code:
+        return "the repository's pre-commit hook refused the change"
     if last.exit_code is None:
         text = f"`{last.command}` ran out of time after {last.seconds:.0f} s"
     elif last.exit_code == 0:
@@ -46,11 +55,18 @@ def summary(report: GateReport, must_fail: bool = False) -> str:
     else:
         text = f"`{last.command}` exited with status {last.exit_code}"
         text += " (command not found)" if last.exit_code == 127 else ""
+    if report.blocked_by == "setup":
+        return f"setup failed on a fresh checkout: {text}"
     return text + (", which is not a real failure of the test" if must_fail else "")
 
 
+def lacks(attempt: Attempt) -> str:
+    names = some_of(attempt.lacking, 10)
+    return f"the worktree holds what the commit lacks: {names}" if names else ""
+
+
 def excerpt(report: GateReport, count: int = 8) -> list[str]:
-    if not report.results:
+    if not report.results or report.blocked_by == "commit":
         return []
     last = report.results[-1]
     return (

@@ -14,7 +14,7 @@ from devplane.schemas.work.checks import CommandResult, GateReport
 
 # A sandbox that fails to start also exits 1, which must not pass for the command's own failure.
 STARTED = "devplane: inside the sandbox"
-MAX_NOISE_LINES = 20
+MAX_NOISE_LINES, SETUP_SECONDS = 20, 1_800
 
 Confine = Callable[[list[str]], tuple[list[str], dict[str, str]]]
 

@@ -6,11 +6,13 @@ import json
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from devplane.actors.shared.checks.runner import run_commands
+from devplane.actors.shared.checks.walled import Walled
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox import copy, evidence, inventory, screening, venvs
 from devplane.actors.shared.sandbox.backends import Backend
@@ -44,8 +46,10 @@ NOT_FOUND = re.compile(
 )
 
 
-async def run_sandboxed(gate: RunGate, home: Layout) -> GateReport:
-    run = _Run(gate, home)
+async def run_sandboxed(gate: RunGate, home: Layout, fresh: Walled | None = None) -> GateReport:
+    """`fresh` is given if the gate's directory is a fresh checkout, and not a working tree."""
+    run = _Run(gate, home, fresh)
+    of_worktree = await asyncio.to_thread(fresh.fingerprint) if fresh else ""
     try:
         report = await run.report()
     except (UserError, OSError) as error:
@@ -56,13 +60,15 @@ async def run_sandboxed(gate: RunGate, home: Layout) -> GateReport:
             "invalid" if is_invalid else "unavailable", run.results, redact(str(error))
         )
     report = replace(report, backend=run.backend, withheld=run.withheld[:200])
-    await asyncio.to_thread(evidence.keep, gate, report, run.fingerprint, home)
+    await asyncio.to_thread(
+        evidence.keep, fresh.origin if fresh else gate, report, of_worktree or run.fingerprint, home
+    )
     return report
 
 
 class _Run:
-    def __init__(self, gate: RunGate, home: Layout) -> None:
-        self.gate, self.home = gate, home
+    def __init__(self, gate: RunGate, home: Layout, fresh: Walled | None) -> None:
+        self.gate, self.home, self.fresh = gate, home, fresh
         self.backend = self.fingerprint = ""
         self.withheld: list[str] = []
         self.results: list[CommandResult] = []
@@ -73,7 +79,8 @@ class _Run:
 
     async def report(self) -> GateReport:
         gate, settings = self.gate, load_machine_file(self.home).sandbox
-        backend = await asyncio.to_thread(proven_backend, settings, gate.environment, self.home)
+        given = (self.fresh.origin if self.fresh else gate).environment  # no PATH into the commit
+        backend = await asyncio.to_thread(proven_backend, settings, given, self.home)
         self.backend, before = backend.name, await asyncio.to_thread(self._take)
         self.fingerprint = before.fingerprint
         stack = contextlib.ExitStack()
@@ -88,6 +95,8 @@ class _Run:
                 await asyncio.to_thread(backend.clean_up, scratch)
             self.results = report.results
             tried = await asyncio.to_thread(self._tried)
+            if self.fresh:
+                await asyncio.to_thread(self.fresh.take_alterations, before, scratch / "tree")
         finally:
             await asyncio.to_thread(stack.close)  # removing a large copy would stall the heartbeat
         if (await asyncio.to_thread(self._take)).fingerprint != before.fingerprint:
@@ -115,7 +124,8 @@ class _Run:
         self.withheld = copy.make(found, tree)
         own_home.mkdir()
         mounts = [*outside, Mount(str(tree), place, True), Mount(str(own_home), home_at, True)]
-        mounts += private_git(found.git, tree / ".git", "/sandbox/.history" * backend.remaps)
+        history = self.fresh.history if self.fresh else partial(private_git, found.git)
+        mounts += history(tree / ".git", "/sandbox/.history" * backend.remaps)
         needed = dependency_mounts(found, tree, place, scratch)
         secrets = [
             path
@@ -125,13 +135,18 @@ class _Run:
         self.withheld = sorted(
             self.withheld + [f"{p.relative_to(found.root)}{'/' * p.is_dir()}" for p in secrets]
         )
+        if self.fresh:
+            needed += self.fresh.tools(outside, place, scratch, backend.remaps)
+            secrets += self.fresh.credentials()
         given, seen = gate.environment.get("PATH", ""), outside + needed
+        if self.fresh:
+            given = self.fresh.search_path(given, place, seen)
         if backend.remaps:
             needed += screening.covers(secrets, seen, scratch)
-            needed += self._stand_ins(found, seen, scratch, home_at)
+            needed += self._stand_ins(found, given, seen, scratch, home_at)
             # A virtual environment that is not mounted keeps its place, for its stand-in.
             seen += [Mount("/dev/null", str(each.venv)) for each in self.unusable.values()]
-        path = search_path(given, seen)
+        path = search_path(given, [*seen, Mount(str(tree), place, True)])
         variables = {"PATH": path, "HOME": home_at, "LANG": "C.UTF-8", "TERM": "dumb"}
         variables["TMPDIR"] = "/tmp" if backend.remaps else home_at
         variables |= {
@@ -142,10 +157,15 @@ class _Run:
         return Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
 
     def _stand_ins(
-        self, found: inventory.Inventory, seen: list[Mount], scratch: Path, home_at: str
+        self,
+        found: inventory.Inventory,
+        search: str,
+        seen: list[Mount],
+        scratch: Path,
+        home_at: str,
     ) -> list[Mount]:
         own = [Path(found.root, each) for each in found.dependencies]
-        active, mounts = venvs.on_path(self.gate.environment.get("PATH", "")), []
+        active, mounts = venvs.on_path(search), []
         for number, each in enumerate(venvs.unusable(active + own, seen)):
             name = f".stand-in-{number}"
             self.unusable[scratch / "home" / name] = each

@@ -1,17 +1,18 @@
 """Changes that would give a secret away, or that the host would run without being asked."""
 
-import os
 import re
+from collections.abc import Iterator
+from itertools import filterfalse
 
 from devplane.actors.shared.git.run import Git
-from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.git.trees import Changes, Worktree
 from devplane.hookclient import secrets
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.engine.protected import is_protected
 from devplane.schemas.text import decode, is_binary
 from devplane.schemas.work.checks import Flag
 
-MAX_FLAGS, MAX_FILES, MAX_BLOB_BYTES = 50, 500, 5_000_000
+MAX_FLAGS, MAX_BLOB_BYTES, BLOBS_AT_ONCE = 50, 5_000_000, 50
 AGENT_SETTINGS = (
     ".codex/",
     ".gemini/",
@@ -22,7 +23,9 @@ AGENT_SETTINGS = (
 )
 ALSO_RUN = (*AGENT_SETTINGS, ".githooks/", ".github/workflows/", ".gitattributes", "devplane.toml")
 AS_PATCH = ("-p", "-U0", "--no-textconv", "--full-index")
-PATCH = ("-c", "core.quotePath=false", "diff-tree", *AS_PATCH)
+# A larger file is taken for binary, and is flagged for its size.
+SETTINGS = ("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=50m")
+NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
 BINARY = re.compile(r"^index (\w+)\.\.(\w+).*\nBinary files ", re.MULTILINE)
 
 
@@ -33,20 +36,29 @@ def _without_attributes(worktree: Worktree) -> Git:
     return Git(folder, git.environment, git.overrides | place)
 
 
-def _adds_secret(git: Git, patch: str) -> bool:
-    added = [line[1:] for line in patch.split("\n") if line[:1] == "+"]
-    for before, after in BINARY.findall(patch)[:MAX_FILES]:
-        lines = _text_lines(git, after)
-        kept = set(_text_lines(git, before) if lines else ())
-        added += [line for line in lines if line not in kept]
-    return any(rule not in secrets.GUESSED for _, _, rule in secrets.find("\n".join(added)))
+def _holds_secret(lines: list[str]) -> bool:
+    return any(rule not in secrets.GUESSED for _, _, rule in secrets.find("\n".join(lines)))
 
 
-def _text_lines(git: Git, blob: str) -> list[str]:
-    """The lines of a file that git takes for binary, if it is text after all, as UTF-16 is."""
-    if not blob.strip("0") or int(git.maybe("cat-file", "-s", blob) or 0) > MAX_BLOB_BYTES:
-        return []
-    text = decode(os.fsencode(git.maybe("cat-file", "blob", blob)), "replace")
+def _adds_secret(patch: str) -> bool:
+    return _holds_secret([line[1:] for line in patch.split("\n") if line[:1] == "+"])
+
+
+def _binaries_with_secrets(git: Git, patch: str) -> Iterator[str]:
+    """Blobs that git takes for binary and that are text after all, as UTF-16 is."""
+    pairs = BINARY.findall(patch)
+    sizes = git.sizes({blob for pair in pairs for blob in pair})
+    for start in range(0, len(pairs), BLOBS_AT_ONCE):
+        some = pairs[start : start + BLOBS_AT_ONCE]
+        data = git.contents({b for pair in some for b in pair if sizes.get(b, 0) <= MAX_BLOB_BYTES})
+        for before, after in some:
+            kept, lines = (_text_lines(data.get(blob, b"")) for blob in (before, after))
+            if _holds_secret(list(filterfalse(set(kept).__contains__, lines))):
+                yield after
+
+
+def _text_lines(data: bytes) -> list[str]:
+    text = decode(data, "replace")
     return [] if is_binary(text) else text.splitlines()
 
 
@@ -55,31 +67,23 @@ def in_history(worktree: Worktree, after: str, tip: str) -> bool:
     log = ("log", "--format=", "--first-parent", "--no-merges", "--no-renames", f"{after}..{tip}")
     git = _without_attributes(worktree)
     names = git(*log, "-z", "--name-only", "--diff-filter=A").split("\0")
-    return any(is_credential(name.strip()) for name in names) or _adds_secret(
-        git, git(*log, *AS_PATCH, "--no-ext-diff", "--no-color")
-    )
+    patch = git(*SETTINGS, *log, *AS_PATCH, "--no-ext-diff", "--no-color")
+    is_named = any(is_credential(name.strip()) for name in names)
+    return is_named or _adds_secret(patch) or any(_binaries_with_secrets(git, patch))
 
 
-def flags(worktree: Worktree, tree: str, changes: dict[str, tuple[str, str]]) -> list[Flag]:
+def flags(worktree: Worktree, tree: str, changes: Changes) -> list[Flag]:
     work, present = worktree.work, [path for path, (_, after) in changes.items() if after]
-    found = [
-        Flag("secret_added", path)
-        for path in present
-        if is_credential(path) and not changes[path][0]
-    ]
-    readable = [f":(literal){path}" for path in present if not is_credential(path)][:MAX_FILES]
-    if readable:
+    paths = [path for path in present if is_credential(path) and not changes[path][0]]
+    if present:
         git = _without_attributes(worktree)
-        patch = git(*PATCH, work.checkout.base_commit, tree, "--", *readable)
-        for part in patch.split("\ndiff --git "):
-            header, _, body = part.partition("\n@@")
-            if not _adds_secret(git, body or header):
-                continue
-            if binary := BINARY.search(header):
-                paths = [path for path in present if changes[path][1].endswith(binary[2])]
-            else:
-                paths = [header.rpartition("\n+++ ")[2].strip('"\t').removeprefix("b/")]
-            found += [Flag("secret_added", path) for path in paths]
+        patch = git(*SETTINGS, "diff-tree", *AS_PATCH, work.checkout.base_commit, tree)
+        blobs = set(_binaries_with_secrets(git, patch))
+        for header, _, body in (part.partition("\n@@") for part in patch.split("\ndiff --git ")):
+            if _adds_secret(body):
+                blobs.update(NEW_BLOB.findall(header))
+        paths += [p for p in present if changes[p][1].split()[1] in blobs and not is_credential(p)]
+    found = [Flag("secret_added", path) for path in paths]
     if work.terms.sandbox:
         hooks = (
             worktree.git.maybe("config", "--local", "core.hooksPath").removeprefix("./").rstrip("/")

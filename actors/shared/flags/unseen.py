@@ -1,88 +1,61 @@
-"""What an agent changed that a gate can use but that no commit will hold."""
+"""What an agent changed that its own runs can use, but that no commit holds and no gate sees."""
 
+import itertools
 import os
 import re
-from pathlib import Path
 
 from devplane.actors.shared.flags.weakening import SOURCE_FILE
+from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.trees import Worktree
-from devplane.actors.shared.plans.fingerprints import ignored_files
+from devplane.actors.shared.plans.fingerprints import GENERATED_FOLDER
+from devplane.actors.shared.system import folders
+from devplane.actors.shared.system.rebuildable import holds_dependencies, is_cached, is_rebuildable
 from devplane.schemas.work.checks import Flag
-from devplane.schemas.work.record import Work
 
-MAX_FLAGS = 50
+MAX_FLAGS, MAX_NAMED, MAX_SEEN = 50, 20, 20_000
 OTHER_SOURCE = re.compile(
     r"\.(h|hpp|sql|css|ya?ml|toml|json|vue|svelte|proto|txt|cfg|ini|conf|csv)$"
 )
-BY_PRODUCT = re.compile(
-    r"\.(py[co]|[oa]|obj|so|dylib|class|log|out|tmp|swp|pid|cache|tsbuildinfo)$|\.egg-info/"
-    r"|(^|/)\.(coverage|DS_Store|\w*cache)[^/]*$"
-)
 
 
-def _marker(worktree: Worktree) -> Path:
-    return worktree.index.with_name("handed-over")
-
-
-def hand_over(worktree: Worktree) -> None:
-    """Setup or a gate has ended: what is written from now on is the agent's."""
-    worktree.layout.write(_marker(worktree), b"", durable=False)
-
-
-def edited_includes(work: Work) -> list[str]:
-    def differs(copy: Path, original: Path) -> bool:
-        return copy.is_file() and not (
-            original.is_file() and copy.read_bytes() == original.read_bytes()
-        )
-
-    return [
-        p
-        for p in work.checkout.included
-        if differs(Path(work.checkout.worktree, p), Path(work.repository, p))
-    ]
-
-
-def _handed_over_at(worktree: Worktree) -> int:
-    marker = _marker(worktree)
-    return marker.stat().st_mtime_ns if marker.exists() else 0
-
-
-def _record(worktree: Worktree) -> Path:
-    return worktree.index.with_name("ignored-files")
-
-
-def written(worktree: Worktree) -> list[str]:
-    """The ignored files that the agent or a person wrote, rather than setup or a gate."""
-    work, since, record = worktree.work, _handed_over_at(worktree), _record(worktree)
-    known = set(os.fsdecode(record.read_bytes()).split("\0")) if record.exists() else set()
-    known |= {flag.path for flag in work.checks.flags if flag.kind == "ignored_source"}
-
-    def is_theirs(path: str) -> bool:
-        file = Path(work.checkout.worktree, path)
-        return file.is_file() and (path in known or file.stat().st_ctime_ns > since)
-
-    return [
-        path
-        for path in ignored_files(worktree)
-        if (_is_source(path) or not BY_PRODUCT.search(path))
-        and path not in work.checkout.included
-        and is_theirs(path)
-    ]
-
-
-def _is_source(path: str) -> bool:
-    return bool(SOURCE_FILE.search(path) or OTHER_SOURCE.search(path))
+def _is_generated(folder: str) -> bool:
+    return bool(GENERATED_FOLDER.fullmatch(os.path.basename(folder))) or is_rebuildable(folder)
 
 
 def flags(worktree: Worktree) -> list[Flag]:
-    work, theirs = worktree.work, written(worktree)
-    if theirs:  # after the next gate, their times no longer tell who wrote them
-        worktree.layout.write(_record(worktree), os.fsencode("\0".join(theirs)))
-    since, known = _handed_over_at(worktree), set(work.checks.flags)
-    found = [
-        flag
-        for flag in (Flag("include_edited", path) for path in edited_includes(work))
-        if flag in known or Path(work.checkout.worktree, flag.path).stat().st_ctime_ns > since
-    ]
-    found += [Flag("ignored_source", path) for path in theirs if _is_source(path)]
+    edited = filter(ignored.is_newer(worktree), ignored.edited_includes(worktree))
+    found = [Flag("include_edited", path) for path in sorted(edited)]
+    for path in sorted(itertools.islice(ignored.written(worktree, _is_generated), MAX_SEEN)):
+        if SOURCE_FILE.search(path) or OTHER_SOURCE.search(path):
+            found.append(Flag("ignored_source", path))
     return found[:MAX_FLAGS]
+
+
+def lacking(worktree: Worktree, tree: str) -> list[str]:
+    """What the worktree has gained, and a fresh checkout of `tree` would not have."""
+    root, is_newer = worktree.work.checkout.worktree, ignored.is_newer(worktree)
+    edited = filter(is_newer, ignored.edited_includes(worktree, ignored.is_cache))
+    found = [f"{path} (included, and edited)" for path in sorted(edited)[: MAX_NAMED // 4]]
+    found += _briefly(sorted(itertools.islice(ignored.written(worktree), MAX_SEEN)))
+    own = set(worktree.work.checkout.included)
+    for path in (each for each in ignored.tops(worktree) if each not in own):
+        if holds_dependencies(f"{root}/{path}"):
+            inner = ignored.files(root, [path], ignored.is_cache)
+            found += [f"{path}/"] * any(map(is_newer, inner))
+    with worktree.scratch_index() as git:
+        git("read-tree", tree)
+        others = git.listed("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+    for path in (each for each in others if each.endswith("/") and not is_cached(each)):
+        if all(entry.is_dir() for _, entry in folders.walk(f"{root}/{path}")) and is_newer(path):
+            found += [f"{path} (an empty folder)"] * (path != ".devplane/")
+    return found[:MAX_NAMED]
+
+
+def _briefly(paths: list[str]) -> list[str]:
+    """Whole folders in place of their files, until they are few enough to read."""
+    depth = max((path.count("/") for path in paths), default=0)
+    while len(paths) > MAX_NAMED // 2 and depth:
+        cut = (path.split("/", depth) for path in paths)
+        paths = list(dict.fromkeys("/".join(p[:depth]) + "/" * (len(p) > depth) for p in cut))
+        depth -= 1
+    return paths

@@ -32,7 +32,7 @@ RUNNER_FILE = re.compile(
     r"|\.coveragerc|\.flake8|setup\.cfg|(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|\.rspec|phpunit\.xml"
     r"|(jest|vitest|vite|playwright|eslint|karma|cypress)\.(config|conf|setup|workspace)\.\w+|biome\.jsonc?"
     r"|\.(eslint|mocha)(rc|ignore)(\.\w+)?|tsconfig[\w.-]*\.json|\.golangci\.\w+|\.?clippy\.toml|nextest\.toml)$"
-    r"|^\.github/workflows/|^\.cargo/config"
+    r"|^\.github/workflows/|^\.cargo/config|^\.(pre-commit-config|lintstagedrc)|^\.?lefthook"
 )
 SKIP = re.compile(
     r"\bmark\.(skip|skipif|xfail)\b|\b(pytest|unittest)\.(skip\w*|xfail|importorskip|expectedFailure)|@skip|SkipTest|skipTest"

@@ -1,7 +1,9 @@
 """Running git, unaffected by the GIT_* variables of whoever called us."""
 
+import io
 import os
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,13 +19,41 @@ KEPT_VARIABLES = (
     *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
 )
 # Where core.hooksPath is relative, the hooks in a worktree are whatever its agent wrote there.
-NO_HOOKS = {
-    "GIT_CONFIG_COUNT": "2",
-    "GIT_CONFIG_KEY_0": "core.hooksPath",
-    "GIT_CONFIG_VALUE_0": os.devnull,
-    "GIT_CONFIG_KEY_1": "core.fsmonitor",
-    "GIT_CONFIG_VALUE_1": "false",
+UNHOOKED = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+# Under each of these settings' other values, git passes over a change or leaves a file out.
+THOROUGH = {
+    "core.sparseCheckout": "false",
+    "index.sparse": "false",
+    "core.ignoreStat": "false",
+    "core.trustctime": "true",
+    "core.checkStat": "default",
+    "core.splitIndex": "false",
+    "core.untrackedCache": "false",
+    "submodule.recurse": "false",
 }
+
+
+def configured(settings: dict[str, str]) -> dict[str, str]:
+    """The variables that give git these settings, over all its files."""
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
+
+
+NO_HOOKS = configured(UNHOOKED)
+
+
+def faithful(plain_file: Path) -> dict[str, str]:
+    """Settings under which git sees all that a disk holds. The file shows what that disk can do."""
+    has_modes = not os.access(plain_file, os.X_OK)
+    folds_case = os.path.lexists(plain_file.with_name(plain_file.name.swapcase()))
+    disk = {"core.fileMode": str(has_modes), "core.ignoreCase": str(folds_case)}
+    return configured(UNHOOKED | THOROUGH | disk)
+
+
+def terminated(items: Iterable[str]) -> str:
+    return "".join(f"{item}\0" for item in items)
 
 
 class GitError(UserError):
@@ -74,6 +104,31 @@ class Git:
             return self(*arguments, stdin=stdin)
         except GitError:
             return ""
+
+    def listed(self, *arguments: str, stdin: str = "") -> list[str]:
+        """The output of a command that was given -z."""
+        return self(*arguments, stdin=stdin).split("\0")[:-1]
+
+    def entries(self, tree: str) -> dict[str, str]:
+        """Each path in a tree, with its "MODE HASH"."""
+        lines = (line.partition("\t") for line in self.listed("ls-tree", "-r", "-z", tree))
+        return {path: " ".join(details.split()[::2]) for details, _, path in lines}
+
+    def sizes(self, objects: Iterable[str]) -> dict[str, int]:
+        asked = "".join(f"{each}\n" for each in objects)
+        said = asked and self("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
+        lines = (line.split() for line in said.splitlines())
+        return {name: int(size) for name, size in lines if size.isdecimal()}
+
+    def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        asked = "".join(f"{each}\n" for each in blobs)
+        stream = io.BytesIO(os.fsencode(asked and self("cat-file", "--batch", stdin=asked)))
+        found = {}
+        while header := stream.readline().decode().split():
+            if header[-1].isdecimal():
+                found[header[0]] = stream.read(int(header[-1]))
+                stream.read(1)
+        return found
 
     def checked_out(self) -> str:
         """The branch's name, even where a tag shares it, or HEAD when that is detached."""

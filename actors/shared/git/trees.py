@@ -8,14 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from devplane.actors.shared.git import nested
-from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError
+from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError, faithful, terminated
+from devplane.actors.shared.system.folders import is_within
+from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.checks import Leftover
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import FINDINGS_FILE
 
-GITLINK, NO_FILE = "160000", "000000"
+GITLINK, SYMLINK, NO_FILE = "160000", "120000", "000000"
+MAX_LOG_BYTES = 20_000_000
+Changes = dict[str, tuple[str, str]]  # by path, its entry before and after
 
 
 class UncommittableError(UserError):
@@ -27,7 +31,8 @@ class Worktree:
         self.work, self.index = work, layout.work(work.id) / "index"
         # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
         place = {"GIT_DIR": work.checkout.git_dir, "GIT_WORK_TREE": work.checkout.worktree}
-        self.git, self.layout = Git(work.checkout.worktree, environment, place | NO_HOOKS), layout
+        place |= faithful(Path(work.checkout.worktree, ".git"))
+        self.git, self.layout = Git(work.checkout.worktree, environment, place), layout
 
     @contextlib.contextmanager
     def scratch_index(self) -> Iterator[Git]:
@@ -38,13 +43,8 @@ class Worktree:
             overrides = {**self.git.overrides, "GIT_INDEX_FILE": str(index)}
             yield Git(self.work.checkout.worktree, self.git.environment, overrides)
 
-    def snapshot(
-        self, leftovers: dict[str, Leftover], before_gate: bool = False, last: str = ""
-    ) -> str:
-        """The tree of every file that is not ignored, less what setup and gates left behind.
-
-        `last` is an earlier snapshot. It only saves listing the files if nothing has changed.
-        """
+    def snapshot(self, leftovers: dict[str, Leftover], before_gate: bool = False) -> str:
+        """The tree of every file that is not ignored, less included files and `leftovers`."""
         if not Path(self.work.checkout.worktree).is_dir():
             raise UserError(f"its worktree {self.work.checkout.worktree} has vanished")
         if (
@@ -53,27 +53,28 @@ class Worktree:
             and (planted := nested.planted(self.work, self.layout))
         ):
             raise UncommittableError(f"{planted[0]} is a git repository of its own. Remove it.")
-        never, root = (
-            {*self.work.checkout.included, FINDINGS_FILE},
-            Path(self.work.checkout.worktree),
-        )
-        is_plain = not leftovers and not self._was_staged_to()
+        never = {*self.work.checkout.included, FINDINGS_FILE}
+        root = Path(self.work.checkout.worktree)
         with self.scratch_index() as git:
             try:
                 git("add", "--all")
             except GitError as error:
                 raise UncommittableError(str(error)) from None
-            # A change inside a submodule would not show in the tree.
-            if last and is_plain and not (root / ".gitmodules").exists():
-                if git("write-tree") == last:
-                    return last
-            found = _entries(git)
-            staged = {} if is_plain else _entries(self.git)
+            found, _ = _entries(git)
+            is_plain = not leftovers and not self.was_staged_to()
+            staged, sparse = ({}, []) if is_plain else _entries(self.git)
             # An ignored file that was added on purpose belongs to the work.
-            forced = [p for p in staged.keys() - found.keys() - never if (root / p).is_file()]
+            forced = [
+                path
+                for path in staged.keys() - found.keys()
+                if not is_within(path, never) and (root / path).is_file()
+            ]
             if forced:
-                git("update-index", "--add", "-z", "--stdin", stdin=_terminated(forced))
-            back = {path: "" for path in never if path in found}
+                git("update-index", "--add", "-z", "--stdin", stdin=terminated(forced))
+            # What a sparse checkout leaves off the disk has not been deleted.
+            back = {path: staged[path] for path in sparse if not os.path.lexists(root / path)}
+            tops = tuple(never)
+            back |= {p: "" for p in found if p.startswith(tops) and is_within(p, never)}
             for path, leftover in leftovers.items():
                 if found.get(path, "") == leftover.after != staged.get(path, ""):
                     back[path] = leftover.before
@@ -81,7 +82,7 @@ class Worktree:
             self._require_clean_submodules(found, back, before_gate)
             return git("write-tree")
 
-    def _was_staged_to(self) -> bool:
+    def was_staged_to(self) -> bool:
         try:
             return Path(self.work.checkout.git_dir, "index").read_bytes() != self.index.read_bytes()
         except OSError:
@@ -109,8 +110,7 @@ class Worktree:
                     "hold. Commit them in the submodule, or undo them."
                 )
 
-    def changes(self, before: str, after: str) -> dict[str, tuple[str, str]]:
-        """Each path that differs, with its entry before and after."""
+    def changes(self, before: str, after: str) -> Changes:
         if before == after:
             return {}
         fields = self.git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
@@ -119,6 +119,12 @@ class Worktree:
             old_mode, new_mode, old, new, _ = line[1:].split()
             changes[path] = _entry(old_mode, old), _entry(new_mode, new)
         return changes
+
+    def made_here(self) -> list[tuple[str, str]]:
+        """Each commit that its HEAD has been at, with git's word on how it got there."""
+        log = read_file(f"{self.work.checkout.git_dir}/logs/HEAD", MAX_LOG_BYTES) or b""
+        lines = (line.partition("\t") for line in os.fsdecode(log).split("\n"))
+        return [(head.split()[1], how) for head, _, how in lines if " " in head]
 
     def tip(self) -> str:
         return self.git.maybe(
@@ -130,13 +136,11 @@ def _entry(mode: str, blob: str) -> str:
     return "" if mode == NO_FILE else f"{mode} {blob}"
 
 
-def _terminated(items: list[str]) -> str:
-    return "".join(f"{item}\0" for item in items)
-
-
-def _entries(git: Git) -> dict[str, str]:
-    lines = (line.partition("\t") for line in git("ls-files", "--stage", "-z").split("\0") if line)
-    return {path: details.rpartition(" ")[0] for details, _, path in lines}
+def _entries(git: Git) -> tuple[dict[str, str], list[str]]:
+    """An index's entries, and the paths that a sparse checkout has marked."""
+    lines = [line.partition("\t") for line in git.listed("ls-files", "--stage", "-t", "-z")]
+    entries = {path: details[2:].rpartition(" ")[0] for details, _, path in lines}
+    return entries, [path for details, _, path in lines if details[0] == "S"]
 
 
 def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
@@ -144,7 +148,7 @@ def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
     absent = f"0 {'0' * len(any_hash)}"
     if entries:
         lines = [f"{entry or absent}\t{path}" for path, entry in entries.items()]
-        git("update-index", "-z", "--index-info", stdin=_terminated(lines))
+        git("update-index", "-z", "--index-info", stdin=terminated(lines))
 
 
 def is_verified(work: Work, layout: Layout) -> bool:

@@ -14,8 +14,9 @@ from devplane.schemas.work.record import Work
 
 URGENT = (
     *("permission", "gate_failed", "run_failed", "review_exhausted"),
-    *("interrupted", "plan_ready", "worktree_lost"),
+    *("interrupted", "plan_ready", "worktree_lost", "git_changed"),
 )
+SHARED = "While its agent ran, what your checkout shares with it changed. If that was not you:"
 STALE = "stale: it has changed since the checks passed"
 
 
@@ -34,7 +35,7 @@ def work_items(
     for work in open_work:
         is_followed = publishing is None or work.repository in publishing
         items += _items(work, queued, work.id in stale, is_followed)
-    return [*items, *_conflicts(open_work)]
+    return [*items, *_conflicts(open_work), *_git_changes(open_work)]
 
 
 def _item(work: Work, kind: str, detail: str, command: str, item_id: str = "") -> InboxItem:
@@ -89,6 +90,18 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
         lines = filter(None, [detail, pull_summary(work, is_followed)])
         command = moves.command_for(work, moves.next_move(work, is_stale))
         yield _item(work, work.attention, "\n".join(lines), command)
+
+
+def _git_changes(open_work: list[Work]) -> Iterator[InboxItem]:
+    """Every agent that was running sees the same change, which is told once."""
+    told = set[tuple[str, str]]()
+    for work in reversed(open_work):
+        seen = [] if work.removed else work.checkout.meddled
+        if new := [each for each in seen if (work.repository, each) not in told]:
+            told.update((work.repository, each) for each in new)
+            detail, command = "\n".join([SHARED, *new]), f"devplane tail {work.id}"
+            item = _item(work, "git_changed", detail, command, f"g-{work.id.removeprefix('w-')}")
+            yield replace(item, occurrence=detail)
 
 
 def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:

@@ -3,11 +3,19 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from devplane.actors.shared.git.base import tip_of
+from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.repository import read_bytes
 from devplane.actors.shared.rules import lint
 from devplane.hookclient.rulebuild import compile_document
 from devplane.schemas import config as model
 from devplane.schemas.toml_reader import ConfigError, Document, Problem
+
+
+def _is_missing(branch: str, folder: Path) -> bool:
+    """Only a repository that has commits can tell."""
+    git = Git(folder)
+    return (folder / ".git").exists() and not tip_of(git, branch) and bool(tip_of(git, "HEAD"))
 
 
 @dataclass
@@ -33,12 +41,11 @@ class Report:
                 "or max_runtime"
             )
             self.warnings.append(document.problem(("budget",), text))
-        for index, name in enumerate(config.workspace.include):
-            if "*" in name or "?" in name:
-                text = f"workspace.include takes {name} literally; list each file, or their folder"
-                self.warnings.append(document.problem(("workspace", "include", index), text))
-        is_plan_locked = config.gates.check or config.gates.named
-        if config.github and config.github.pull_request and not is_plan_locked:
+        if (branch := config.project.base_branch) and _is_missing(branch, path.parent):
+            text = f"there is no branch {branch!r}; mend project.base_branch, or fetch it"
+            self.errors.append(document.problem(("project", "base_branch"), text))
+        has_gate = config.gates.check or config.gates.named
+        if config.github and config.github.pull_request and not has_gate:
             text = "github.pull_request has no effect: with no gate, no work is ever verified"
             self.warnings.append(document.problem(("github", "pull_request"), text))
         return config

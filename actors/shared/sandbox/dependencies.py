@@ -28,12 +28,12 @@ def dependency_mounts(found: Inventory, copy: Path, place: str, scratch: Path) -
             for target in (f"{place}/{path}", source):
                 mounts += [
                     Mount(source, target),
-                    *_editable(found.root, Path(source), target, place, own),
+                    *editable(found.root, Path(source), target, place, own),
                 ]
     return mounts
 
 
-def _editable(root: str, venv: Path, target: str, place: str, own: Path) -> list[Mount]:
+def editable(root: str, venv: Path, target: str, place: str, own: Path) -> list[Mount]:
     """An editable install points at the original, so the copy gets pointers of its own."""
     mounts = []
     # Not where it only begins the name of a neighbour, as /src/shop does /src/shop-lib.

@@ -17,6 +17,12 @@ def stamp(path: str) -> int:
     return status.st_ctime_ns ^ status.st_ino ^ status.st_size
 
 
+def digest(*facts: object) -> str:
+    import hashlib  # every command loads this file
+
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
 def read_cache(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())

@@ -11,6 +11,10 @@ def harmless(text: str) -> str:
     )
 
 
+def some_of(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" * (len(names) > most))
+
+
 def fenced(text: str) -> str:
     """In a Markdown block that nothing in the text can close."""
     fence = "```"

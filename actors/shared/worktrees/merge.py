@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from devplane.actors.shared import moves
+from devplane.actors.shared.flags import bulk
 from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError
 from devplane.actors.shared.git.trees import Worktree, is_stale, is_verified
 from devplane.actors.shared.projects.repository import require_trust
@@ -73,6 +74,11 @@ def _require_ready(work: Work, force: bool, home: Layout) -> None:
     ):
         raise UserError(
             f"{leaks[0]} seems to hold a secret, which would stay in your history. Have it "
+            "removed, or add --force."
+        )
+    if not force and (large := [f.path for f in work.checks.flags if f.kind == "too_large"]):
+        raise UserError(
+            f"{large[0]} is too large to go into your history unasked: {bulk.LIMITS}. Have it "
             "removed, or add --force."
         )
     if not force and (

@@ -1,15 +1,29 @@
 """Removing a worktree and its branch, and only when nothing would be lost."""
 
 import os
+import re
 from pathlib import Path
 
-from devplane.actors.shared.flags import unseen
+from devplane.actors.shared.git import ignored
+from devplane.actors.shared.git.commons import private_ref
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Worktree
-from devplane.actors.shared.worktrees import submodules
+from devplane.actors.shared.system import folders
+from devplane.actors.shared.system.rebuildable import is_rebuildable
+from devplane.actors.shared.system.text import some_of
+from devplane.actors.shared.worktrees import kept, submodules, workspace
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
+
+# Seldom anybody's work, so `finish` does not stop for them. It keeps them for a while instead.
+BUILD_FOLDERS = ("dist", "build", "out", "vendor", "_build", "test-results", "playwright-report")
+BY_PRODUCT = re.compile(r"\.(log|out|tmp|swp|pid|cache)$|(^|/)\.husky/_/")
+FORCE = "Add --force to discard it."
+
+
+def _is_built(folder: str) -> bool:
+    return os.path.basename(folder) in BUILD_FOLDERS or is_rebuildable(folder)
 
 
 def is_merged(git: Git, work: Work, commit: str) -> bool:
@@ -43,46 +57,59 @@ def is_merged(git: Git, work: Work, commit: str) -> bool:
 
 
 def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, str]) -> None:
-    git, force = Git(work.repository, environment), "Add --force to throw it away."
+    git = Git(work.repository, environment)
     commits = {git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{work.checkout.branch}")}
     if work.checkout.git_dir and Path(work.checkout.worktree).is_dir():
         worktree = Worktree(work, layout, environment)
         commits.add(worktree.git("rev-parse", "HEAD"))
-        # A tracked file that changed during a gate may have been a person's edit.
+        # A tracked file that changed during a gate of 0.1.0 may have been a person's edit.
         own = {
             path: each
             for path, each in work.checkout.leftovers.items()
             if each.by == "setup" or not each.before
         }
         edited = list(worktree.changes("HEAD", worktree.snapshot(own, before_gate=True)))
-        edited += unseen.edited_includes(work)
-        edited += unseen.written(worktree)
+        edited += ignored.edited_includes(worktree)
+        written = ignored.written(worktree, _is_built)
+        edited += sorted(path for path in written if not BY_PRODUCT.search(path))
         if edited:
             raise UserError(
-                f"{work.checkout.worktree} has uncommitted work ({', '.join(edited[:3])}). {force}"
+                f"{work.checkout.worktree} has uncommitted work ({some_of(edited, 3)}). {FORCE}"
             )
         for path, stranded in submodules.stranded(worktree.git, work).items():
             raise UserError(
                 f"the submodule {path} has the commit {stranded[0][:10]}, which exists only in "
-                f"{work.checkout.worktree}. Push it from there first. {force}"
+                f"{work.checkout.worktree}. Push it from there first. {FORCE}"
             )
     if not all(is_merged(git, work, commit) for commit in commits if commit):
         raise UserError(
             f"{work.checkout.branch} has work that is not merged into {work.checkout.base_branch}. "
-            f"Merge it first. {force}"
+            f"Merge it first. {FORCE}"
         )
 
 
-def remove(work: Work, layout: Layout, environment: dict[str, str]) -> None:
-    """Safe to repeat. Git refuses a branch that is checked out elsewhere, and so do we."""
-    git = Git(work.repository, environment)
-    listed = git("worktree", "list", "--porcelain").split("\n")
-    if os.path.realpath(work.checkout.worktree) != work.checkout.worktree:
+def remove(work: Work, layout: Layout, environment: dict[str, str]) -> bool:
+    """Returns whether anything was kept. Safe to repeat.
+
+    Git refuses a branch that is checked out elsewhere, and so do we.
+    """
+    git, place = Git(work.repository, environment), work.checkout
+    if os.path.realpath(place.worktree) != place.worktree:
         raise UserError(
-            f"{work.checkout.worktree} now leads through a symlink, so it was left alone. Remove "
-            "the link, then finish it again."
+            f"{place.worktree} now leads through a symlink, so it was left alone. Remove the link, "
+            "then finish it again."
         )
-    if f"worktree {work.checkout.worktree}" in listed:
-        git("worktree", "remove", "--force", work.checkout.worktree)
-    git.maybe("branch", "--delete", "--force", work.checkout.branch)
+    listed = git("worktree", "list", "--porcelain").split("\n")
+    if place.git_dir and Path(place.git_dir, "locked").exists():
+        raise UserError(f"{place.worktree} is locked. Run `git worktree unlock` on it first.")
+    if place.git_dir:
+        tip = git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}")
+        kept.take(Worktree(work, layout, environment), tip, bool(tip) and is_merged(git, work, tip))
+    elif f"worktree {place.worktree}" in listed:  # no agent was ever there
+        git("worktree", "remove", "--force", "--force", place.worktree)
+    git.maybe("branch", "--delete", "--force", place.branch)
+    refs = git("for-each-ref", "--format=delete %(refname)", private_ref(work.id))
+    git("update-ref", "--stdin", stdin=refs + "\n" * bool(refs))
+    folders.remove(workspace.own_folder(work))
     layout.remove(layout.work(work.id))
+    return kept.prune(work, layout)

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.git import base
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import is_verified
 from devplane.actors.shared.projects.datapolicy import require_action
 from devplane.actors.shared.projects.repository import load_config, load_machine_file, require_trust
 from devplane.actors.shared.sandbox.probe import proven_backend
-from devplane.actors.shared.worktrees import removal
+from devplane.actors.shared.sessions.occupants import require_unoccupied
+from devplane.actors.shared.worktrees import kept, removal
 from devplane.actors.work.admission import specs
 from devplane.actors.work.admission.terms import terms_for
 from devplane.hookclient.secrets import redact
@@ -46,7 +48,8 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
     if request.dispatch and not terms.keep_transcript:
         title = "a dispatched prompt"  # its text is a prompt, and so is not stored
-    base_branch, base_commit = _base(Git(owner, request.environment), config.project.base_branch)
+    base.require_recent(git := Git(owner, request.environment))
+    base_branch, base_commit = base.choose(git, config.project.base_branch)
     branch = f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}"
     worktree = layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"
     return Work(
@@ -64,14 +67,18 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
 
 def check_command(work: Work, after: Work, request: CommandWork, layout: Layout) -> None:
     """The conditions that only the disk can answer. `after` is where the command would lead."""
+    if request.verb == "restore":
+        require_trust(work.repository, layout)
+        return kept.require(work, layout)
     if work.removed or request.verb == "cancel":
-        return
+        return None
     if request.verb != "finish" or work.terms.teardown:
         require_trust(work.repository, layout)
         require_action(work.repository, layout)
     if request.force:
-        return
+        return None
     if request.verb == "finish":
+        require_unoccupied(work.checkout.worktree, request.caller, layout)
         removal.require_nothing_to_lose(work, layout, request.environment)
     ends = request.verb == "approve" and after.phase == "done"
     if ends and _can_be_verified(work.terms) and not is_verified(work, layout):
@@ -88,9 +95,9 @@ def _can_be_verified(terms: Terms) -> bool:
 
 def free_ports(taken: set[int]) -> int:
     """The start of a block that no other worktree has, and in which nothing listens now."""
-    for base in PORTS:
-        if base not in taken and all(map(_is_free, range(base, base + PORT_BLOCK))):
-            return base
+    for first in PORTS:
+        if first not in taken and all(map(_is_free, range(first, first + PORT_BLOCK))):
+            return first
     raise UserError(
         f"all {len(PORTS)} blocks of ports are taken. Run `devplane work finish` on old work."
     )
@@ -119,24 +126,3 @@ def _with_spec(terms: Terms, path: Path, root: str, owner: str) -> Terms:
 def _slug(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("-") or "work"
-
-
-def _base(git: Git, configured: str | None) -> tuple[str, str]:
-    """The configured branch, else the remote's default, else the one checked out."""
-    # rev-parse gives nothing for a default that names a branch which the remote no longer has.
-    default = (
-        "rev-parse",
-        "--verify",
-        "--quiet",
-        "--symbolic-full-name",
-        "refs/remotes/origin/HEAD",
-    )
-    name = (configured or git.maybe(*default)).removeprefix("refs/remotes/origin/")
-    name = name or git.checked_out()
-    places = ("",) if name == "HEAD" else ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
-    for place in places:
-        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{place}{name}^{{commit}}"):
-            return name, commit
-    if configured:
-        raise UserError(f"there is no branch {name!r}. Mend project.base_branch in devplane.toml.")
-    raise UserError(f"{git.directory} has no commit on {name} to start from. Make one first.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from devplane.actors.shared.checks.gates import gates_of
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.projects.agents import SEEN, configured, launch_command
-from devplane.actors.shared.projects.repository import load_machine_file, read_bytes
+from devplane.actors.shared.projects.repository import load_config, load_machine_file, read_bytes
 from devplane.actors.work.machine.events import Heir
 from devplane.hookclient.engine.datapolicy import STORE
 from devplane.schemas import config as model
@@ -18,6 +18,7 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CommandWork, StartWork
 from devplane.schemas.text import decode
 from devplane.schemas.work.budget import Bounds
+from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Findings, Step, Terms
 
 DEFAULT_STALL_SECONDS = 600
@@ -86,6 +87,13 @@ def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
         return None
     argv = launch_command(request.agent, layout, request.environment)
     return Heir(request.agent, argv, _is_seen(request.agent, layout))
+
+
+def late_setup(work: Work, request: CommandWork) -> str | None:
+    """Work that began with no setup takes the one that the person has since added."""
+    if work.terms.setup or request.verb not in ("retry", "resume", "verify", "base_tests", "say"):
+        return None
+    return load_config(work.repository).workspace.setup
 
 
 def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:

@@ -1,14 +1,13 @@
-"""A copy of the change, with the base branch's tests and check files put back."""
+"""A commit of the change, with the base branch's tests and check files put back."""
 
 from devplane.actors.shared.flags import weakening
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.commons import private_ref
 from devplane.actors.shared.git.trees import Worktree, set_entries
-from devplane.actors.shared.worktrees import workspace
-from devplane.schemas.work.record import Work
+from devplane.actors.shared.worktrees import commits
 
 
-def copy_with_base_tests(worktree: Worktree) -> tuple[Work, str]:
-    """A stand-in piece of work whose base commit is that copy, and the copy's tree."""
+def commit_with_base_tests(worktree: Worktree) -> tuple[str, str]:
+    """That commit, and its tree."""
     work = worktree.work
     tree, named = worktree.snapshot(work.checkout.leftovers), weakening.gate_files(worktree)
     changes = worktree.changes(work.checkout.base_commit, tree)
@@ -28,14 +27,6 @@ def copy_with_base_tests(worktree: Worktree) -> tuple[Work, str]:
         git("read-tree", tree)
         set_entries(git, back, work.checkout.base_commit)
         mixed = git("write-tree")
-    commit = workspace.make_commit(
-        worktree.git, mixed, work.checkout.base_commit, "The base's tests\n"
-    )
-    folder = f"{work.checkout.worktree}-base-tests"
-    return work.with_checkout(worktree=folder, base_commit=commit, branch=""), mixed
-
-
-def discard(copy: Work, environment: dict[str, str]) -> None:
-    Git(copy.repository, environment).maybe(
-        "worktree", "remove", "--force", "--force", copy.checkout.worktree
-    )
+    commit = commits.make(worktree.git, mixed, [work.checkout.base_commit], "The base's tests\n")
+    worktree.git("update-ref", private_ref(work.id, "base-tests"), commit)
+    return commit, mixed

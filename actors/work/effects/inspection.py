@@ -1,39 +1,41 @@
 """Looking at what an agent left: its tree, what deserves a flag, and a reviewer's findings."""
 
-from devplane.actors.shared.flags import leaks, unseen, weakening
+from devplane.actors.shared.flags import bulk, leaks, unseen, weakening
 from devplane.actors.shared.git.trees import UncommittableError, Worktree
-from devplane.actors.shared.worktrees import workspace
+from devplane.actors.shared.worktrees import commits, unfinished
 from devplane.actors.work.admission import specs
 from devplane.actors.work.effects import findings
 from devplane.actors.work.machine import events as on
+from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import Flag
 
 MAX_CHANGED = 2_000
 
 
 def see(worktree: Worktree) -> on.Seen:
-    work = worktree.work
     try:
-        leftovers = workspace.undo_gate(worktree, work.checkout.leftovers)
-        tree = worktree.snapshot(leftovers, before_gate=True)
+        tree = worktree.snapshot(worktree.work.checkout.leftovers, before_gate=True)
+        base = commits.moved_base(worktree)
+        work = worktree.work = worktree.work.with_checkout(base_commit=base)
+        changes = worktree.changes(base, tree)
+        unfinished.require_finished(worktree, tree, changes)
     except UncommittableError as error:
-        return on.Seen("", uncommittable=str(error))
-    changes = worktree.changes(work.checkout.base_commit, tree)
+        return on.Seen("", uncommittable=spelled(str(error)))
     flags = (
         weakening.flags(worktree, tree, changes)
         + unseen.flags(worktree)
         + leaks.flags(worktree, tree, changes)
+        + bulk.flags(worktree.git, changes)
     )
-    spec = work.terms.spec
-    if (
-        spec
-        and specs.measure(work.checkout.worktree, spec, []).fingerprint
-        != work.terms.spec_fingerprint
-    ):
+    spec, root = work.terms.spec, work.checkout.worktree
+    if spec and specs.measure(root, spec, []).fingerprint != work.terms.spec_fingerprint:
         flags.append(Flag("spec_differs", spec))
-    reported = "" if work.checks.only_verifying else findings.read(work)
     since_plan = worktree.changes(work.plan.tree, tree) if work.plan.approval else {}
-    checkpoints = {path: list(since_plan[path]) for path in list(since_plan)[:MAX_CHANGED]}
     return on.Seen(
-        tree, leftovers, list(changes)[:MAX_CHANGED], flags, reported, checkpoints=checkpoints
+        tree,
+        base,
+        list(map(spelled, list(changes)[:MAX_CHANGED])),
+        [Flag(each.kind, spelled(each.path)) for each in flags],
+        "" if work.checks.only_verifying else findings.read(work),
+        checkpoints={spelled(p): list(since_plan[p]) for p in list(since_plan)[:MAX_CHANGED]},
     )

@@ -7,15 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from devplane.actors.shared.checks import outcomes
+from devplane.actors.shared.checks.runner import SETUP_SECONDS
 from devplane.actors.shared.worktrees import workspace
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import JoinGate, RunGate, StopGate
+from devplane.schemas.messages import CheckCommit, JoinGate, RunGate, StopGate
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Gate
-
-SETUP_SECONDS = 1_800
 
 
 class Shell:
@@ -31,30 +30,45 @@ class Shell:
     async def stop(self, work: Work) -> None:
         await self._bus.request(StopGate(work.id), within=None)
 
-    async def attempt(
-        self, work: Work, gate: Gate, environment: dict[str, str], sandbox: bool, folder: str = ""
-    ) -> GateReport | None:
-        """In `folder`, or else the worktree. None if the gate actor was lost meanwhile."""
+    def _request(
+        self, work: Work, gate: Gate, environment: dict[str, str], sandbox: bool
+    ) -> RunGate:
         place = work.repository, work.checkout.git_dir, work.terms.withhold
-        request = RunGate(
-            work.id,
-            folder or work.checkout.worktree,
-            gate.run,
-            gate.timeout,
-            environment,
-            sandbox,
-            *place,
-        )
-        await self._bus.request(replace(request, key=str(work.serial)), within=None)
-        return await self.join(work)
+        command = work.id, work.checkout.worktree, gate.run, gate.timeout, environment, sandbox
+        return RunGate(*command, *place, key=str(work.serial))
+
+    async def _until_reported(self, work: Work, request: RunGate | CheckCommit) -> GateReport:
+        """Begins again for as long as the gate actor is lost."""
+        while True:
+            await self._bus.request(request, within=None)
+            if report := await self.join(work):
+                return report
 
     async def run(
         self, work: Work, gate: Gate, environment: dict[str, str], sandbox: bool, folder: str = ""
     ) -> GateReport:
-        """Begins again for as long as the gate actor is lost."""
-        while True:
-            if report := await self.attempt(work, gate, environment, sandbox, folder):
-                return report
+        """In `folder`, or else the worktree."""
+        request = self._request(work, gate, environment, sandbox)
+        return await self._until_reported(
+            work, replace(request, directory=folder or request.directory)
+        )
+
+    async def check(
+        self, work: Work, gate: Gate, commit: str, environment: dict[str, str], runs_hook: bool
+    ) -> GateReport:
+        """On a fresh checkout of the commit."""
+        terms, place = work.terms, work.checkout
+        request = CheckCommit(
+            self._request(work, gate, environment, terms.sandbox_gates),
+            commit,
+            place.branch,
+            place.base_commit,
+            terms.setup,
+            terms.include,
+            runs_hook,
+            is_confined=terms.sandbox,
+        )
+        return await self._until_reported(work, request)
 
     async def check_out(self, work: Work, environment: dict[str, str]) -> None:
         Path(work.checkout.worktree).parent.mkdir(mode=0o700, exist_ok=True)
@@ -68,10 +82,13 @@ class Shell:
         if not work.terms.setup:
             return None
         gate = Gate([work.terms.setup], SETUP_SECONDS)
-        return await self.run(work, gate, environment, sandbox=False)
+        mapped = await asyncio.to_thread(workspace.variables, work, environment)
+        return await self.run(work, gate, mapped, sandbox=False)
 
     async def tear_down(self, work: Work, command: str, environment: dict[str, str]) -> None:
         gate = Gate([command], SETUP_SECONDS)
+        if not work.terms.sandbox:
+            environment = await asyncio.to_thread(workspace.variables, work, environment)
         report = await self.run(work, gate, environment, work.terms.sandbox)
         if report.outcome != "passed" and not work.checkout.forced:
             said = "\n".join(outcomes.excerpt(report))

@@ -2,24 +2,24 @@
 
 import asyncio
 import contextlib
+import shutil
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.memory import stored
 from devplane.actors.shared.briefs.text import for_agent
-from devplane.actors.shared.checks import outcomes
-from devplane.actors.shared.flags import unseen
-from devplane.actors.shared.git import nested
+from devplane.actors.shared.git import commons, ignored, nested
 from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
-from devplane.actors.shared.worktrees import removal, workspace
-from devplane.actors.work.admission import specs
+from devplane.actors.shared.worktrees import commits, kept, removal, workspace
 from devplane.actors.work.admission.admit import PORT_BLOCK
-from devplane.actors.work.effects import basetests, findings, inspection, plantext
+from devplane.actors.work.effects import checking, findings, inspection, plantext
 from devplane.actors.work.effects.shell import Shell
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
@@ -27,7 +27,6 @@ from devplane.broker.endpoint import Endpoint
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.work.checks import Attempt
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import Opened, TurnResult
 
@@ -61,7 +60,7 @@ class Effects:
             case "open":
                 return await self._open(work, environment)
             case "prompt":
-                result = await self._prompt(work, memory)
+                result = await self._watched_turn(worktree, memory)
                 if work.step.plan and result.ending == "finished":
                     return await self._take_plan(worktree, result)
                 return result
@@ -72,13 +71,16 @@ class Effects:
                 memory.saw_tree = True
                 return await asyncio.to_thread(inspection.see, worktree)
             case "gate":
-                return await self._check(worktree, environment, memory)
+                return await checking.check(worktree, self._shell, not memory.saw_tree)
             case "commit":
-                return on.Committed(await asyncio.to_thread(workspace.commit, worktree))
+                return on.Committed(await asyncio.to_thread(commits.settle, worktree))
             case "base_tests":
-                return await self._base_tests(worktree, environment)
+                return await checking.with_base_tests(worktree, self._shell)
             case "remove":
-                await self._remove(work, environment)
+                return await self._remove(work, environment)
+            case "restore":
+                async with self._shell.repositories[work.repository]:
+                    return await asyncio.to_thread(_restore, worktree)
             case "parked":
                 while (left := (work.wake_at or 0) - time.time()) > 0:  # noqa: ASYNC110
                     await asyncio.sleep(min(left, 30))  # the wall clock, since a laptop may sleep
@@ -102,17 +104,16 @@ class Effects:
             await self._shell.check_out(work, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
-        work = work.with_checkout(included=await asyncio.to_thread(workspace.copy_included, work))
-        report, leftovers = await self._shell.set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
-        unseen.hand_over(worktree)
+        included = await asyncio.to_thread(workspace.copy_included, worktree)
+        work = worktree.work = work.with_checkout(included=included)
+        report, leftovers = await self._shell.set_up(work, environment), {}
+        await asyncio.to_thread(ignored.hand_over, worktree)
         if work.terms.sandbox:
             await asyncio.to_thread(nested.note, work, self.layout)
         if report:
-            leftovers = await asyncio.to_thread(
-                workspace.leavings, worktree, work.checkout.base_commit, {}, "setup"
-            )
-        return on.Prepared(work.checkout.git_dir, work.checkout.included, report, leftovers)
+            leftovers = await asyncio.to_thread(workspace.setups_leavings, worktree)
+        return on.Prepared(work.checkout.git_dir, included, report, leftovers)
 
     async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
         if work.is_plan_locked:
@@ -120,7 +121,19 @@ class Effects:
             await asyncio.to_thread(lock.engage, work.checkout.worktree, inspect, self.layout)
         if not work.talk.continues and not work.is_plan_locked:
             await asyncio.to_thread(findings.clear, work)
-        return await self.bus.request(messages.OpenSession(work, environment), within=None)
+        mapped = environment
+        if not work.terms.sandbox:  # which builds its own
+            mapped = await asyncio.to_thread(workspace.variables, work, environment)
+            work = _with_programs_found(work, environment)
+        return await self.bus.request(messages.OpenSession(work, environment, mapped), within=None)
+
+    async def _watched_turn(self, worktree: Worktree, memory: Memory) -> TurnResult:
+        work = worktree.work
+        if work.terms.sandbox:  # its git reaches nothing of the person's
+            return await self._prompt(work, memory)
+        await asyncio.to_thread(commons.note, worktree)
+        result = await self._prompt(work, memory)
+        return replace(result, meddled=await asyncio.to_thread(commons.changes, worktree))
 
     async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
         # Messages that were counted since this turn was called for belong to the next.
@@ -155,58 +168,32 @@ class Effects:
             return on.Planned(turn, problem=str(error))
         return on.Planned(turn, draft=draft)
 
-    async def _check(
-        self, worktree: Worktree, environment: dict[str, str], memory: Memory
-    ) -> on.Checked:
-        work = worktree.work
-        gate, leftovers = work.terms.gates[work.checks.gate], work.checkout.leftovers
-        spec = None
-        if work.terms.spec:
-            spec = await asyncio.to_thread(
-                specs.measure, work.checkout.worktree, work.terms.spec, work.terms.open_questions
-            )
-        run = work, gate, environment, work.terms.sandbox_gates
-        report = await (self._shell.attempt(*run) if memory.saw_tree else self._shell.join(work))
-        while report is None:  # it was cut short, and what it left must not sway the next run
-            await self._shell.stop(work)
-            leftovers = await asyncio.to_thread(
-                workspace.leavings, worktree, work.checks.tree, leftovers, "gate"
-            )
-            leftovers = await asyncio.to_thread(workspace.undo_gate, worktree, leftovers)
-            report = await self._shell.attempt(*run)
-        unseen.hand_over(worktree)
-        leftovers = await asyncio.to_thread(
-            workspace.leavings, worktree, work.checks.tree, leftovers, "gate"
-        )
-        altered = [path for path, each in leftovers.items() if each.by == "gate" and each.before]
-        return on.Checked(
-            Attempt(
-                work.checks.gate, work.checks.tree, report, outcomes.is_green(gate, report), spec
-            ),
-            leftovers,
-            altered,
-        )
-
-    async def _base_tests(self, worktree: Worktree, environment: dict[str, str]) -> on.Checked:
-        copy, tree = await asyncio.to_thread(basetests.copy_with_base_tests, worktree)
-        try:
-            await self._shell.check_out(copy, environment)
-            await asyncio.to_thread(workspace.copy_included, copy)
-            report = await self._shell.set_up(copy, environment)
-            if report is None or report.outcome == "passed":
-                check, sandbox = copy.terms.gates["check"], copy.terms.sandbox_gates
-                report = await self._shell.run(copy, check, environment, sandbox)
-        finally:
-            await asyncio.to_thread(basetests.discard, copy, environment)
-        return on.Checked(Attempt(on.BASE_TESTS, tree, report, report.outcome == "passed"))
-
-    async def _remove(self, work: Work, environment: dict[str, str]) -> None:
+    async def _remove(self, work: Work, environment: dict[str, str]) -> on.Removed:
         exists = await asyncio.to_thread(Path(work.checkout.worktree).is_dir)
         if work.terms.teardown and exists:
             await self._shell.tear_down(work, work.terms.teardown, environment)
         async with self._shell.repositories[work.repository]:
-            await asyncio.to_thread(removal.remove, work, self.layout, environment)
+            is_kept = await asyncio.to_thread(removal.remove, work, self.layout, environment)
         lock.release(work.checkout.worktree, self.layout)
+        return on.Removed(is_kept)
+
+
+def _restore(worktree: Worktree) -> on.Restored:
+    work = worktree.work
+    kept.bring_back(worktree)
+    included = workspace.copy_missing(worktree, work.checkout.included)
+    kept.forget(work, worktree.layout)
+    return on.Restored(included)
+
+
+def _with_programs_found(work: Work, environment: dict[str, str]) -> Work:
+    """On the person's PATH, since the agent's may lead into a worktree that lacks it."""
+    search = environment.get("PATH")
+    agents = {
+        name: [program if "/" in program else shutil.which(program, path=search) or program, *rest]
+        for name, (program, *rest) in work.terms.agents.items()
+    }
+    return replace(work, terms=replace(work.terms, agents=agents))
 
 
 def _brief(work: Work, home: Layout) -> str:

@@ -38,6 +38,7 @@ from devplane.schemas.work.state import (
 )
 from devplane.schemas.work.talk import Conversation, Opened, TurnResult
 
+MAX_MEDDLED = 40
 INTERRUPTED = "interrupted by a restart; its worktree is kept, and `devplane work resume` goes on"
 UNCERTAIN = (
     "interrupted part of the way through its plan, and nothing is replayed. Review `devplane work "
@@ -111,6 +112,15 @@ def _restarted(work: Work) -> Transition:
 
 
 def _finished(work: Work, outcome: on.Outcome, now: float) -> Transition:
+    turn = outcome.turn if isinstance(outcome, on.Planned) else outcome
+    if isinstance(turn, TurnResult) and turn.meddled:
+        meddled = [*work.checkout.meddled, *turn.meddled][-MAX_MEDDLED:]
+        note = Note("shared", "\n".join(turn.meddled), "warn")
+        return after([note], _by_stage(work.with_checkout(meddled=meddled), outcome, now))
+    return _by_stage(work, outcome, now)
+
+
+def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
     match work.stage, outcome:
         case "queued", None:
             if work.pending == "open":
@@ -144,8 +154,10 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Transition:
             return after_gate.committed(work, commit)
         case "base_tests", on.Checked(attempt):
             return after_gate.base_tested(work, attempt)
-        case "remove", None:
-            return _removed(work)
+        case "remove", on.Removed(is_kept):
+            return _removed(work, is_kept)
+        case "restore", on.Restored(included):
+            return _restored(work.with_checkout(included=included, forced=False))
         case "release", None:
             return _released(work)
     return work, []
@@ -213,9 +225,17 @@ def _released(work: Work) -> Transition:
     return set_chore(work, None)
 
 
-def _removed(work: Work) -> Transition:
+def _removed(work: Work, is_kept: bool) -> Transition:
     """Removing work that was neither merged nor ready for review abandons it."""
     merged = not work.checkout.forced and work.checks.commit not in ("", work.checkout.base_commit)
     is_done = merged or work.phase == "done" or work.reviewable
     reason = "finished; its worktree was removed"
-    return end(work, "done" if is_done else "cancelled", reason, removed=True)
+    if is_kept:
+        reason += f"\nWhat no branch holds is kept for now: `devplane work restore {work.id}`"
+    return end(work, "done" if is_done else "cancelled", reason, work.pending, removed=True)
+
+
+def _restored(work: Work) -> Transition:
+    assert isinstance(work.state, Ended)
+    reason = f"restored to {work.checkout.worktree}, without what setup had made"
+    return end(work, work.state.phase, reason, work.pending)

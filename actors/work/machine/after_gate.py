@@ -1,6 +1,7 @@
 """From the agent's tree to a commit: what follows a green gate, and a red one."""
 
 from devplane.actors.shared.checks import outcomes
+from devplane.actors.shared.system.text import some_of
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import transitions
 from devplane.actors.work.machine.transitions import (
@@ -18,6 +19,10 @@ from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import RestingPhase
 
 MAX_ATTEMPTS_KEPT = 200
+TOO_LARGE = (
+    "{} is too large for the project's history. Delete it, or have git ignore it. If it does "
+    "belong there, change nothing, and a person will decide."
+)
 # A look at the tree cannot find these flags again, so they stand until it changes.
 FOUND_BY_GATES = ("base_tests_fail", "changed_during_gate")
 
@@ -25,17 +30,35 @@ FOUND_BY_GATES = ("base_tests_fail", "changed_during_gate")
 def seen(work: Work, found: on.Seen) -> Transition:
     checks = work.checks
     if found.uncommittable:
-        result = CommandResult("git add --all", 1, 0, found.uncommittable)
-        attempt = Attempt(checks.gate or "commit", "", GateReport("failed", [result]), green=False)
-        return _red(*_record(work.with_checks(tree=""), attempt), may_ignore=False)
-    standing = [f for f in checks.flags if f.kind in FOUND_BY_GATES and found.tree == checks.tree]
+        return _refuse(work.with_checks(tree=""), found.uncommittable)
+    is_same = found.tree == checks.tree or checks.repaired
+    standing = [flag for flag in checks.flags if flag.kind in FOUND_BY_GATES and is_same]
     work = (
         work.with_checks(tree=found.tree, changed=found.changed, flags=standing + found.flags)
-        .with_checkout(leftovers=found.leftovers)
+        .with_checkout(base_commit=found.base or work.checkout.base_commit)
         .with_pipeline(reported=found.findings)
         .with_plan(checkpoints=found.checkpoints)
     )
+    # An agent that leaves it as it is has answered, and then the person decides.
+    large = [flag.path for flag in found.flags if flag.kind == "too_large"]
+    if large and not is_same and _has_round_left(work):
+        return _refuse(work, TOO_LARGE.format(some_of(large)))
     return _run_gate(work, checks.gate) if checks.gate else _gates_done(work)
+
+
+def _has_round_left(work: Work) -> bool:
+    terms, may_answer = work.terms, not work.checks.only_verifying and not work.step.human
+    return (
+        may_answer
+        and terms.on_fail == "feedback"
+        and work.pipeline.rounds < terms.max_feedback_rounds
+    )
+
+
+def _refuse(work: Work, why: str) -> Transition:
+    report = GateReport("failed", [CommandResult("git commit", 1, 0, why)], blocked_by="commit")
+    attempt = Attempt(work.checks.gate or "commit", "", report, green=False)
+    return _red(*_record(work.with_checks(repaired=False), attempt), may_ignore=False)
 
 
 def _run_gate(work: Work, name: str) -> Transition:
@@ -54,24 +77,38 @@ def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
         note = Note("green", f"{attempt.gate} {did} on tree {attempt.tree[:10]}", "good")
     else:
         lines = [outcomes.summary(attempt.report, must_fail), *outcomes.excerpt(attempt.report)]
+        lines += filter(None, [outcomes.lacks(attempt)])
         note = Note("red", "\n".join(lines), "bad")
     return _with_attempt(work, attempt), note
 
 
 def checked(work: Work, result: on.Checked) -> Transition:
-    attempt, gates, name = result.attempt, work.terms.gates, work.checks.gate
+    attempt, name = result.attempt, work.checks.gate
     if attempt.report.detail:  # the gate said nothing about the tree, so the agent is not told
         reason = f"the gate {name} was {attempt.report.outcome}: {attempt.report.detail}"
         work = _with_attempt(work, attempt).with_checks(verified_tree="")
         return rest(work, "failed", "gate_failed", reason, transitions.resumes_at(work))
-    flags = work.checks.flags + [Flag("changed_during_gate", path) for path in result.altered]
+    altered, is_first = attempt.report.altered, not work.checks.repaired
     seconds = work.budget.gate_seconds + sum(each.seconds for each in attempt.report.results)
-    work = work.with_checks(flags=list(dict.fromkeys(flags))).with_budget(gate_seconds=seconds)
-    work, note = _record(work.with_checkout(leftovers=result.leftovers), attempt)
+    work, note = _record(
+        work.with_budget(gate_seconds=seconds).with_checks(repaired=False), attempt
+    )
     if work.red_gates(attempt.tree):
         work = work.with_checks(verified_tree="")
-    elif gates[name].expect == "pass" and (name == "check" or "check" not in gates):
+    elif work.terms.verifies(name):
         work = work.with_checks(verified_tree=attempt.tree)
+    if altered and is_first:
+        flags = work.checks.flags + [Flag("changed_during_gate", path) for path in altered]
+        work = work.with_checks(flags=list(dict.fromkeys(flags)), repaired=True)
+        text = (
+            f"{name} changed {some_of(altered)}; that is taken into the commit, and checked again"
+        )
+        return enter(work, "snapshot", Note("repaired", text, "warn"))
+    if result.missing_setup:  # no agent could mend that
+        stop = rest(
+            work, "failed", "gate_failed", result.missing_setup, transitions.resumes_at(work)
+        )
+        return after([note], stop)
     return after([note], _gates_done(work)) if attempt.green else _red(work, note, may_ignore=True)
 
 
@@ -98,7 +135,8 @@ def _gates_done(work: Work) -> Transition:
 
 def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
     terms, rounds, summary = work.terms, work.pipeline.rounds, note.text.partition("\n")[0]
-    work = work.with_talk(occasion="feedback")
+    work, lacks = work.with_talk(occasion="feedback"), outcomes.lacks(work.checks.attempts[-1])
+    summary += f"; {lacks}" * bool(lacks)
 
     def stop(phase: RestingPhase, what: str) -> Transition:
         return after([note], rest(work, phase, "gate_failed", f"{what}: {summary}", "open"))

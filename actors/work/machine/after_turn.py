@@ -39,17 +39,26 @@ def ended(work: Work, result: TurnResult, now: float) -> Transition:
     work = heard(work).with_talk(pull_feedback="")
     if result.ending == "bound":
         return transitions.over_budget(work, result.detail, "open")
-    notes = []
     if result.detail != "end_turn":
-        if work.step.findings:  # no gate checks a review, and its silence would count as clean
-            reason = f"{work.step.name} was cut short ({result.detail}), so it has passed nothing"
-            return rest(work, "failed", "run_failed", reason, "open")
-        notes.append(Note("agent", f"the turn stopped early: {result.detail}", "warn"))
+        return _cut_short(work, result.detail)
     if bound := passed_bound(transitions.spent(work), work.terms.bounds):
-        return after(notes, transitions.over_budget(work, bound, "snapshot"))
+        return transitions.over_budget(work, bound, "snapshot")
     if work.talk.messages:
-        return after(notes, transitions.deliver_messages(work))
-    return enter(work.with_checks(gate=work.step.gate), "snapshot", *notes)
+        return transitions.deliver_messages(work)
+    return enter(work.with_checks(gate=work.step.gate), "snapshot")
+
+
+def _cut_short(work: Work, why: str) -> Transition:
+    """Half a change may well pass the gate, and a reviewer's silence would count as clean."""
+    rounds, most = work.pipeline.rounds, work.terms.max_feedback_rounds
+    work = work.with_checks(verified_tree="")
+    if work.step.findings or rounds >= most:
+        reason = f"{work.step.name} was cut short ({why}), so it has passed nothing"
+        return rest(work, "failed", "run_failed", reason, "open")
+    text = f"the turn was cut short ({why}); the agent goes on (round {rounds + 1} of {most})"
+    return after(
+        [Note("agent", text, "warn")], transitions.prompt(work.with_pipeline(rounds=rounds + 1))
+    )
 
 
 def _park(work: Work, result: TurnResult, now: float) -> Transition:

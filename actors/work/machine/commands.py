@@ -1,5 +1,7 @@
 """What a person's move does to a piece of work. `shared.moves` says whether it may be made."""
 
+from msgspec.structs import replace
+
 from devplane.actors.shared import moves
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import handoff, planning, transitions
@@ -19,8 +21,12 @@ from devplane.schemas.work.talk import Occasion
 
 def command(work: Work, event: on.Commanded) -> Transition:
     moves.require(work, event.verb)
+    if event.verb == "restore":
+        return set_chore(work.with_checkout(port_base=event.port_base), "restore")
     if work.removed:
         return work, []
+    if event.setup and not work.terms.setup:
+        work = replace(work, terms=replace(work.terms, setup=event.setup))
     match event.verb:
         case "cancel":
             return _cancel(work)

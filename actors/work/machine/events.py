@@ -26,7 +26,7 @@ class Seen(Struct, frozen=True):
     """The worktree, as the agent left it."""
 
     tree: str
-    leftovers: dict[str, Leftover] = {}
+    base: str = ""  # the base commit, which a merge or a rebase moves
     changed: list[str] = []
     flags: list[Flag] = []
     findings: str = ""
@@ -36,8 +36,15 @@ class Seen(Struct, frozen=True):
 
 class Checked(Struct, frozen=True):
     attempt: Attempt
-    leftovers: dict[str, Leftover] = {}
-    altered: list[str] = []
+    missing_setup: str = ""  # what the person must add, if that is why it is red
+
+
+class Removed(Struct, frozen=True):
+    is_kept: bool
+
+
+class Restored(Struct, frozen=True):
+    included: list[str]
 
 
 class Committed(Struct, frozen=True):
@@ -57,7 +64,18 @@ class Broke(Struct, frozen=True):
 
 
 Outcome = (
-    Surveyed | Planned | Prepared | Opened | TurnResult | Seen | Checked | Committed | Broke | None
+    Surveyed
+    | Planned
+    | Prepared
+    | Opened
+    | TurnResult
+    | Seen
+    | Checked
+    | Committed
+    | Removed
+    | Restored
+    | Broke
+    | None
 )
 
 
@@ -96,6 +114,8 @@ class Commanded(Struct, frozen=True):
     feedback: str = ""  # from the pull request, for `retry`
     review_key: str = ""
     heir: Heir | None = None
+    setup: str | None = None  # the repository's, for work that began without one
+    port_base: int = 0  # for `restore`
 
 
 class Vanished(Struct, frozen=True):

@@ -70,7 +70,7 @@ def end(
 
 
 def _stop(work: Work, state: Resting | Ended, note: Note) -> Transition:
-    return become(work.with_checks(only_verifying=None, next_gates=[]), state, note)
+    return become(work.with_checks(only_verifying=None, next_gates=[], repaired=False), state, note)
 
 
 def resumes_at(work: Work) -> Pending | None:

@@ -199,10 +199,13 @@ def test_an_ignored_red_gate_is_never_verified(machine, order):
 
 
 def test_a_spec_is_counted_at_each_gate(machine):
-    machine.project(gates={"check": ["grep -q 'x] two' spec.md"]}, spec={"open_questions": ["TBD"]})
+    machine.project(
+        gates={"check": ["test -f spec.md -a -f two"]}, spec={"open_questions": ["TBD"]}
+    )
     text = "\ufeff# Plan\r\n- [x] one\r\n- [ ] two, tbd\r\n```\r\n- [ ] sample\r\n```\r\n"
     machine.write("spec.md", text)
-    machine.script([], [{"write": "spec.md", "text": text.replace("[ ] two", "[x] two")}])
+    ticks = {"write": "spec.md", "text": text.replace("[ ] two", "[x] two")}
+    machine.script([], [ticks, {"write": "two", "text": ""}])
     work = machine.work("--spec", "spec.md", "--wait", "--accept-edits")
     first, second = (each["spec"] for each in work["attempts"])
     assert [first[key] for key in ("tasks_done", "tasks_total", "open_questions")] == [1, 2, 1]

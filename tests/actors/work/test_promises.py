@@ -41,13 +41,13 @@ def test_names_and_titles_never_reach_a_shell(machine):
     assert (machine.repo / name).exists() and not list(machine.top.rglob("RAN"))
 
 
-def test_include_follows_a_link_that_stays_inside_and_expands_no_glob(machine):
-    machine.project(workspace={"include": ["link", "*.local"]})
+def test_an_included_link_that_stays_inside_brings_what_it_leads_to(machine):
+    machine.project(workspace={"include": ["link"]})
     machine.write("real.local", "mine")
     (machine.repo / "link").symlink_to("real.local")
     machine.script([])
     worktree = Path(machine.work("--wait")["worktree"])
-    assert (worktree / "link").read_text() == "mine" and not (worktree / "real.local").exists()
+    assert (worktree / "link").read_text() == "mine" and (worktree / "link").is_symlink()
 
 
 def test_zero_bounds_are_off_and_only_work_takes_a_slot(connected):

@@ -17,25 +17,6 @@ def files(machine, work):
     return machine.git("ls-tree", "-r", "--name-only", work["branch"]).split()
 
 
-def test_what_one_gate_leaves_cannot_make_the_next_pass(machine):
-    machine.project(gates={"check": ["test -f snap || { echo x > snap; exit 1; }"]}, policy=BASH)
-    machine.script([], [], [{"run": "git add snap"}])
-    work = machine.work("--wait")
-    assert [each["green"] for each in work["attempts"]] == [False, False, True]
-    assert "snap" in files(machine, work)
-
-
-def test_changes_by_setup_and_gates_are_not_committed_and_do_not_make_it_stale(machine):
-    machine.write("lock", "old\n")
-    machine.write("log", "old\n")
-    gate = ["test $(wc -l < log) = 1", "echo ran >> log", "test -f new"]
-    machine.project(workspace={"setup": "echo new > lock"}, gates={"check": gate}, policy=BASH)
-    machine.script([], [{"run": "touch new"}])
-    work = machine.work("--wait")
-    assert work["verified"] and work["changed"] == ["new"]
-    assert work["flags"] == [{"kind": "changed_during_gate", "path": "log"}]
-
-
 def test_an_agents_background_process_cannot_act_during_the_gate(machine):
     background = f"sh -c 'echo $$ > {machine.top}/pid; exec {FOREVER}' >/dev/null 2>&1 &"
     stopped = (
@@ -198,25 +179,6 @@ def test_failing_lines_hold_no_key_and_no_half_of_a_token():
     lines = failing_lines("".join(f"E       {line}\n" for line in key))
     assert lines[0].endswith(key[0]) and not any(body in "".join(lines) for body in key[1:-1])
     assert value[:20] not in failing_lines(f"E   {'x ' * 187}{value}\n")[0]
-
-
-def test_source_that_a_gate_uses_but_git_ignores_is_flagged_and_not_thrown_away(machine):
-    machine.write(".gitignore", "lib/\n.env\nnode_modules/\n")
-    machine.project(
-        workspace={"include": [".env"], "setup": "mkdir lib && touch lib/from_setup.py"},
-        gates={"check": ["touch lib/from_gate.py", "test -f lib/h.py"]},
-        policy=BASH,
-    )
-    machine.write(".env", "secret")
-    machine.script(
-        [], [{"run": "mkdir node_modules; touch lib/h.py node_modules/a.js; echo >> .env"}]
-    )
-    work = machine.work("--wait")
-    assert [tuple(flag.values()) for flag in work["flags"]] == [
-        ("include_edited", ".env"),
-        ("ignored_source", "lib/h.py"),
-    ]
-    assert "lib/h.py" in machine.cli("work", "finish", work["id"], code=1).stderr
 
 
 def test_ignored_notes_are_not_thrown_away_but_by_products_are(machine):

@@ -31,6 +31,7 @@ const KINDS = new Map(
     cost_spike: ["Over budget", "spend"],
     stalled: ["Stalled", "clock"],
     conflict: ["Conflict", "work"],
+    git_changed: ["Shared git state changed", "warning"],
     lost: ["Session lost", "failed"],
     config_broken: ["Broken configuration", "warning"],
     ci_red: ["CI failed", "failed", "bad"],

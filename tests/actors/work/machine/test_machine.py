@@ -20,7 +20,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.plans import Draft, Revision, Surveyed
 from devplane.schemas.work.budget import Bounds, Usage
-from devplane.schemas.work.checks import Attempt, CommandResult, GateReport
+from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport
 from devplane.schemas.work.record import Checkout, Verb, Work
 from devplane.schemas.work.state import Question, Running
 from devplane.schemas.work.talk import Opened, TurnResult
@@ -78,17 +78,23 @@ def outcome_for(work, choose):
         assert prompts.for_turn(work, ["message"])
         transitions.ceiling(work)
         used = Usage(work.talk.conversations[-1].usage.turns + choose([1, 1, 1, 4]))
-        return TurnResult(choose(["finished"] * 5 + ["usage_limit", "lost"]), used, "end_turn")
+        return TurnResult(
+            choose(["finished"] * 5 + ["usage_limit", "lost"]),
+            used,
+            choose(["end_turn"] * 9 + ["max_tokens"]),
+        )
     if work.stage == "snapshot":
         findings = (
             choose(["", "- bug"]) if work.step.findings and not work.checks.only_verifying else ""
         )
         return choose(
-            [on.Seen(tree, findings=findings) for tree in "ttu"] + [on.Seen("", uncommittable="no")]
+            [on.Seen(tree, findings=findings) for tree in "tttuu"]
+            + [on.Seen("", uncommittable="no"), on.Seen("v", flags=[Flag("too_large", "dump")])]
         )
     if work.stage in ("gate", "base_tests"):
         green = choose([True, True, False])
-        report = GateReport("failed", [CommandResult("c", 1, 0, "")])
+        altered = ["file"] if not green and choose([False, False, True]) else []
+        report = GateReport("failed", [CommandResult("c", 1, 0, "")], altered=altered)
         return on.Checked(
             Attempt(
                 work.checks.gate if work.stage == "gate" else "base-tests",
@@ -97,6 +103,8 @@ def outcome_for(work, choose):
                 green,
             )
         )
+    if work.stage in ("remove", "restore"):
+        return on.Removed(is_kept=True) if work.stage == "remove" else on.Restored([])
     return on.Committed(f"commit of {work.checks.tree}") if work.stage == "commit" else None
 
 
@@ -159,7 +167,7 @@ def check_step(before, event, after):
     if by_person and event.verb == "handoff" and after is not before:
         assert after.terms.agents["c"] == [] and not after.checks.only_verifying
         assert not after.talk.continues and after.stage in ("queued", "release", "idle")
-    if after.stage not in ("queued", "prepare", "release", "remove", "idle"):
+    if after.stage not in ("queued", "prepare", "release", "remove", "restore", "idle"):
         assert after.checkout.prepared
     if after.plan_cursor is not None and after.pipeline.cursor >= after.plan_cursor:
         if after.stage in ("gate", "commit") or (after.stage == "prompt" and not after.step.plan):
@@ -249,6 +257,15 @@ def test_a_green_check_does_not_stand_in_for_a_steps_own_gate():
     assert gates_run(run(work, "resume")) == ["check", "repro", "check"]
 
 
+@pytest.mark.parametrize(
+    ("rounds", "phase", "gates"), [(0, "failed", []), (1, "review", ["check"])]
+)
+def test_a_turn_that_is_cut_short_is_taken_up_again_and_never_checked(rounds, phase, gates):
+    work = new_work(Terms([FIX], {}, GATES, max_feedback_rounds=rounds))
+    work = run(work, prompt=TurnResult("finished", Usage(turns=1), "max_tokens"))
+    assert (work.phase, gates_run(work), work.usage.turns) == (phase, gates, rounds + 1)
+
+
 def at_review(**terms):
     work = new_work(Terms([FIX, Step("go", human=True), REVIEW], {}, GATES, **terms))
     return run(work)
@@ -291,6 +308,7 @@ def test_a_message_outlives_a_turn_that_was_lost(tmp_path):
         return TurnResult("lost", turn.used)
 
     work = replace(in_review(), state=Running("prompt")).with_talk(occasion="message")
+    work = replace(work, terms=replace(work.terms, sandbox=True))  # so that it needs no repository
     memory, effects = (
         Memory({}, ["hi"]),
         Effects(types.SimpleNamespace(request=lost), Layout(tmp_path)),
@@ -301,9 +319,8 @@ def test_a_message_outlives_a_turn_that_was_lost(tmp_path):
 
 def test_flags_that_a_gate_raised_stand_until_the_tree_changes():
     report = GateReport("failed", [CommandResult("c", 1, 0, "")])
-    work = run(
-        in_review(), "verify", gate=on.Checked(Attempt("check", "t", report, True), {}, ["a"])
-    )
+    repair = Attempt("check", "t", replace(report, altered=["a"]), False)
+    work = run(in_review(), "verify", gate=on.Checked(repair))
     work = run(work, "base_tests", base_tests=on.Checked(Attempt("base-tests", "m", report, False)))
     assert len(work.checks.flags) == 2 and run(work, "verify").checks.flags == work.checks.flags
     assert not run(work, "verify", snapshot=on.Seen("u")).checks.flags

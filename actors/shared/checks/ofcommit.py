@@ -1,0 +1,133 @@
+"""Running a gate on a fresh checkout of a commit, on the host or in a sandbox."""
+
+import asyncio
+import os
+import re
+import shlex
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from devplane.actors.shared.checks.checkout import FreshCheckout
+from devplane.actors.shared.checks.pool import room_of
+from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
+from devplane.actors.shared.checks.sandboxed import run_sandboxed
+from devplane.actors.shared.checks.walled import Walled
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import CheckCommit
+from devplane.schemas.text import spelled
+from devplane.schemas.work.checks import GateReport
+
+HOOK = "the pre-commit hook"  # as a command's name in a report
+MAX_ALTERED = 200
+LACKS_A_PROGRAM = re.compile(r"not found|No such file or directory|[Cc]an't find")
+T = TypeVar("T")
+Tell = Callable[[str], Awaitable[None]]
+
+
+async def check_commit(request: CheckCommit, folder: Path, home: Layout, tell: Tell) -> GateReport:
+    checkout = FreshCheckout(folder, room_of(folder, home), request)
+    report = await _prepare(checkout, home, tell) or await _run(checkout, home)
+    return _as_of_worktree(report, checkout)
+
+
+async def _in_thread(action: Callable[..., T], *arguments: object) -> T:
+    """A thread cannot be stopped, and the checkout must not pass to another gate beneath it."""
+    running = asyncio.ensure_future(asyncio.to_thread(action, *arguments))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        await asyncio.gather(running, return_exceptions=True)
+
+
+async def _prepare(checkout: FreshCheckout, home: Layout, tell: Tell) -> GateReport | None:
+    """The report of a setup that failed."""
+    request = checkout.request
+    if await _in_thread(checkout.reuse, request.commit):
+        return None
+    if request.setup:
+        await tell(f"in a fresh checkout: {request.setup}")
+    is_walled = request.is_confined and bool(request.setup)
+    # The base's code is the person's, so setup may have their tools and logins. That result
+    # serves for as long as the agent changes nothing that setup read.
+    if is_walled and not await _in_thread(checkout.was_set_up_in_sandbox):
+        is_ready = await _in_thread(checkout.reuse, request.base)
+        is_ready = is_ready or not await _set_up(checkout, request.base, None)
+        if is_ready and await _in_thread(checkout.reuse, request.commit):
+            return None
+    return await _set_up(checkout, request.commit, home if is_walled else None)
+
+
+async def _set_up(
+    checkout: FreshCheckout, commit: str, walls_of: Layout | None
+) -> GateReport | None:
+    await _in_thread(checkout.begin_anew, commit)
+    if setup := checkout.request.setup:
+        run = replace(
+            checkout.request.gate,
+            directory=str(checkout.tree),
+            commands=[setup],
+            timeout=SETUP_SECONDS,
+            environment=await _in_thread(checkout.surroundings.variables),
+        )
+        report = await (Walled(checkout).set_up(run, walls_of) if walls_of else run_commands(run))
+        if report.outcome != "passed":
+            return replace(report, blocked_by="setup")
+    await _in_thread(checkout.settle, walls_of is not None)
+    return None
+
+
+async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
+    request, hook = checkout.request, checkout.hooks / "pre-commit"
+    gate, commands = request.gate, list(request.gate.commands)
+    walled = Walled(checkout) if gate.sandbox else None
+    has_hook = request.runs_hook and hook.is_file() and os.access(hook, os.X_OK)
+    if has_hook:
+        # Last, so that nothing it makes helps the gate. It finds the whole change staged.
+        staged = f"git -c core.hooksPath={os.devnull} update-ref HEAD {request.base}"
+        commands.append(f"{staged} && GIT_EDITOR=: {shlex.quote(str(hook))}")
+    environment = await _in_thread(checkout.surroundings.variables)
+    run = replace(gate, directory=str(checkout.tree), commands=commands, environment=environment)
+    if walled:
+        walled.shows_hooks = has_hook
+        report = await run_sandboxed(replace(run, git_dir=""), home, walled)
+        altered, tree = walled.alterations
+    else:
+        report = await run_commands(run)
+        altered, tree = await _in_thread(
+            lambda: checkout.alterations(checkout.tree, checkout.touched())
+        )
+    if report.outcome in ("passed", "failed"):
+        report = replace(
+            report, altered=list(map(spelled, altered[:MAX_ALTERED])), altered_tree=tree
+        )
+    return _of_hook(report) if has_hook and len(report.results) == len(commands) else report
+
+
+def _of_hook(report: GateReport) -> GateReport:
+    *own, last = report.results
+    report = replace(report, results=[*own, replace(last, command=HOOK)])
+    if report.outcome == "passed":
+        return report
+    if report.backend and not report.detail and LACKS_A_PROGRAM.search(last.output):
+        detail = (
+            f"{HOOK} lacks something in the sandbox ({last.output.strip()[-200:]}). Add what it "
+            "needs to sandbox.mounts in the machine's policy.toml."
+        )
+        return replace(report, outcome="unavailable", detail=detail)
+    return replace(report, blocked_by="pre-commit")
+
+
+def _as_of_worktree(report: GateReport, checkout: FreshCheckout) -> GateReport:
+    """The agent has the same files in its worktree, and must mend them there."""
+
+    def moved(text: str) -> str:
+        return text.replace(str(checkout.tree), checkout.request.gate.directory)
+
+    results = [
+        replace(each, output=moved(each.output), failures=list(map(moved, each.failures)))
+        for each in report.results
+    ]
+    return replace(report, results=results)

@@ -1,0 +1,146 @@
+"""What a sandbox needs in order to work on a fresh checkout."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from devplane.actors.shared.checks.checkout import FreshCheckout
+from devplane.actors.shared.checks.runner import run_commands
+from devplane.actors.shared.projects.repository import load_machine_file
+from devplane.actors.shared.sandbox import agents, dependencies, inventory, screening
+from devplane.actors.shared.sandbox.history import private_git
+from devplane.actors.shared.sandbox.probe import proven_backend
+from devplane.actors.shared.sandbox.scratch import scratch_folder
+from devplane.actors.shared.sandbox.walls import (
+    SYSTEM,
+    WORK_VARIABLES,
+    Mount,
+    UnavailableError,
+    Walls,
+    outside_mounts,
+    private_folders,
+    search_path,
+)
+from devplane.hookclient.engine.paths import inside
+from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
+from devplane.schemas.messages import RunGate
+from devplane.schemas.work.checks import GateReport
+
+
+class Walled:
+    def __init__(self, checkout: FreshCheckout) -> None:
+        self.checkout, self.origin = checkout, checkout.request.gate
+        self.shows_hooks = False
+        self.alterations: tuple[list[str], str] = [], ""
+
+    def history(self, folder: Path, objects_at: str = "") -> list[Mount]:
+        own = inventory.inert_git(self.origin.directory, self.origin.git_dir)
+        if mounts := private_git(own, folder, objects_at):
+            (folder / "HEAD").write_text(f"{self.checkout.request.commit}\n")
+            shutil.copyfile(self.checkout.index, folder / "index")
+        return mounts
+
+    def layer(self, outside: list[Mount]) -> list[Mount]:
+        """The work's Python layer and the virtual environment beneath it, both read-only."""
+        python, layer = self.checkout.surroundings.python, str(self.checkout.surroundings.layer)
+        if python is None:
+            return []
+        visible = [*SYSTEM, *(each.target for each in outside)]
+        if not python.venv and not any(inside(python.executable, top) for top in visible):
+            return []  # the system's Python serves, as it would with no layer
+        return [Mount(each, each) for each in (python.venv, layer) if each]
+
+    def tools(self, outside: list[Mount], place: str, scratch: Path, remaps: bool) -> list[Mount]:
+        """For a copy that is seen inside as `place`."""
+        mounts = self.layer(outside)
+        if mounts and remaps:
+            layer, root = self.checkout.surroundings.layer, str(self.checkout.tree)
+            (own := scratch / "layer").mkdir()
+            mounts += dependencies.editable(root, layer, str(layer), place, own)
+        if self.shows_hooks:
+            # Husky's hook runs a script in the folder above its own.
+            hooks = self.checkout.hooks
+            shown = str(hooks.parent if hooks.name == "_" else hooks)
+            mounts.append(Mount(shown, shown))
+        return mounts
+
+    def search_path(self, given: str, place: str, seen: list[Mount]) -> str:
+        """Folders of the checkout become those of the copy, and what is not shown is left out."""
+        tree, room, kept = str(self.checkout.tree), str(self.checkout.room), []
+        for folder in given.split(":"):
+            if not inside(folder, room) or any(inside(folder, each.target) for each in seen):
+                kept.append(folder)
+            elif inside(folder, tree):
+                kept.append(place + folder.removeprefix(tree))
+        return ":".join(kept)
+
+    def credentials(self) -> list[Path]:
+        python = self.checkout.surroundings.python
+        return screening.credentials_in(Path(python.venv)) if python and python.venv else []
+
+    def take_alterations(self, found: inventory.Inventory, copy: Path) -> None:
+        """The copy kept each file's size, time and leave to run."""
+
+        def mark(status: os.stat_result) -> object:
+            return status.st_size, status.st_mtime_ns, status.st_mode & 0o170100
+
+        touched = []
+        for path in found.tracked & found.files.keys():
+            was = found.files[path]
+            try:
+                is_same = os.path.islink(f"{found.root}/{path}") and (copy / path).is_symlink()
+                is_same = is_same or mark(os.lstat(copy / path)) == mark(was)
+            except OSError:
+                is_same = False
+            touched += [path] * (not is_same)
+        record = self.checkout.record
+        own = [path for path in touched if record and path in record.entries]  # not a submodule's
+        self.alterations = self.checkout.alterations(copy, own)
+
+    def fingerprint(self) -> str:
+        """Evidence goes stale with the worktree, which is what a person would edit."""
+        with contextlib.suppress(OSError, UserError):
+            gate = self.origin
+            return inventory.take(gate.directory, gate.git_dir, gate.withhold).fingerprint
+        return ""
+
+    async def set_up(self, run: RunGate, home: Layout) -> GateReport:
+        """In place, and with the network, within walls like those of the agent that wrote it."""
+        settings, given, tree = load_machine_file(home).sandbox, run.environment, run.directory
+        try:
+            backend = await asyncio.to_thread(
+                proven_backend, settings, self.origin.environment, home, for_agent=True
+            )
+            with scratch_folder() as scratch:
+                hidden = private_folders(home, run.repository)
+                outside = outside_mounts(settings, hidden)
+                layer = self.layer(outside)
+                mounts = [
+                    *outside,
+                    *layer[:-1],
+                    *(Mount(m.source, m.target, True) for m in layer[-1:]),
+                ]
+                mounts += [Mount(tree, tree, True), *self.history(git := scratch / "git")]
+                is_own = backend.remaps and git.is_dir()
+                mounts.append(Mount(str(git) if is_own else f"{tree}/.git", f"{tree}/.git", is_own))
+                (own_home := scratch / "home").mkdir()
+                mounts.append(Mount(str(own_home), str(own_home), True))
+                if backend.remaps:
+                    mounts += screening.covers(self.credentials(), layer, scratch)
+                names = [*agents.ALWAYS, *WORK_VARIABLES, *settings.agent_env]
+                variables = {name: given[name] for name in names if name in given} | settings.env
+                variables |= {
+                    "HOME": str(own_home),
+                    "PATH": search_path(given.get("PATH", ""), mounts),
+                }
+                variables |= {} if backend.remaps else {"TMPDIR": str(own_home)}
+                walls = Walls(tree, mounts, variables, hidden, network=True)
+                report = await run_commands(run, lambda argv: backend.command(walls, argv, scratch))
+        except UnavailableError as error:
+            return GateReport("unavailable", [], str(error))
+        return replace(report, backend=backend.name)

@@ -1,0 +1,1 @@
+"""What a checkout gets beside its commit: included files, and variables that lead into it."""

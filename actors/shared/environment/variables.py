@@ -1,0 +1,96 @@
+"""The person's variables, made to lead into a copy instead of their checkout or a worktree."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from devplane.actors.shared.environment import pythonlayer
+from devplane.actors.shared.environment.mapping import Mapping
+from devplane.actors.shared.system import folders
+from devplane.actors.shared.system.stamps import digest
+from devplane.hookclient.engine.paths import inside
+
+SYSTEM_PROGRAMS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")  # too many links to follow each time
+# They name the person, or Devplane, whichever folder that lies in.
+NEVER_MAPPED = ("HOME", "DEVPLANE_HOME", "SHELL")
+
+
+@dataclass
+class Surroundings:
+    given: dict[str, str]
+    repository: str
+    copy: str
+    own: Path  # a folder for what this needs to make
+    worktree: str = ""
+
+    @cached_property
+    def python(self) -> pythonlayer.Python | None:
+        return pythonlayer.find(self.given, self.repository)
+
+    @property
+    def layer(self) -> Path:
+        return self.own / "python"
+
+    @property
+    def moves(self) -> dict[str, str]:
+        return dict.fromkeys(filter(None, [self.repository, self.worktree]), self.copy)
+
+    def variables(self) -> dict[str, str]:
+        """Makes the layer if it is missing. Ask again after setup, which may make a venv."""
+        python, moves = self.python, self.moves
+        if python:
+            self._lay(python)
+        venv = self._venv(python)
+        mapping = Mapping(moves | ({python.venv: venv} if python and python.venv else {}))
+        mapped = {name: self._mapped(name, value, mapping) for name, value in self.given.items()}
+        if python:
+            first = dict.fromkeys([f"{venv}/bin", f"{self.layer}/bin"])
+            mapped["PATH"] = ":".join([*first, mapped.get("PATH", os.defpath)])
+            if python.venv or "CONDA_PREFIX" in mapped:  # where uv and poetry install
+                mapped["VIRTUAL_ENV"] = venv
+        return mapped
+
+    def _lay(self, python: pythonlayer.Python) -> None:
+        mark, wanted = self.layer / "made-for", digest(python, self.moves[self.repository])
+        if not mark.is_file() or mark.read_text() != wanted:
+            folders.remove(self.layer)
+            pythonlayer.make(python, self.layer, self.moves, self.given.get("PATH", os.defpath))
+            mark.write_text(wanted)
+
+    def _venv(self, python: pythonlayer.Python | None) -> str:
+        """The copy's own, where `include` or setup has put one in the place of the person's."""
+        own = Mapping(self.moves).path(python.venv) if python else ""
+        has_own = inside(own or "/", self.copy) and os.path.isfile(f"{own}/pyvenv.cfg")
+        return own if has_own else str(self.layer)
+
+    def _mapped(self, name: str, value: str, mapping: Mapping) -> str:
+        if name in NEVER_MAPPED:
+            return value
+        is_list = name.endswith("PATH")
+        parts = value.split(":") if is_list else [value]
+        moved = [self._entry(each, mapping) if is_list else mapping.text(each) for each in parts]
+        if inside(self.given.get("HOME", "/nowhere"), self.repository):
+            # Then nearly everything is in the checkout, and only what is committed is the project.
+            moved = [
+                new if os.path.exists(new) else old for old, new in zip(parts, moved, strict=True)
+            ]
+        return ":".join(moved)
+
+    def _entry(self, folder: str, mapping: Mapping) -> str:
+        """A folder that holds links into the checkout, as `npm link` leaves, gets a stand-in."""
+        moved = mapping.path(folder)
+        if moved != folder or not os.path.isabs(folder) or folder in SYSTEM_PROGRAMS:
+            return moved
+        if not (links := mapping.links_in(folder)):
+            return folder
+        # Node finds a package's own dependencies only in a folder of the same name.
+        mirror = self.own / "mirrors" / digest(folder, links)[:12] / os.path.basename(folder)
+        scopes = {name.partition("/")[0] for name in links if "/" in name}
+        names = [each for each in os.listdir(folder) if each not in scopes]
+        names += [f"{scope}/{each}" for scope in scopes for each in os.listdir(f"{folder}/{scope}")]
+        for name in names:
+            if not os.path.lexists(mirror / name):
+                (mirror / name).parent.mkdir(parents=True, exist_ok=True)
+                (mirror / name).symlink_to(links.get(name, f"{folder}/{name}"))
+        return str(mirror)

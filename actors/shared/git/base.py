@@ -1,0 +1,37 @@
+"""The branch and the commit from which work starts."""
+
+import re
+
+from devplane.actors.shared.git.run import Git
+from devplane.schemas.errors import UserError
+
+PLACES = ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
+OLDEST_GIT = (2, 34)
+
+
+def require_recent(git: Git) -> None:
+    said = git("version")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        raise UserError(f"work needs git 2.34 or newer, and this is {said}. Upgrade git.")
+
+
+def tip_of(git: Git, name: str) -> str:
+    """The commit of a branch of the repository's own, else of a remote's. Or ""."""
+    name = name.removeprefix("refs/remotes/origin/")
+    for place in ("",) if name == "HEAD" else PLACES:
+        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{place}{name}^{{commit}}"):
+            return commit
+    return ""
+
+
+def choose(git: Git, configured: str | None) -> tuple[str, str]:
+    """The configured branch, else the remote's default, else the one checked out."""
+    # rev-parse gives nothing for a default that names a branch which the remote no longer has.
+    default = "rev-parse --verify --quiet --symbolic-full-name refs/remotes/origin/HEAD".split()
+    name = (configured or git.maybe(*default)).removeprefix("refs/remotes/origin/")
+    name = name or git.checked_out()
+    if commit := tip_of(git, name):
+        return name, commit
+    if configured:
+        raise UserError(f"there is no branch {name!r}. Mend project.base_branch in devplane.toml.")
+    raise UserError(f"{git.directory} has no commit on {name} to start from. Make one first.")
