@@ -5,8 +5,6 @@ from pathlib import Path
 
 from devplane.schemas import stores
 
-ROOMS = ".checkouts"
-
 
 class Layout:
     def __init__(self, root: Path) -> None:
@@ -38,8 +36,9 @@ class Layout:
         self.control_lock = root / "run/control.lock"
         # Beside the state folder, which agents may not touch.
         self.worktrees = root.with_name(root.name + "-worktrees")
-        self.rooms = self.worktrees / ROOMS  # which hold the project's secrets, if it has any
         self.kept = self.worktrees / ".kept"
+        # Not hidden: servers and linters pass over any path that has a hidden folder in it.
+        self.rooms = root.with_name(root.name.lstrip(".") + "-checkouts")
 
     def write(self, path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
         stores.write(str(self.root), str(path), data, mode, durable)

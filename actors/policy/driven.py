@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from pathlib import Path
 
 from msgspec import convert
 from msgspec.structs import replace
@@ -40,14 +41,13 @@ from devplane.hookclient.engine.paths import (
     inside,
     join,
     normalise,
-    parent,
 )
 from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.record import sighting
 from devplane.hookclient.situation import Situation
-from devplane.schemas.layout import ROOMS
+from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
 from devplane.schemas.work.terms import FINDINGS_FILE
@@ -110,12 +110,12 @@ def _verdict(call: Call, request: Judge, state: str) -> Verdict:
     verdict = decide(call, context)
     if verdict.verdict == DENY:
         return verdict
-    if access == WRITE and (refusal := _in_main_checkout(target, request)):
+    if access == WRITE and (refusal := _in_main_checkout(target, request, state)):
         return refusal
     if (
         call.tool in SHELL_TOOLS
         and verdict.rule not in (LIMIT, INTERNAL_ERROR)
-        and (refusal := _shell_edit(call, context, request))
+        and (refusal := _shell_edit(call, context, request, state))
     ):
         return refusal
     if verdict.verdict == ASK:
@@ -133,7 +133,7 @@ def _verdict(call: Call, request: Judge, state: str) -> Verdict:
     return verdict
 
 
-def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
+def _shell_edit(call: Call, context: Context, request: Judge, state: str) -> Verdict | None:
     disk = Resolver(context.disk)
     survey = Survey(call.text("command"), context, disk)
     for named, words in changed_by_git(survey):
@@ -142,14 +142,14 @@ def _shell_edit(call: Call, context: Context, request: Judge) -> Verdict | None:
         is_shared = is_global or inside(folder, request.worktree)
         if is_shared and (why := shared_change(words, partial(_is_theirs, request))):
             return Verdict(DENY, SHARED_GIT, why)
-        if _in_main_checkout(folder, request):
+        if _in_main_checkout(folder, request, state):
             reason = (
                 f"git would change the main checkout; run it in {clipped(request.worktree, 400)}"
             )
             return Verdict(DENY, MAIN_CHECKOUT, reason)
     accesses = shell_accesses(survey)
     written = (disk.real(each.path) for each in accesses if each.access == WRITE)
-    return next(filter(None, (_in_main_checkout(path, request) for path in written)), None)
+    return next(filter(None, (_in_main_checkout(path, request, state) for path in written)), None)
 
 
 def _is_theirs(request: Judge, name: str) -> bool:
@@ -159,8 +159,8 @@ def _is_theirs(request: Judge, name: str) -> bool:
     return bool(Git(request.repository).maybe("for-each-ref", "--count=1", "--", *patterns))
 
 
-def _in_main_checkout(target: str, request: Judge) -> Verdict | None:
-    if inside(target, join(parent(request.worktree), ROOMS)):
+def _in_main_checkout(target: str, request: Judge, state: str) -> Verdict | None:
+    if inside(target, str(Layout(Path(state)).rooms.resolve())):
         return Verdict(DENY, MAIN_CHECKOUT, "that is a gate's own checkout; work in your worktree")
     if not inside(target, request.repository) or inside(target, request.worktree):
         return None

@@ -112,7 +112,7 @@ def inventory(home: Layout, work: list[Work]) -> list[Store]:
         *found,
         store(
             "worktrees",
-            [home.worktrees],
+            [home.worktrees, home.rooms],
             "each piece of work's checkout, and those in which gates run, with included files",
             f"{until_finished}; then what no branch holds, for retention.days; a gate's, "
             "for 7 days",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Worktree
@@ -50,8 +51,8 @@ def take_stock(layout: Layout) -> Removal:
             _add_work(work, layout, stock)
     for path in belongings.unrecorded_worktrees(layout):
         stock.spared[str(path)] = "no work has a record of it, so what it holds cannot be told"
-    if layout.rooms.is_dir():
-        stock.steps[str(layout.rooms)] = partial(folders.remove, layout.rooms)
+    for lease in layout.checkouts.glob("*-*"):
+        stock.steps[str(room_of(lease, layout))] = partial(folders.remove, room_of(lease, layout))
     for path in kept.present(layout):
         stock.spared[str(path)] = "it may hold the only copy of finished work"
     drafts = [path for path in layout.plans.glob("*/draft-*") if not layout.plans.is_symlink()]
@@ -122,7 +123,7 @@ def carry_out(stock: Removal, layout: Layout) -> list[str]:
             stock.spared[what] = str(error)
     for each in scratch.leftovers():
         scratch.discard(each)
-    for folder in (layout.kept, layout.worktrees, layout.root):
+    for folder in (layout.rooms, layout.kept, layout.worktrees, layout.root):
         with contextlib.suppress(OSError):  # only if it is empty
             folder.rmdir()
     return removed

@@ -10,6 +10,7 @@ import pickle
 import re
 import shutil
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -260,9 +261,15 @@ class FreshCheckout:
             self._watch = Watch(self.tree, entries, history)
         stamps = {path: folders.stamp_at(f"{self.tree}/{path}") or 0 for path in entries}
         self._draft = Record(key, time.time(), commit, entries, stamps)
+        self._turn_venvs(entries)
         self._turn_links(
             [path for path, entry in entries.items() if entry.startswith(SYMLINK)], False
         )
+
+    def _turn_venvs(self, paths: Iterable[str]) -> None:
+        """One that is committed, or that setup copied, still names the place where it was made."""
+        for path in (each for each in paths if each.endswith("/pyvenv.cfg")):
+            copying.relocate(os.path.dirname(path), self.request.gate.repository, str(self.tree))
 
     def _turn_links(self, links: list[str], borrows: bool) -> list[str]:
         source = self.request.gate.repository if borrows else ""
@@ -286,7 +293,8 @@ class FreshCheckout:
             record.work = self._work if record.inputs.names_the_work or was_confined else ""
             record.was_confined = was_confined
             if not was_confined:
-                found = folders.walk(str(self.tree), lambda folder: folder == ".git")
+                found = list(folders.walk(str(self.tree), lambda folder: folder == ".git"))
+                self._turn_venvs(path for path, _ in found)
                 made = [p for p, entry in found if entry.is_symlink() and p not in record.entries]
                 record.borrowed = self._turn_links(made, True)
                 self.git().maybe("update-index", "-q", "--ignore-submodules", "--refresh")

@@ -15,12 +15,18 @@ from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.actors.shared.checks.walled import Walled
+from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CheckCommit
 from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import GateReport
 
 HOOK = "the pre-commit hook"  # as a command's name in a report
+# It finds the whole change staged, and beside it in .git/hooks whatever it passes the work on to.
+RUN_HOOK = """\
+git -c core.hooksPath=/dev/null update-ref HEAD {base} && mkdir -p .git/hooks || exit
+for each in {hooks}/*; do [ -e ".git/hooks/${{each##*/}}" ] || ln -sf "$each" .git/hooks; done
+GIT_EDITOR=: {hooks}/pre-commit"""
 MAX_ALTERED = 200
 LACKS_A_PROGRAM = re.compile(r"not found|No such file or directory|[Cc]an't find")
 T = TypeVar("T")
@@ -68,7 +74,7 @@ async def _set_up(
         run = replace(
             checkout.request.gate,
             directory=str(checkout.tree),
-            commands=[setup],
+            commands=await _in_thread(checkout.surroundings.commands, [setup]),
             timeout=SETUP_SECONDS,
             environment=await _in_thread(checkout.surroundings.variables),
         )
@@ -81,13 +87,13 @@ async def _set_up(
 
 async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
     request, hook = checkout.request, checkout.hooks / "pre-commit"
-    gate, commands = request.gate, list(request.gate.commands)
+    gate = request.gate
+    commands = await _in_thread(checkout.surroundings.commands, gate.commands)
     walled = Walled(checkout) if gate.sandbox else None
     has_hook = request.runs_hook and hook.is_file() and os.access(hook, os.X_OK)
     if has_hook:
-        # Last, so that nothing it makes helps the gate. It finds the whole change staged.
-        staged = f"git -c core.hooksPath={os.devnull} update-ref HEAD {request.base}"
-        commands.append(f"{staged} && GIT_EDITOR=: {shlex.quote(str(hook))}")
+        # Last, so that nothing it makes helps the gate.
+        commands.append(RUN_HOOK.format(base=request.base, hooks=shlex.quote(str(hook.parent))))
     environment = await _in_thread(checkout.surroundings.variables)
     run = replace(gate, directory=str(checkout.tree), commands=commands, environment=environment)
     if walled:
@@ -99,6 +105,9 @@ async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
         altered, tree = await _in_thread(
             lambda: checkout.alterations(checkout.tree, checkout.touched())
         )
+    as_written = (redact(each) for each in [*gate.commands, HOOK])
+    results = [replace(each, command=next(as_written)) for each in report.results]
+    report = replace(report, results=results)
     if report.outcome in ("passed", "failed"):
         report = replace(
             report, altered=list(map(spelled, altered[:MAX_ALTERED])), altered_tree=tree
@@ -107,8 +116,7 @@ async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
 
 
 def _of_hook(report: GateReport) -> GateReport:
-    *own, last = report.results
-    report = replace(report, results=[*own, replace(last, command=HOOK)])
+    last = report.results[-1]
     if report.outcome == "passed":
         return report
     if report.backend and not report.detail and LACKS_A_PROGRAM.search(last.output):

@@ -41,7 +41,7 @@ def bring(paths: list[str], repository: str, copy: str) -> list[str]:
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(lambda job: _copy(*job), jobs))
     for name in copied:
-        _relocate(name, repository, copy)
+        relocate(name, repository, copy)
     return sorted(copied)
 
 
@@ -67,7 +67,7 @@ def _copy(sources: list[str], target: str) -> None:
         raise UserError(f"workspace.include could not be copied: {said}")
 
 
-def _relocate(name: str, repository: str, copy: str) -> None:
+def relocate(name: str, repository: str, copy: str) -> None:
     """Links, scripts and editable installs name the place where they were made."""
     mapping, top = Mapping({repository: copy}), f"{copy}/{name}"
     links, texts = [name] if os.path.islink(top) else [], list[Path]()

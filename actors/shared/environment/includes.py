@@ -68,8 +68,7 @@ def cache_around(path: str, included: list[str]) -> str:
 
 
 def _is_cache(folder: str) -> bool:
-    name = folder.rpartition("/")[2]
-    return name in CACHES and name[0] in "._"
+    return folder.rpartition("/")[2] in CACHES
 
 
 def _matching(git: Git, *patterns: str, outermost: bool = True) -> list[str]:

@@ -3,12 +3,16 @@
 It sees their packages, but their editable installs point at the copy, and pip writes only to it.
 """
 
+import functools
 import json
 import os
+import re
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from devplane.actors.shared.environment.mapping import Mapping, with_interpreter
 from devplane.actors.shared.system.stamps import digest, stamp
@@ -16,6 +20,8 @@ from devplane.actors.shared.system.stamps import digest, stamp
 POINTERS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt")
 MAX_SCRIPT_BYTES, PROBE_SECONDS = 1_000_000, 20
+PROBE_KEPT_SECONDS = 60
+CHOOSES = re.compile(r"PATH$|HOME$|PYTHON|PYENV|ASDF|MISE|CONDA|XDG_|LD_|DEVELOPER_DIR")
 PROBE = """\
 import json, site, sys, sysconfig
 own = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)
@@ -47,31 +53,50 @@ def pointers_in(site: Path) -> list[Path]:
 
 
 def find(environment: dict[str, str], repository: str) -> Python | None:
-    """An active virtual environment; or, for a Python project, whichever Python would run."""
+    """An active virtual environment; or whichever Python would run, if the project uses it."""
     search = environment.get("PATH", os.defpath)
     program = shutil.which("python3", path=search) or shutil.which("python", path=search)
     for venv in (str(Path(program or "/").parent.parent), environment.get("VIRTUAL_ENV", "/")):
         if os.path.isabs(venv) and (found := _of_venv(os.path.realpath(venv))):
             return found
-    patterns = (f"{folder}{name}" for folder in ("", "*/") for name in MANIFESTS)
-    if not program or not any(any(Path(repository).glob(each)) for each in patterns):
+    if not program:
         return None
+    chosen_by = tuple(each for each in sorted(environment.items()) if CHOOSES.match(each[0]))
+    if not (said := _probe(program, repository, chosen_by, time.time() // PROBE_KEPT_SECONDS)):
+        return None
+    executable, version, sites, scripts, venv = said
+    if venv:
+        return _of_venv(os.path.realpath(venv))
+    sites, scripts = (list(dict.fromkeys(filter(os.path.isdir, each))) for each in (sites, scripts))
+    python = Python(os.path.realpath(executable), version, sites, scripts)
+    patterns = (f"{folder}{name}" for folder in ("", "*/") for name in MANIFESTS)
+    is_wanted = any(any(Path(repository).glob(each)) for each in patterns)
+    return python if is_wanted or leads_to(repository, python.pointers()) else None
+
+
+@functools.lru_cache(maxsize=32)
+def _probe(
+    program: str, repository: str, environment: tuple[tuple[str, str], ...], _: float
+) -> Any:
     try:
         said = subprocess.run(
             [program, "-E", "-c", f"import sys; del sys.path[0]\n{PROBE}"],
             cwd=repository,  # where pyenv and its like choose the version
-            env=environment,
+            env=dict(environment),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=PROBE_SECONDS,
         )
-        executable, version, sites, scripts, venv = json.loads(said.stdout)
+        return json.loads(said.stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired):  # then no gate can run it either
         return None
-    if venv:
-        return _of_venv(os.path.realpath(venv))
-    sites, scripts = (list(dict.fromkeys(filter(os.path.isdir, each))) for each in (sites, scripts))
-    return Python(os.path.realpath(executable), version, sites, scripts)
+
+
+def leads_to(repository: str, files: list[Path]) -> bool:
+    """Whether any of these scripts or pointers names a place in it."""
+    mapping = Mapping({repository: ""})
+    texts = (os.fsdecode(each.read_bytes()) for each in files if each.is_file())
+    return any(mapping.text(text) != text for text in texts)
 
 
 def _of_venv(venv: str) -> Python | None:

@@ -1,6 +1,7 @@
 """The person's variables, made to lead into a copy instead of their checkout or a worktree."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,8 +62,28 @@ class Surroundings:
     def _venv(self, python: pythonlayer.Python | None) -> str:
         """The copy's own, where `include` or setup has put one in the place of the person's."""
         own = Mapping(self.moves).path(python.venv) if python else ""
-        has_own = inside(own or "/", self.copy) and os.path.isfile(f"{own}/pyvenv.cfg")
-        return own if has_own else str(self.layer)
+        if not inside(own or "/", self.copy) or not os.path.isfile(f"{own}/pyvenv.cfg"):
+            return str(self.layer)
+        named = [
+            each
+            for site in Path(own).glob("lib/*/site-packages")
+            for each in pythonlayer.pointers_in(site)
+        ]
+        is_plain_copy = pythonlayer.leads_to(self.repository, [*named, Path(own, "bin/pip")])
+        return str(self.layer) if is_plain_copy else own
+
+    def commands(self, commands: list[str]) -> list[str]:
+        """One that names the active virtual environment by its path gets the layer instead."""
+        if not self.python or not (venv := self.python.venv):
+            return commands
+        home, own = (
+            self.given.get("HOME", "/nowhere"),
+            shlex.quote(f"{self._venv(self.python)}/bin"),
+        )
+        tops = (home, "~", "$HOME") if inside(venv, home) else ("",)
+        below = venv.removeprefix(home) if tops[0] else venv
+        mapping = Mapping({f"{top}{below}/bin": own for top in tops})
+        return list(map(mapping.text, commands))
 
     def _mapped(self, name: str, value: str, mapping: Mapping) -> str:
         if name in NEVER_MAPPED:

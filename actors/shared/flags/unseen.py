@@ -9,7 +9,7 @@ from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans.fingerprints import GENERATED_FOLDER
 from devplane.actors.shared.system import folders
-from devplane.actors.shared.system.rebuildable import holds_dependencies, is_cached, is_rebuildable
+from devplane.actors.shared.system.rebuildable import holds_dependencies, is_cache, is_rebuildable
 from devplane.schemas.work.checks import Flag
 
 MAX_FLAGS, MAX_NAMED, MAX_SEEN = 50, 20, 20_000
@@ -34,18 +34,20 @@ def flags(worktree: Worktree) -> list[Flag]:
 def lacking(worktree: Worktree, tree: str) -> list[str]:
     """What the worktree has gained, and a fresh checkout of `tree` would not have."""
     root, is_newer = worktree.work.checkout.worktree, ignored.is_newer(worktree)
-    edited = filter(is_newer, ignored.edited_includes(worktree, ignored.is_cache))
+    edited = filter(is_newer, ignored.edited_includes(worktree, is_cache))
     found = [f"{path} (included, and edited)" for path in sorted(edited)[: MAX_NAMED // 4]]
     found += _briefly(sorted(itertools.islice(ignored.written(worktree), MAX_SEEN)))
     own = set(worktree.work.checkout.included)
     for path in (each for each in ignored.tops(worktree) if each not in own):
         if holds_dependencies(f"{root}/{path}"):
-            inner = ignored.files(root, [path], ignored.is_cache)
+            inner = ignored.files(root, [path], is_cache)
             found += [f"{path}/"] * any(map(is_newer, inner))
     with worktree.scratch_index() as git:
         git("read-tree", tree)
         others = git.listed("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-    for path in (each for each in others if each.endswith("/") and not is_cached(each)):
+    for path in (
+        each for each in others if each.endswith("/") and not is_cache(f"{root}/{each[:-1]}")
+    ):
         if all(entry.is_dir() for _, entry in folders.walk(f"{root}/{path}")) and is_newer(path):
             found += [f"{path} (an empty folder)"] * (path != ".devplane/")
     return found[:MAX_NAMED]

@@ -4,10 +4,12 @@ These are flags for a reviewer, read from paths and diff lines. They stop nothin
 """
 
 import json
+import os
 import posixpath
 import re
 import tomllib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from devplane.actors.shared.git.trees import GITLINK, Worktree
@@ -78,9 +80,11 @@ def is_test(path: str) -> bool:
 
 
 def gate_files(worktree: Worktree) -> set[str]:
-    """Paths that the gates' commands name, directly or through task files and shell scripts."""
+    """Paths that the gates or the pre-commit hook name, directly or through their scripts."""
     work, named, read = worktree.work, set[str](), set[str]()
     texts = [command for gate in work.terms.gates.values() for command in gate.run]
+    hooks = (Path(work.checkout.git_dir, "../../hooks"), Path(work.repository, ".husky"))
+    texts += [os.fsdecode(p.read_bytes()) for each in hooks if (p := each / "pre-commit").is_file()]
     while texts and len(read) < MAX_FILES_READ:
         text = texts.pop()
         words = {posixpath.normpath(word) for word in re.findall(r"[\w@./+-]+", text)}

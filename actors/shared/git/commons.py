@@ -55,7 +55,7 @@ def _look(worktree: Worktree) -> dict[str, Any]:
 
 
 def note(worktree: Worktree) -> None:
-    """Before a turn. One that broke off has not been compared yet, so its note stands."""
+    """Before setup or a turn. A note that has not been compared yet stands."""
     if not _record(worktree).exists():
         look = json.dumps(_look(worktree)).encode()
         worktree.layout.write(_record(worktree), look, durable=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
-from devplane.actors.shared.system.rebuildable import CACHES, COMPILED, is_rebuildable
+from devplane.actors.shared.system.rebuildable import COMPILED, is_rebuildable
 from devplane.schemas.work.terms import FINDINGS_FILE
 
 
@@ -78,7 +78,3 @@ def edited_includes(
             continue
         if not original.is_file() or (was_written(path) and not filecmp.cmp(copy, original)):
             yield path
-
-
-def is_cache(folder: str) -> bool:
-    return os.path.basename(folder) in CACHES

@@ -16,7 +16,7 @@ URGENT = (
     *("permission", "gate_failed", "run_failed", "review_exhausted"),
     *("interrupted", "plan_ready", "worktree_lost", "git_changed"),
 )
-SHARED = "While its agent ran, what your checkout shares with it changed. If that was not you:"
+SHARED = "While this work ran, what your checkout shares with it changed. If that was not you:"
 STALE = "stale: it has changed since the checks passed"
 
 

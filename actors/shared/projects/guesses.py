@@ -6,7 +6,7 @@ import re
 import shlex
 import tomllib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from devplane.schemas.text import decode
 
@@ -58,7 +58,7 @@ def _python(root: Path) -> tuple[list[str], str]:
     if "pytest" in text or any((root / name).is_dir() for name in ("tests", "test")):
         checks.append("pytest" if runner else "python3 -m pytest")
     setups = {"uv run ": "uv sync --locked", "poetry run ": "poetry install"}
-    return [runner + check for check in checks], setups.get(runner) or _pip(root, manifest)
+    return [runner + check for check in checks], setups.get(runner) or pip_line(root)
 
 
 def _requirements(root: Path) -> tuple[list[str], str]:
@@ -66,16 +66,17 @@ def _requirements(root: Path) -> tuple[list[str], str]:
     return ([], "") if (root / "pyproject.toml").is_file() else _python(root)
 
 
-def _pip(root: Path, manifest: dict[str, Any]) -> str:
-    """It installs into the work's own layer over your Python."""
+def pip_line(root: Path) -> str:
+    """It installs into the work's own layer over the person's Python."""
+    manifest = tomllib.loads(_text(root / "pyproject.toml"))
     project, groups = manifest.get("project", {}), manifest.get("dependency-groups", {})
     extras = [name for name in FOR_TESTS if name in project.get("optional-dependencies", {})]
     wanted = [f"-r {name}" for name in REQUIREMENTS if (root / name).is_file()]
     if project or (root / "setup.py").is_file():
         wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
-    for name in [name for name in FOR_TESTS if name in groups][:1]:
+    for name in (name for name in FOR_TESTS if name in groups):
         wanted += [shlex.quote(each) for each in groups[name] if isinstance(each, str)]
-    return f"python3 -m pip install -q {' '.join(wanted)}" if wanted else ""
+    return f"python3 -m pip install -q {' '.join(dict.fromkeys(wanted))}" if wanted else ""
 
 
 def _make(root: Path) -> tuple[list[str], str]:

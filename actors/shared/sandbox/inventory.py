@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from devplane.actors.shared.git.run import NO_HOOKS, Git
 from devplane.actors.shared.sandbox.walls import InvalidError
-from devplane.actors.shared.system.rebuildable import CACHES
+from devplane.actors.shared.system.rebuildable import is_cache
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.engine.pathrules import PatternList
 from devplane.hookclient.engine.reach import ignore_patterns
@@ -58,7 +58,7 @@ def take(root: str, git_dir: str = "", withhold: list[str] | None = None) -> Inv
             hides = is_ignored or path + "/" * is_folder in ignored
             is_own = path in (holders if is_folder else found.tracked)
             is_venv = is_folder and os.path.isfile(f"{root}/{path}/pyvenv.cfg")
-            if name == ".git" or (is_folder and hides and name in CACHES):
+            if name == ".git" or (is_folder and hides and is_cache(f"{root}/{path}")):
                 continue
             is_listed = bool(withhold and extra.match(f"{root}/{path}", is_folder))
             if is_folder and not (is_own or is_listed) and (name == "node_modules" or is_venv):

@@ -6,15 +6,26 @@ import re
 CACHES = frozenset(
     (
         "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .cache .next "
-        ".turbo .gradle target coverage htmlcov .vite .vite-temp .vitest-cache .nyc_output "
-        ".parcel-cache .import_linter_cache"
+        ".turbo .gradle .vite .vite-temp .vitest-cache .nyc_output .parcel-cache"
     ).split()
 )
+# People give their own folders these names too, so a file must show that a tool made it.
+TELLTALES = {
+    "target": ("CACHEDIR.TAG", "../Cargo.toml", "../pom.xml", "../build.sbt"),
+    "coverage": ("lcov.info", "coverage-final.json", "clover.xml", "lcov-report", ".last_run.json"),
+    "htmlcov": ("status.json",),
+}
 PACKAGES = frozenset("node_modules bower_components .pnpm-store Pods .dart_tool".split())
 COMPILED = re.compile(
-    r"\.(py[co]|[oa]|obj|so|dylib|class|tsbuildinfo)$|\.egg-info/"
-    r"|(^|/)\.(coverage|DS_Store|\w*cache)[^/]*$"
+    r"\.(py[co]|o|class|tsbuildinfo)$|\.egg-info/"
+    r"|(^|/)\.(coverage(\.[^/]*\d[^/]*)?|DS_Store|eslintcache|stylelintcache)$"
 )
+
+
+def is_cache(folder: str) -> bool:
+    name = os.path.basename(folder)
+    signs = TELLTALES.get(name, ("CACHEDIR.TAG",) if name.startswith(".") else ())
+    return name in CACHES or any(os.path.exists(f"{folder}/{sign}") for sign in signs)
 
 
 def holds_dependencies(folder: str) -> bool:
@@ -22,8 +33,4 @@ def holds_dependencies(folder: str) -> bool:
 
 
 def is_rebuildable(folder: str) -> bool:
-    return os.path.basename(folder) in CACHES or holds_dependencies(folder)
-
-
-def is_cached(path: str) -> bool:
-    return not CACHES.isdisjoint(path.split("/")[:-1])
+    return is_cache(folder) or holds_dependencies(folder)

@@ -24,6 +24,7 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import FINDINGS_FILE
 
+AUTOSTASHES = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
 FACTS, NESTED = "facts.json", "nested.json"
 
 
@@ -68,6 +69,9 @@ def _pack(worktree: Worktree, tip: str, is_merged: bool, folder: Path) -> bool:
     named = [tip, *(commit for commit, _ in worktree.made_here())]
     named += own.maybe("rev-parse", "--verify", "--quiet", "HEAD").split()
     named += git("for-each-ref", "--format=%(objectname)", private_ref(work.id, "was")).split()
+    for name in AUTOSTASHES:
+        if (file := Path(work.checkout.git_dir, name)).is_file():
+            named += file.read_text().split()
     commits = "".join(f"{each}\n" for each in git.sizes(named))  # those that still exist
     safe = (
         "--not",

@@ -18,7 +18,7 @@ from devplane.schemas.work.record import Work
 
 # Seldom anybody's work, so `finish` does not stop for them. It keeps them for a while instead.
 BUILD_FOLDERS = ("dist", "build", "out", "vendor", "_build", "test-results", "playwright-report")
-BY_PRODUCT = re.compile(r"\.(log|out|tmp|swp|pid|cache)$|(^|/)\.husky/_/")
+BY_PRODUCT = re.compile(r"\.(log|out|tmp|swp|pid|cache|so|a|dylib)$|(^|/)\.husky/_/")
 FORCE = "Add --force to discard it."
 
 

@@ -80,11 +80,8 @@ def own_folder(work: Work) -> Path:
     return Path(f"{work.checkout.worktree}-env")
 
 
-def variables(work: Work, given: dict[str, str]) -> dict[str, str]:
-    """For whatever runs in the worktree."""
-    return Surroundings(
-        given, work.repository, work.checkout.worktree, own_folder(work)
-    ).variables()
+def surroundings(work: Work, given: dict[str, str]) -> Surroundings:
+    return Surroundings(given, work.repository, work.checkout.worktree, own_folder(work))
 
 
 def setups_leavings(worktree: Worktree) -> dict[str, Leftover]:

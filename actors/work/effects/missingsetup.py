@@ -7,7 +7,7 @@ from pathlib import Path
 
 from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.trees import Worktree
-from devplane.actors.shared.projects.guesses import guess
+from devplane.actors.shared.projects.guesses import guess, pip_line
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.rebuildable import holds_dependencies
 from devplane.schemas.work.checks import CommandResult
@@ -27,12 +27,24 @@ def advice(worktree: Worktree, failed: CommandResult) -> str:
     work, root = worktree.work, Path(worktree.work.checkout.worktree)
     if work.terms.setup or not (lacked := _lacked(worktree, failed)):
         return ""
-    setup = guess(root).setup or UNKNOWN
+    is_folder = lacked in dict(_installed(worktree))
+    setup = _setup_for(root, failed.command, lacked if is_folder else "")
+    line = f"setup = {json.dumps(setup or UNKNOWN)}"
     return (
-        f"a fresh checkout lacks {lacked}, and nothing installs it. Add setup = "
-        f"{json.dumps(setup)} under [workspace] in devplane.toml, then run "
-        f"`devplane work retry {work.id}`"
+        f"a fresh checkout lacks {lacked}, and nothing installs it. Add {line} under [workspace] "
+        f"in devplane.toml, then run `devplane work retry {work.id}`"
     )
+
+
+def _setup_for(root: Path, command: str, folder: str) -> str:
+    """One whose packages the gate will find, as it is written."""
+    setup = guess(root).setup
+    for runner, own in (("uv run", "uv sync --locked"), ("poetry run", "poetry install")):
+        if own in setup and runner not in command and (runner, folder) != ("uv run", ".venv"):
+            setup = setup.replace(own, pip_line(root) or own)
+    if folder and "node_modules" not in folder:
+        setup = setup.replace("python3 -m pip", f"python3 -m venv {folder} && {folder}/bin/pip")
+    return setup
 
 
 def _lacked(worktree: Worktree, failed: CommandResult) -> str:

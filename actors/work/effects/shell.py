@@ -81,14 +81,17 @@ class Shell:
     async def set_up(self, work: Work, environment: dict[str, str]) -> GateReport | None:
         if not work.terms.setup:
             return None
-        gate = Gate([work.terms.setup], SETUP_SECONDS)
-        mapped = await asyncio.to_thread(workspace.variables, work, environment)
+        around = workspace.surroundings(work, environment)
+        mapped = await asyncio.to_thread(around.variables)
+        gate = Gate(around.commands([work.terms.setup]), SETUP_SECONDS)
         return await self.run(work, gate, mapped, sandbox=False)
 
     async def tear_down(self, work: Work, command: str, environment: dict[str, str]) -> None:
         gate = Gate([command], SETUP_SECONDS)
         if not work.terms.sandbox:
-            environment = await asyncio.to_thread(workspace.variables, work, environment)
+            environment = await asyncio.to_thread(
+                workspace.surroundings(work, environment).variables
+            )
         report = await self.run(work, gate, environment, work.terms.sandbox)
         if report.outcome != "passed" and not work.checkout.forced:
             said = "\n".join(outcomes.excerpt(report))

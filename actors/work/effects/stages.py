@@ -107,6 +107,8 @@ class Effects:
         worktree = Worktree(work, self.layout, environment)
         included = await asyncio.to_thread(workspace.copy_included, worktree)
         work = worktree.work = work.with_checkout(included=included)
+        if work.terms.setup and not work.terms.sandbox:  # it may install hooks, which are shared
+            await asyncio.to_thread(commons.note, worktree)
         report, leftovers = await self._shell.set_up(work, environment), {}
         await asyncio.to_thread(ignored.hand_over, worktree)
         if work.terms.sandbox:
@@ -123,7 +125,7 @@ class Effects:
             await asyncio.to_thread(findings.clear, work)
         mapped = environment
         if not work.terms.sandbox:  # which builds its own
-            mapped = await asyncio.to_thread(workspace.variables, work, environment)
+            mapped = await asyncio.to_thread(workspace.surroundings(work, environment).variables)
             work = _with_programs_found(work, environment)
         return await self.bus.request(messages.OpenSession(work, environment, mapped), within=None)
 

@@ -83,11 +83,11 @@ def test_an_included_folder_has_the_persons_caches_and_not_what_the_commit_delet
 
 
 def test_an_agent_cannot_help_itself_by_writing_to_the_checkout(machine):
-    project(machine, "test -e planted", rounds=1)
-    plant = "for each in ../.checkouts/*/repo-*; do touch $each/planted; done"
+    project(machine, "test -e planted || pwd | grep -F /.", rounds=1)
+    plant = "for each in ~/devplane-checkouts/*/repo-*; do touch $each/planted; done"
     work = machine.does("true", plant)
     assert [each["green"] for each in work["attempts"]] == [False, False]
-    machine.script([{"run": "touch ../.checkouts/planted"}])
+    machine.script([{"run": "touch ~/devplane-checkouts/planted"}])
     machine.work("--wait", code=1)
     assert machine.json("audit")[0]["verdict"] == "deny"
 
@@ -111,6 +111,14 @@ def test_a_missing_setup_is_told_to_the_person_and_costs_no_round(machine):
         file.write(toml(workspace={"setup": install}))
     again = machine.move("retry", work, "--wait")
     assert again["verified"] and again["turns"] == work["turns"]
+
+
+def test_the_advice_makes_the_virtual_environment_that_the_gate_names(machine):
+    project(machine, ".venv/bin/tester", {".gitignore": ".venv/\n", "requirements.txt": ""})
+    machine.write(".venv/pyvenv.cfg", "")
+    machine.write(".venv/bin/tester", "")
+    line = "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt"
+    assert line in machine.does("true")["reason"]
 
 
 @pytest.mark.parametrize("sandbox", [False, True])
@@ -149,6 +157,17 @@ def test_the_persons_pre_commit_hook_judges_the_whole_change(machine, place):
     work = machine.does(evades, "echo yes > a")
     assert [each["green"] for each in work["attempts"]] == [False, True]
     assert "pre-commit hook refused" in machine.told and "+NO" in machine.told
+
+
+def test_a_hook_that_passes_the_work_on_is_followed(machine):
+    dispatch = "#!/bin/sh\nfor each in .git/hooks/pre-commit.d/*; do sh $each || exit; done; ./own"
+    machine.write(".git/hooks/pre-commit.d/one", "test ! -f forbidden")
+    machine.write("own", "#!/bin/sh\nfalse").chmod(0o755)
+    project(machine, "true", rounds=1)
+    machine.write(".git/hooks/pre-commit", dispatch).chmod(0o755)
+    work = machine.does("touch forbidden; echo '#!/bin/sh' > own", "rm forbidden")
+    assert [each["green"] for each in work["attempts"]] == [False, True]
+    assert work["flags"] == [{"kind": "check_edited", "path": "own"}]
 
 
 def test_a_sandboxed_agents_setup_never_runs_on_the_host(machine):

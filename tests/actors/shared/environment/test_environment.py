@@ -29,14 +29,17 @@ def editable(machine, python=sys.executable):
     return {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{machine.env['PATH']}"}
 
 
-@pytest.mark.parametrize("way", ["active", "included", "sandboxed"])
+@pytest.mark.parametrize("way", ["active", "included", "sandboxed", "named", "committed"])
 def test_an_editable_install_hides_neither_a_fix_nor_a_breakage(machine, way):
     if way == "sandboxed":
         needs("bwrap")
     active = editable(machine, "/usr/bin/python3" if way == "sandboxed" else sys.executable)
     check = ".venv/bin/tester" if way == "included" else "tester"
+    if way == "committed":
+        machine.write(".gitignore", "__pycache__/\n")
+    gate = f"{machine.repo}/.venv/bin/tester" if way == "named" else check
     machine.project(
-        gates={"check": [check], "max_feedback_rounds": 0, "sandbox": way == "sandboxed"},
+        gates={"check": [gate], "max_feedback_rounds": 0, "sandbox": way == "sandboxed"},
         workspace={"include": [".venv"] * (way == "included")},
         policy=BASH,
     )
@@ -67,7 +70,6 @@ def test_a_python_that_is_no_virtual_environment_gets_a_layer_too(machine):
     for root in (machine.repo, copy):
         (root / "src").mkdir(parents=True)
         (root / "src/app.py").touch()
-    machine.write("pyproject.toml", "")
     given = machine.env | {"PATH": "/usr/bin:/bin"}
     site = Path(machine.run("python3", "-m", "site", "--user-site", env=given).stdout.strip())
     site.mkdir(parents=True)

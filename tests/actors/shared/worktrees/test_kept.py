@@ -81,6 +81,22 @@ def test_finish_stops_for_notes_keeps_by_products_and_otherwise_leaves_nothing(m
     )
 
 
+def test_a_name_alone_makes_nothing_rebuildable(machine):
+    mine = [
+        ".notes/.coveragerc",
+        ".notes/chair.obj",
+        ".notes/coverage/rules.py",
+        ".notes/target/q3.md",
+    ]
+    made = [".notes/rust/target/CACHEDIR.TAG", ".notes/web/coverage/lcov.info", ".notes/.coverage"]
+    work = machine.does(
+        "; ".join(f"mkdir -p $(dirname {each}); touch {each}" for each in mine + made)
+    )
+    machine.move("finish", work, code=1)
+    machine.move("finish", work, "--force")
+    assert held(machine) == mine
+
+
 def test_commits_that_an_agent_left_behind_are_kept(machine):
     loose = "git checkout -q --detach; git commit -qm loose --allow-empty"
     loose += f"; git rev-parse HEAD > {machine.top}/loose"
