@@ -167,7 +167,7 @@ class FreshCheckout:
         """Removes what a gate added. Returns the tracked files to write again, or None if it
         spoiled something that only setup can make."""
         now, spoiled, caches, prefix = self._look(), [], set(), f"{self.name}/"
-        for key, _ in record.stamps.items() - now.items():
+        for key in [key for key, stamp in record.stamps.items() if now.get(key) != stamp]:
             path = key.removeprefix(prefix)
             if path in record.entries and path not in record.rewritten and record.stamps[key] >= 0:
                 spoiled.append(path)

@@ -38,7 +38,7 @@ def lacking(worktree: Worktree, tree: str) -> list[str]:
     found = [f"{path} (included, and edited)" for path in sorted(edited)[: MAX_NAMED // 4]]
     found += _briefly(sorted(itertools.islice(ignored.written(worktree), MAX_SEEN)))
     own = set(worktree.work.checkout.included)
-    for path in (each for each in ignored.tops(worktree) if each not in own):
+    for path in (each for each in worktree.ignored if each not in own):
         if holds_dependencies(f"{root}/{path}"):
             inner = ignored.files(root, [path], is_cache)
             found += [f"{path}/"] * any(map(is_newer, inner))

@@ -1,5 +1,6 @@
 """The branch and the commit from which work starts."""
 
+import functools
 import re
 
 from devplane.actors.shared.git.run import Git
@@ -9,8 +10,9 @@ PLACES = ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
 OLDEST_GIT = (2, 34)
 
 
-def require_recent(git: Git) -> None:
-    said = git("version")
+@functools.cache
+def require_recent(search_path: str) -> None:
+    said = Git("/", {"PATH": search_path})("version")
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
         raise UserError(f"work needs git 2.34 or newer, and this is {said}. Upgrade git.")
 

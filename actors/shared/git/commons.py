@@ -1,5 +1,6 @@
 """What all of a repository's worktrees share, and whether an agent's turn changed any of it."""
 
+import functools
 import json
 import os
 import re
@@ -8,7 +9,7 @@ from typing import Any
 
 from devplane.actors.shared.git.run import NO_HOOKS, Git
 from devplane.actors.shared.git.trees import Worktree
-from devplane.actors.shared.system.stamps import digest, read_cache
+from devplane.actors.shared.system.stamps import digest, read_cache, stamp
 from devplane.schemas.text import spelled
 
 # Everyday commands write these, and they change nothing that a person has chosen.
@@ -34,11 +35,17 @@ def _lines(path: Path) -> list[str]:
     return os.fsdecode(path.read_bytes()).splitlines() if path.is_file() else []
 
 
+@functools.lru_cache(maxsize=64)
+def _settings(file: str, search_path: str, _stamp: int) -> list[str]:
+    return Git("/", {"PATH": search_path}).listed("config", "--file", file, "-lz")
+
+
 def _look(worktree: Worktree) -> dict[str, Any]:
     common, git = _common(worktree), Git(worktree.work.repository, worktree.git.environment)
     settings: dict[str, str] = {}  # digests, since a remote's address may hold a token
-    hooks = common / "hooks"
-    for key, _, value in (each.partition("\n") for each in git.listed("config", "--local", "-lz")):
+    hooks, file = common / "hooks", str(common / "config")
+    listed = _settings(file, git.environment.get("PATH", os.defpath), stamp(file))
+    for key, _, value in (each.partition("\n") for each in listed):
         hooks = Path(git.directory, value) if key == "core.hookspath" else hooks
         if not ROUTINE_SETTINGS.match(key):
             settings[key] = digest(settings.get(key), value)

@@ -16,12 +16,6 @@ def _marker(worktree: Worktree) -> Path:
     return worktree.index.with_name("handed-over")
 
 
-def tops(worktree: Worktree) -> list[str]:
-    """Each ignored file or folder that is in no ignored folder."""
-    asked = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    return folders.outermost([each.rstrip("/") for each in worktree.git.listed(*asked)])
-
-
 def files(root: str, paths: list[str], skip: Callable[[str], object]) -> Iterator[str]:
     """Those at or below the paths. `skip` is asked about each folder, by its whole path."""
     for path in paths:
@@ -38,7 +32,7 @@ def files(root: str, paths: list[str], skip: Callable[[str], object]) -> Iterato
 def _unincluded(worktree: Worktree, skip: Callable[[str], object]) -> Iterator[str]:
     checkout = worktree.work.checkout
     own = {f"{checkout.worktree}/{path}" for path in (*checkout.included, FINDINGS_FILE)}
-    found = files(checkout.worktree, tops(worktree), lambda each: each in own or skip(each))
+    found = files(checkout.worktree, worktree.ignored, lambda each: each in own or skip(each))
     return (path for path in found if f"{checkout.worktree}/{path}" not in own)
 
 

@@ -5,11 +5,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from devplane.actors.shared.git import nested
 from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError, faithful, terminated
-from devplane.actors.shared.system.folders import is_within
+from devplane.actors.shared.system.folders import is_within, outermost
 from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -119,6 +120,12 @@ class Worktree:
             old_mode, new_mode, old, new, _ = line[1:].split()
             changes[path] = _entry(old_mode, old), _entry(new_mode, new)
         return changes
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        """Each ignored file or folder that is in no ignored folder, when this was first asked."""
+        asked = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        return outermost([each.rstrip("/") for each in self.git.listed(*asked)])
 
     def made_here(self) -> list[tuple[str, str]]:
         """Each commit that its HEAD has been at, with git's word on how it got there."""

@@ -46,7 +46,27 @@ def stamp_at(path: str) -> int | None:
 
 
 def stamps(top: str, skip: Callable[[str], object] = lambda _: False) -> Stamps:
-    return {path: stamp_of(entry.stat(follow_symlinks=False)) for path, entry in walk(top, skip)}
+    """Apart from `walk`, since a look through each folder's descriptor takes half the time."""
+    found, pending = {}, [""]
+    while pending:
+        folder = pending.pop()
+        try:
+            descriptor = os.open(f"{top}/{folder}", stores.FOLDER)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        try:
+            for name in os.listdir(descriptor):
+                stamp = stamp_of(os.lstat(name, dir_fd=descriptor))
+                if stamp < 0:
+                    if skip(folder + name):
+                        continue
+                    pending.append(f"{folder}{name}/")
+                found[folder + name] = stamp
+        except FileNotFoundError:  # somebody is changing it, so its stamps will differ anyway
+            continue
+        finally:
+            os.close(descriptor)
+    return found
 
 
 def remove(path: Path | str) -> None:

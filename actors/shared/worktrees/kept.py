@@ -103,7 +103,7 @@ def _exist_elsewhere(
         tree = worktree.snapshot(by_setup)
         edited, held = worktree.changes(tip, tree), worktree.git.entries(tree)
         theirs = {*ignored.written(worktree), *ignored.edited_includes(worktree)}
-        uncommitted = folders.outermost([*ignored.tops(worktree), *place.included])
+        uncommitted = folders.outermost([*worktree.ignored, *place.included])
         found = list(ignored.files(place.worktree, uncommitted, set_aside))
     except (UserError, OSError):  # then all of it is kept
         return [], []

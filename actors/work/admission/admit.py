@@ -1,5 +1,6 @@
 """Admitting new work, or a command on it, or refusing it before anything is done."""
 
+import os
 import re
 import socket
 import time
@@ -48,7 +49,8 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
     if request.dispatch and not terms.keep_transcript:
         title = "a dispatched prompt"  # its text is a prompt, and so is not stored
-    base.require_recent(git := Git(owner, request.environment))
+    base.require_recent(request.environment.get("PATH", os.defpath))
+    git = Git(owner, request.environment)
     base_branch, base_commit = base.choose(git, config.project.base_branch)
     branch = f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}"
     worktree = layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"

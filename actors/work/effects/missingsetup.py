@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 
-from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.projects.guesses import guess, pip_line
 from devplane.actors.shared.system import folders
@@ -82,7 +81,7 @@ def _installed(worktree: Worktree) -> list[tuple[str, Path]]:
     """The folders of dependencies that the agent or the person has, and the gate does not."""
     work = worktree.work
     root, own = Path(work.checkout.worktree), Path(work.repository)
-    places = [(path, root / path) for path in ignored.tops(worktree)]
+    places = [(path, root / path) for path in worktree.ignored]
     places += [
         (str(each.relative_to(own)), each) for each in (*own.glob("*"), *own.glob("*/node_modules"))
     ]

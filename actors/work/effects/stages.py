@@ -110,6 +110,7 @@ class Effects:
         if work.terms.setup and not work.terms.sandbox:  # it may install hooks, which are shared
             await asyncio.to_thread(commons.note, worktree)
         report, leftovers = await self._shell.set_up(work, environment), {}
+        worktree = Worktree(work, self.layout, environment)
         await asyncio.to_thread(ignored.hand_over, worktree)
         if work.terms.sandbox:
             await asyncio.to_thread(nested.note, work, self.layout)
