@@ -93,7 +93,12 @@ def late_setup(work: Work, request: CommandWork) -> str | None:
     """Work that began with no setup takes the one that the person has since added."""
     if work.terms.setup or request.verb not in ("retry", "resume", "verify", "base_tests", "say"):
         return None
-    return load_config(work.repository).workspace.setup
+    try:
+        return load_config(work.repository).workspace.setup
+    except UserError:
+        if work.attention == "gate_failed":  # the mistake may be in the very line that it needs
+            raise
+        return None
 
 
 def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:

@@ -28,7 +28,7 @@ def test_the_commit_holds_what_git_was_told_not_to_look_at(machine):
         f"{check} && test -f away/file",
         dict.fromkeys(["value", "tool", "name", "far/file", "away/file"], "old\n"),
     )
-    sh(machine, "git sparse-checkout set near; git config core.ignoreStat true")
+    sh(machine, "git sparse-checkout init --cone; git config core.ignoreStat true")
     sh(machine, "git config core.fileMode false; git config core.ignoreCase true")
     edits = (
         "echo new | tee value far/file; chmod +x tool; mv name Name; touch \"$(printf 'caf\\351')\""
