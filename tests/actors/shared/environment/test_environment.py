@@ -90,9 +90,9 @@ def test_variables_and_links_that_lead_into_the_checkout_lead_to_the_copy(machin
     (outer / "other").touch()
     (machine.top / "alias").symlink_to(repo)
     given = {"PATH": f"{repo}/bin:{repo}-lib:{outer}", "NODE_PATH": f"{machine.top}/alias/lib"}
-    given |= {"PYTHONPATH": "/work/tree/src", "DATABASE": f"sqlite:///{repo}/db"}
+    given |= {"PYTHONPATH": "/elsewhere/src", "DATABASE": f"sqlite:///{repo}/db"}
     mapped = Surroundings(
-        given, str(repo), str(copy), machine.top / "env", "/work/tree"
+        given, str(repo), str(copy), machine.top / "env", "/elsewhere"
     ).variables()
     *folders, mirror = mapped.pop("PATH").split(":")
     assert folders == [f"{copy}/bin", f"{repo}-lib"]
