@@ -10,6 +10,7 @@ from typing import Any
 from devplane.actors.shared.git.run import NO_HOOKS, Git
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system.stamps import digest, read_cache, stamp
+from devplane.hookclient.engine.paths import inside
 from devplane.schemas.text import spelled
 
 # Everyday commands write these, and they change nothing that a person has chosen.
@@ -54,6 +55,7 @@ def _look(worktree: Worktree) -> dict[str, Any]:
     return {
         "settings": settings,
         "hooks": {each.name: digest(each.read_bytes(), each.stat().st_mode) for each in files},
+        "links": {str(each): os.readlink(each) for each in hooks.glob("*") if each.is_symlink()},
         "refs": dict(line.split(" ") for line in refs.splitlines()),
         "stash": {
             line.split()[1]: line.partition("\t")[2] for line in _lines(common / "logs/refs/stash")
@@ -70,7 +72,9 @@ def note(worktree: Worktree) -> None:
 
 def changes(worktree: Worktree) -> list[str]:
     """In words, since `note`. A commit that has lost its name is kept."""
-    before, now, work = read_cache(_record(worktree)), _look(worktree), worktree.work
+    before, work = read_cache(_record(worktree)), worktree.work
+    _turn_back(before.get("links", {}), work.checkout.worktree)
+    now = _look(worktree)
     worktree.layout.remove(_record(worktree))
     if not before or before == now:
         return []
@@ -80,7 +84,8 @@ def changes(worktree: Worktree) -> list[str]:
         return [name for name in names if before[part].get(name) != now[part].get(name)]
 
     told = [f"the git setting {key} changed" for key in differing("settings")]
-    told += [f"the hook {name} changed" for name in differing("hooks")]
+    hooks = dict.fromkeys([*differing("hooks"), *map(os.path.basename, differing("links"))])
+    told += [f"the hook {name} changed" for name in hooks]
     lost = []
     for commit in differing("stash"):
         if commit in before["stash"]:
@@ -100,6 +105,14 @@ def changes(worktree: Worktree) -> list[str]:
     for commit in lost:
         git.maybe("update-ref", private_ref(work.id, f"was/{commit}"), commit)
     return [spelled(each) for each in told[:MAX_TOLD]]
+
+
+def _turn_back(links: dict[str, str], worktree: str) -> None:
+    """A hook that setup has linked into the worktree would be the agent's, and then be gone."""
+    for path, target in links.items():
+        if os.path.islink(path) and inside(os.path.realpath(path), worktree):
+            os.unlink(path)
+            os.symlink(target, path)
 
 
 def _was_popped_by_person(worktree: Worktree, stash: str) -> bool:

@@ -175,6 +175,18 @@ def test_what_worktrees_share_is_kept_from_the_agent_and_a_change_is_reported(ma
     )
 
 
+def test_a_hook_that_setup_links_into_the_worktree_is_turned_back_or_reported(machine):
+    machine.write("hook", "#!/bin/sh\n").chmod(0o755)
+    link = 'ln -sf "$PWD/hook" "$(git rev-parse --git-path hooks)/{}"'.format
+    setup = f"{link('pre-commit')}; {link('pre-push')}"
+    machine.project(workspace={"setup": setup}, policy={"auto_allow": ["Bash"]})
+    sh(machine, link("pre-commit"))
+    machine.does("true")
+    assert (machine.repo / ".git/hooks/pre-commit").resolve() == machine.repo / "hook"
+    [item] = [each for each in machine.json("inbox") if each["kind"] == "git_changed"]
+    assert item["detail"].split("\n")[1:] == ["the hook pre-push changed"]
+
+
 REFUSED = """stash, stash drop, config core.hooksPath x, remote set-url origin x, checkout main,
 checkout -B main, switch -C main, switch --ignore-other-worktrees main, branch -D main,
 branch -f main HEAD, branch -m own main, update-ref refs/heads/main HEAD,
