@@ -17,6 +17,26 @@ def files(machine, work):
     return machine.git("ls-tree", "-r", "--name-only", work["branch"]).split()
 
 
+def test_what_setup_changes_is_not_committed_and_does_not_make_it_stale(machine):
+    machine.write("lock", "old\n")
+    gates = {"check": ["grep -qx new lock"]}
+    machine.project(workspace={"setup": "echo new > lock"}, gates=gates, policy=BASH)
+    work = machine.does("touch new")
+    assert (work["verified"], work["changed"], work["flags"]) == (True, ["new"], [])
+
+
+def test_source_that_git_ignores_is_flagged_named_and_not_thrown_away(machine):
+    machine.write(".gitignore", "lib/\ncoverage/\nnode_modules/\n")
+    gates = {"check": ["test -f lib/h.py"], "max_feedback_rounds": 0}
+    machine.project(workspace={"setup": "mkdir lib; touch lib/made.py"}, gates=gates, policy=BASH)
+    work = machine.does(
+        "mkdir coverage node_modules; touch lib/h.py coverage/a.py node_modules/a.js"
+    )
+    assert work["flags"] == [{"kind": "ignored_source", "path": "lib/h.py"}]
+    assert work["attempts"][0]["lacking"] == ["coverage/a.py", "lib/h.py", "node_modules/"]
+    assert "lib/h.py" in machine.cli("work", "finish", work["id"], code=1).stderr
+
+
 def test_an_agents_background_process_cannot_act_during_the_gate(machine):
     background = f"sh -c 'echo $$ > {machine.top}/pid; exec {FOREVER}' >/dev/null 2>&1 &"
     stopped = (
