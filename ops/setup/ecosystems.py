@@ -1,0 +1,168 @@
+"""The commands that test, lint and build a repository, as patterns for Bash rules."""
+
+import contextlib
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from devplane.schemas.text import decode
+
+# A script is granted by its name: `test`, `lint:fix`, `build-web`, but not `build:deploy`.
+CHECKING = "test tests lint check typecheck types type build compile fmt format vet coverage verify"
+BEYOND_CHECKING = (
+    "deploy publish release push upload install docker image container remote live prod "
+    "production staging migrate db seed watch serve dev ui update upgrade"
+)
+# These take further targets as arguments, so `make test *` would grant `make test deploy`.
+TAKE_TARGETS = ("make", "just", "task", "mise", "mvn", "./mvnw", "gradle", "./gradlew")
+NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+NODE_RUNNERS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
+NODE_TOOLS = {
+    "typescript": "tsc",
+    "eslint": "eslint",
+    "prettier": "prettier",
+    "jest": "jest",
+    "vitest": "vitest",
+    "mocha": "mocha",
+    "@biomejs/biome": "biome check",
+    "@playwright/test": "playwright test",
+}
+PYTHON_TOOLS = {
+    "pytest": ("pytest",),
+    "ruff": ("ruff check", "ruff format"),
+    "mypy": ("mypy",),
+    "pyright": ("pyright",),
+    "black": ("black",),
+    "isort": ("isort",),
+    "flake8": ("flake8",),
+    "pylint": ("pylint",),
+}
+PYTHON_FILES = (
+    "pyproject.toml setup.py setup.cfg tox.ini pytest.ini requirements.txt requirements-dev.txt"
+)
+
+
+class Tools(NamedTuple):
+    grants: Sequence[str]
+    asks: Sequence[str] = ()  # the options that would turn one of those into any program
+
+
+def ecosystems(root: Path) -> list[Tools]:
+    found = []
+    for names, read in READERS.items():
+        if present := [root / name for name in names.split() if (root / name).is_file()]:
+            # A manifest that cannot be read grants nothing, and the guess of the gates names it.
+            with contextlib.suppress(OSError, ValueError, AttributeError, TypeError):
+                found.append(read(root, "\n".join(decode(each.read_bytes()) for each in present)))
+    return found
+
+
+def grant_for_check(check: str) -> str:
+    words = check.split()
+    return check if words[0] in TAKE_TARGETS or "rake" in words else f"{check} *"
+
+
+def _checking(names: Iterable[str]) -> list[str]:
+    words = {name: re.split("[:_-]", name) for name in names if re.fullmatch(r"[\w:-]+", name)}
+    return [
+        name
+        for name, each in words.items()
+        if each[0] in CHECKING.split() and not {*each} & {*BEYOND_CHECKING.split()}
+    ]
+
+
+def _open(*commands: str) -> list[str]:
+    return [f"{command} *" for command in commands]
+
+
+def _node(root: Path, text: str) -> Tools:
+    manifest = json.loads(text)
+    named = str(manifest.get("packageManager", "")).partition("@")[0]
+    locked = next((tool for name, tool in NODE_LOCKS.items() if (root / name).exists()), "npm")
+    tool = named if named in NODE_RUNNERS else locked
+    scripts = _checking(manifest.get("scripts") or {})
+    commands = [f"{tool} run {name}" for name in scripts]
+    commands += [f"{tool} {name}" for name in scripts if name == "test" or tool in ("pnpm", "yarn")]
+    # Only what the project installs, since a runner would download any other.
+    installed = {**(manifest.get("dependencies") or {}), **(manifest.get("devDependencies") or {})}
+    commands += [f"{NODE_RUNNERS[tool]} {NODE_TOOLS[n]}" for n in NODE_TOOLS if n in installed]
+    escapes = ("--script-shell", "--node-options") if tool in ("npm", "pnpm") and scripts else ()
+    return Tools(_open(*commands), [f"{tool} *{option}*" for option in escapes])
+
+
+def _python(root: Path, text: str) -> Tools:
+    named = {*re.findall(r"[a-z0-9]+", text)}
+    if any((root / name).is_dir() for name in ("tests", "test")):
+        named.add("pytest")
+    commands = [each for tool in PYTHON_TOOLS if tool in named for each in PYTHON_TOOLS[tool]]
+    if (root / "uv.lock").exists() or "[tool.poetry" in text:
+        runner = "uv run" if (root / "uv.lock").exists() else "poetry run"
+        commands = [f"{runner} {each}" for each in commands]
+    elif "pytest" in named:
+        commands += ["python -m pytest", "python3 -m pytest"]
+    return Tools(_open(*commands))
+
+
+def _go(root: Path, _: str) -> Tools:
+    commands = ["go test", "go build", "go vet", "go fmt", "go list", "gofmt"]
+    commands += ["golangci-lint run"] * any(root.glob(".golangci.*"))
+    escapes = ("-exec", "-toolexec", "-vettool", "-extld")
+    return Tools(_open(*commands), [f"go *{option}*" for option in escapes])
+
+
+def _rust(_root: Path, _text: str) -> Tools:
+    verbs = ("test", "build", "check", "clippy", "fmt", "tree", "metadata")
+    return Tools(_open(*(f"cargo {verb}" for verb in verbs)), ["cargo *--config*"])
+
+
+def _ruby(root: Path, text: str) -> Tools:
+    commands = []
+    for gem, command in (("rails", "rails test"), ("rspec", "rspec"), ("rubocop", "rubocop")):
+        if gem in text:
+            commands.append(f"bundle exec {command}")
+            commands += [f"bin/{command}"] * (root / "bin" / gem).is_file()
+    return Tools(_open(*commands) + ["bundle exec rake test"] * (root / "Rakefile").is_file())
+
+
+def _maven(root: Path, _: str) -> Tools:
+    tool = "./mvnw" if (root / "mvnw").is_file() else "mvn"
+    return Tools([f"{tool} {goal}" for goal in ("compile", "test", "verify")])
+
+
+def _gradle(root: Path, _: str) -> Tools:
+    tool = "./gradlew" if (root / "gradlew").is_file() else "gradle"
+    return Tools([f"{tool} {task}" for task in ("build", "test", "check")])
+
+
+def _targets(runner: str, text: str) -> Tools:
+    names = " ".join(re.findall(r"^([\w -]+?)\s*:(?!=)", text, re.MULTILINE)).split()
+    return Tools([f"{runner} {name}" for name in _checking(names)])
+
+
+def _mise(root: Path, text: str) -> Tools:
+    names = list(tomllib.loads(text).get("tasks", {}))
+    for folder in (root / "mise-tasks", root / ".mise/tasks"):
+        scripts = (each.relative_to(folder) for each in sorted(folder.rglob("*")) if each.is_file())
+        names += [":".join(each.parts).removesuffix(":_default") for each in scripts]
+    return Tools([f"mise run {name}" for name in _checking(names)])
+
+
+# The files that mark an ecosystem, and what reads their text.
+READERS: dict[str, Callable[[Path, str], Tools]] = {
+    "package.json": _node,
+    PYTHON_FILES: _python,
+    "go.mod go.work": _go,
+    "Cargo.toml": _rust,
+    "Gemfile": _ruby,
+    "pom.xml": _maven,
+    "build.gradle build.gradle.kts": _gradle,
+    "mix.exs": lambda *_: Tools(_open("mix test", "mix compile", "mix format")),
+    "Package.swift": lambda *_: Tools(["swift build", "swift test"]),
+    "Makefile": lambda _, text: _targets("make", text),
+    "justfile Justfile": lambda _, text: _targets("just", text),
+    "mise.toml": _mise,
+    ".mise.toml": _mise,
+}
