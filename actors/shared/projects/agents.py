@@ -29,7 +29,7 @@ class BuiltIn:
 BUILT_IN = {
     "claude": BuiltIn(
         "@agentclientprotocol/claude-agent-acp",
-        "0.101.0",
+        "0.117.1",
         "claude-agent-acp",
         "Run `claude` and sign in with /login, or set ANTHROPIC_API_KEY.",
         "every call asks",
