@@ -1,8 +1,8 @@
 """Secret-shaped values in text. The names of credential files are in `engine.credentials`.
 
 It runs in the hook, so it does without `re`. Each marker is searched for once and looks at a
-bounded stretch, which keeps it linear. What it hides never holds a space or a shell operator, so a
-redacted command cannot conceal another.
+bounded stretch, which keeps it linear. What it hides never holds a shell operator, nor a space
+that parts two words, so a redacted command cannot conceal another.
 """
 
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -28,7 +28,11 @@ PREFIXED = {
     "jwt": ("eyJ", 40),
 }
 PREFIXES = " ".join([each[0] for each in PREFIXED.values()]).split()
-KEYWORDS = "password passwd passphrase pass pwd secret token key key_base credentials auth".split()
+KEYWORDS = (
+    "password passwd phrase pass pwd secret token key key_base credentials auth mnemonic"
+).split()
+PASSWORDS = ("password", "passwd", "phrase", "pass", "pwd")
+KINDS_OF_PHRASE = ("pass", "seed", "secret", "recovery", "mnemonic")
 KINDS_OF_KEY = tuple(
     "api access secret private account signing encryption license master app".split()
 )
@@ -40,8 +44,24 @@ NOT_VALUES = (
     "none null true false undefined string required optional secret token boolean hidden prompt "
     "unicode secretstr"
 ).split()
+# What comes before a secret, by the header or the program that must be on its line.
+MARKERS = {
+    "bearer": ("bearer ",),
+    "authorization": ("authorization: basic ", "authorization: token "),
+    "sshpass": ("sshpass -p ",),
+    "curl": (" -u ", " --user "),
+    "mysql": (" -p",),
+    "7z": (" -p",),
+    "login": (" -p ",),
+    "redis-cli": (" -a ",),
+    "ssh-keygen": (" -N ", " -P "),
+    "zip": (" -P ",),
+    "openssl": ("pass:", " -k "),
+    "keytool": ("pass ",),
+}
 
 Span = tuple[int, int, str]  # start, end, rule
+Place = tuple[int, int, str, bool]  # as in `passphrases`
 
 
 def redact(text: str) -> str:
@@ -55,12 +75,19 @@ def redact(text: str) -> str:
 def find(text: str) -> list[Span]:
     """In order, and with none overlapping."""
     low = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length
-    spans = _prefixed(text) + _assigned(text, low) + _passed(text, low) + _in_urls(text)
-    spans += _private_keys(text)
+    phrases: list[Place] = []  # where a value goes on past the characters of a plain one
+    spans = _prefixed(text) + _assigned(text, low, phrases) + _passed(text, low, phrases)
+    spans += _in_urls(text) + _private_keys(text)
     if "cookie" in low:
         spans += _cookies(text, low)
     if "</" in text or "/>" in text:
-        spans += _in_xml(text, low)
+        spans += _in_xml(text, low, phrases)
+    if phrases:
+        from devplane.hookclient import passphrases
+
+        spans += passphrases.find(text, phrases)
+    if not spans:
+        return spans
     merged: list[Span] = []
     for start, end, rule in sorted(spans, key=lambda span: (span[0], span[2] in GUESSED)):
         if merged and start < merged[-1][1]:
@@ -99,7 +126,10 @@ def _looks_random(value: str) -> bool:
 
 def _prefixed(text: str) -> list[Span]:
     spans: list[Span] = []
-    if not any(map(text.__contains__, PREFIXES)):
+    for prefix in PREFIXES:  # a third cheaper than `any`, and every call comes here
+        if prefix in text:
+            break
+    else:
         return spans
     for rule, (prefixes, least) in PREFIXED.items():
         for prefix in prefixes.split():
@@ -153,6 +183,8 @@ def _names_secret(stem: str, keyword: str) -> bool:
     name, kind = stem + keyword, keyword.lower()
     if kind == "key":
         return _is_kind_of_key(stem) or bool(stem.strip("_-") and name.isupper())
+    if kind == "phrase":
+        return stem.rstrip("_-").lower().endswith(KINDS_OF_PHRASE)
     is_part = stem[-1:].isalnum() and not (stem[-1].islower() and keyword[0].isupper())
     return kind not in ("pass", "pwd", "auth") or not (is_part or name in ("PWD", "PASS", "pass"))
 
@@ -163,7 +195,7 @@ def _is_kind_of_key(stem: str) -> bool:
 
 def _rule_for(stem: str, keyword: str, value: str, is_code: bool) -> str:
     """What the value of such a name is, or "" if it is no secret."""
-    if keyword[:4] in ("pass", "pwd"):
+    if keyword in PASSWORDS:
         return "assignment" if _is_literal(value, 6, is_code, may_be_words=not is_code) else ""
     if not _is_literal(value, 8, is_code) or (value.isalpha() and len(value) < 16):
         return ""
@@ -178,12 +210,12 @@ def _rule_for(stem: str, keyword: str, value: str, is_code: bool) -> str:
     return AWS_SECRET if is_aws else "assignment"
 
 
-def _assigned(text: str, low: str) -> list[Span]:
+def _assigned(text: str, low: str, phrases: list[Place]) -> list[Span]:
     """`NAME=value`, `"name": "value"` and `--name value`, where the name ends in a keyword."""
     spans = []
-    for keyword in KEYWORDS:
+    for keyword in [each for each in KEYWORDS if each in low]:
         end = 0
-        for at in _places(low, keyword) if keyword in low else ():
+        for at in _places(low, keyword):
             after = at + len(keyword)
             if at < end or text[after : after + 1] not in "\"'\\=: ]":
                 continue
@@ -200,12 +232,16 @@ def _assigned(text: str, low: str) -> list[Span]:
                 or (gap.strip() == "," and "define(" in low[max(begin - 10, 0) : begin])
             ):
                 continue
-            start = _end(text, start + len(gap), "\"'\\")
+            outer = start + len(gap)
+            start = _end(text, outer, "\"'\\")
             end, is_quoted = _value_end(text, start), text[start - 1] in "\"'"
             follows = text[end : end + 1]
-            if (follows and follows in "([{") or (is_quoted and follows == " "):
-                continue  # a call, or the first word of a sentence
             is_shell = (gap == "=" and name.isupper()) or name[:2] == "--"
+            is_within = gap == "=" and text[begin - 1 : begin] in ("'", '"')
+            if _goes_on(text, start, end, is_within) and _may_be_phrase(stem, keyword, is_shell):
+                phrases.append((begin if gap == "=" else outer, outer, "assignment", is_shell))
+            if (follows and follows in "([{") or (is_quoted and follows == " "):
+                continue  # a call, or the first word of several
             # Alone on its line and with no comma, as in YAML or a .properties file.
             value = text[start:end]
             if gap[:2] == "= " and _could_run(value):
@@ -215,6 +251,26 @@ def _assigned(text: str, low: str) -> list[Span]:
             if rule := _rule_for(stem, keyword, value, not (is_quoted or is_shell or is_setting)):
                 spans += _pieces(text, start, end, rule, begin)
     return spans
+
+
+def _goes_on(text: str, start: int, end: int, is_within_quotes: bool) -> bool:
+    """Whether quotes or a backslash may carry the value past `end`."""
+    quote, rest = text[start - 1], text[end : end + 3]
+    if quote in "\"'":
+        return rest.removeprefix("\\")[:1] != quote or rest in ("'\\'", "'\"'")
+    is_closed = rest[:1] in "\"'"
+    return (
+        rest[:2] == "\\ " or text[start : start + 2] == "$'" or (is_within_quotes and not is_closed)
+    )
+
+
+def _may_be_phrase(stem: str, keyword: str, is_shell: bool) -> bool:
+    """Programs have many a `token` and `key` that holds words, and is no secret."""
+    if keyword == "key":
+        return _is_kind_of_key(stem)
+    if keyword in ("token", "auth"):
+        return is_shell or stem.rstrip("_-").lower().endswith((*KINDS_OF_KEY, "auth", "refresh"))
+    return True
 
 
 def _starts_line(text: str, at: int) -> bool:
@@ -284,7 +340,7 @@ def _cookies(text: str, low: str) -> list[Span]:
     return spans
 
 
-def _in_xml(text: str, low: str) -> list[Span]:
+def _in_xml(text: str, low: str, phrases: list[Place]) -> list[Span]:
     """`<password>value</password>`, and `<add key="password" value="value"/>`."""
     spans = []
     for keyword in KEYWORDS:
@@ -305,33 +361,30 @@ def _in_xml(text: str, low: str) -> list[Span]:
             if closed and is_named and not value.strip(VALUE + "&;()"):
                 if rule := _rule_for(stem, keyword, value, is_code=False):
                     spans += _pieces(text, start, start + len(value), rule, at)
+            elif closed and is_named and _may_be_phrase(stem, keyword, is_shell=False):
+                outer = start - (closing == '"')
+                phrases.append((outer, outer, "assignment", False))
     return spans
 
 
-def _passed(text: str, low: str) -> list[Span]:
+def _passed(text: str, low: str, phrases: list[Place]) -> list[Span]:
     """In a header, or after an option that takes a password."""
     spans = []
-    markers = {  # each with the program that must stand before it on its line
-        "bearer ": "",
-        "authorization: basic ": "",
-        "authorization: token ": "",
-        "sshpass -p ": "",
-        " -u ": "curl",
-        " --user ": "curl",
-        " -p": "mysql",
-        " -p ": "login",
-        " -a ": "redis-cli",
-    }
-    for marker, program in markers.items():
-        end = 0
-        for at in _places(low, marker) if marker in low else ():
-            if at < end or program not in low[max(at - 300, 0) : at].rpartition("\n")[2]:
+    for marker, program in [(m, name) for name in MARKERS if name in low for m in MARKERS[name]]:
+        end, is_header = 0, program in ("bearer", "authorization")
+        for at in _places(low if is_header else text, marker):
+            line = low[max(at - 300, 0) : at + len(marker)].rpartition("\n")[2]
+            if at < end or program not in line:
                 continue
-            start = _end(text, at + len(marker), "\"'")
+            name, outer = at if marker == "pass:" else at + len(marker), at + len(marker)
+            start = _end(text, outer, "\"'\\")
             end = _value_end(text, start)
             if program == "curl":
-                start = text.find(":", start, end) + 1 or end
-            is_header = marker.startswith(("bearer", "authorization"))
+                name, outer = start, text.find(":", start, end) + 1 or end
+                start = _end(text, outer, "\"'\\")
+                end = max(end, _value_end(text, start))
+            if not is_header and _goes_on(text, start, end, text[name - 1] in "\"'"):
+                phrases.append((name, outer, "argument", True))
             if (
                 _is_literal(
                     text[start:end].rstrip(".:"),

@@ -108,7 +108,7 @@ def test_no_shape_hides_an_operator_or_the_program_after_one(text):
         pairs = itertools.pairwise(words)
         return sum(before in ("|", ";", "&") and word == "reboot" for before, word in pairs)
 
-    assert not any({*text[start:end]} & {*" \n;|&<>`()'\""} for start, end, _ in find(text))
+    assert not any({*text[start:end]} & {*"\n;|&<>`()"} for start, end, _ in find(text))
     for command in (f"echo 'password='a1B2c3|reboot'' {text}", f"echo {text}"):
         try:
             before = programs(command)

@@ -53,7 +53,7 @@ PIECES += [
 def test_redaction_can_never_hide_a_command(text):
     spans = find(text)
     assert all(0 <= start < end <= len(text) for start, end, _ in spans)
-    assert not any({*text[start:end]} & {*" \n;|&<>`()'\""} for start, end, _ in spans)
+    assert not any({*text[start:end]} & {*"\n;|&<>`()"} for start, end, _ in spans)
 
 
 def test_credential_files_by_name():
