@@ -116,9 +116,10 @@ def planning_notice(root: str) -> str:
 
 
 def confirm(question: str, yes: bool) -> None:
+    """Call it whether or not there is a terminal: a script's silence is no consent."""
     if yes:
         return
-    if not sys.stdin.isatty():
+    if not (sys.stdin and sys.stdin.isatty()):
         raise UserError("nothing was changed, since there is no terminal to confirm in. Add --yes.")
     if not click.confirm(question, err=True):
         raise UserError("nothing was changed. Run it again and answer y to go ahead.")

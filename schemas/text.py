@@ -38,7 +38,7 @@ def is_text(value: str) -> bool:
 
 
 def seconds_in(text: str) -> float | None:
-    """Of "90s" or "1h 30m". A bare number is seconds."""
+    """Of "90s" or "1h 30m". A bare number is seconds, as in a configuration file."""
     text = text.strip().lower()
     text += "s" * text.replace(".", "").isdecimal()
     if not text or len(text) > MAX_DURATION_CHARACTERS or re.sub(AMOUNT, "", text):

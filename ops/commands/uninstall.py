@@ -1,7 +1,5 @@
 """`devplane uninstall`."""
 
-import sys
-
 import click
 
 from devplane.ops import home, output
@@ -20,7 +18,7 @@ def uninstall(dry_run: bool, yes: bool, as_json: bool) -> None:
     Your own files, edited files and unmerged work stay. So does the program itself.
     """
     layout = home.layout()
-    if not dry_run and not yes and sys.stdin.isatty():
+    if not dry_run and not yes:
         preview = take_stock(layout)
         _show("Would remove", list(preview.steps), preview.spared, err=True)
         output.confirm("This includes the decision log. Go on?", yes)

@@ -11,7 +11,11 @@ LONGEST = 100 * 365 * 86_400  # far enough, and still a time that a clock can sh
 
 
 def span(text: str) -> float | None:
+    """A typed number needs its unit, unless it is 0: nobody who types 7 means seconds."""
     seconds = seconds_in(text)
+    if seconds and not any(map(str.isalpha, text)):
+        number = text.strip()
+        raise click.UsageError(f"{number} has no unit. Write {number}m, {number}h or {number}d.")
     return None if seconds is None else min(seconds, LONGEST)
 
 
@@ -23,12 +27,12 @@ def moment(_: click.Context, __: click.Parameter, text: str | None) -> float | N
         return None
     if re.fullmatch(r"\d{10}(\.\d+)?", text):  # as `at` has it in JSON
         return float(text)
-    if (seconds := span(text)) is not None:
-        return time.time() - seconds
     days = {"today": date.today(), "yesterday": date.today() - timedelta(1)}
     try:
         return datetime.fromisoformat(str(days.get(text.lower(), text.strip()))).timestamp()
     except (ValueError, OverflowError):
+        if (seconds := span(text)) is not None:
+            return time.time() - seconds
         raise click.BadParameter("use 90m, 2d, today, 2026-03-01 or '2026-03-01 14:30'") from None
 
 

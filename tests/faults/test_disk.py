@@ -153,7 +153,7 @@ def test_a_worktree_that_lost_its_record_is_named_and_spared(machine):
     for path in machine.state.glob("devplane.db*"):
         path.unlink()
     [note] = machine.json("doctor", code=1)["notes"]
-    assert worktree in [each["what"] for each in machine.json("uninstall")["spared"]]
+    assert worktree in [each["what"] for each in machine.json("uninstall", "--yes")["spared"]]
     machine.run("sh", "-c", note.split("`")[1])
     assert not os.path.exists(worktree)
 

@@ -129,7 +129,7 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
         and Path(untouched["worktree"]).exists()
         and "hooks" in machine.settings.read_text()
     )
-    done = machine.json("uninstall")
+    done = machine.json("uninstall", "--yes")
 
     assert done["spared"] == dry["spared"] and "not merged" in str(done["spared"])
     left = {path for path in files(machine.home) if not path.is_relative_to(unmerged["worktree"])}
@@ -170,7 +170,7 @@ def test_no_write_or_delete_follows_a_symlink_out_of_the_state_folder(connected,
     for arguments in (
         ["trust", "--yes"],
         ["work", "start", "x", "--agent=script", "--wait"],
-        ["uninstall"],
+        ["uninstall", "--yes"],
     ):
         connected.cli(*arguments, code=None)
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("file", "")]
@@ -237,6 +237,6 @@ def test_uninstall_spares_a_strangers_file_inside_a_store(connected):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("mine")
     assert set(connected.json("privacy", "audit")["unknown"]) == set(map(str, mine))
-    done = connected.json("uninstall")
+    done = connected.json("uninstall", "--yes")
     assert {each["what"] for each in done["spared"]} == set(map(str, mine))
     assert set(files(connected.state)) == mine

@@ -104,8 +104,8 @@ def test_with_no_manager_it_says_what_to_run_and_uninstall_takes_the_file(machin
 
     stores = {each["name"]: each["paths"] for each in machine.json("privacy", "audit")["stores"]}
     assert stores["service"] == [str(path)]
-    assert machine.json("uninstall", env={"DEVPLANE_HOME": ""})["removed"] == []
-    assert machine.json("uninstall")["removed"] == [str(path)] and not path.exists()
+    assert machine.json("uninstall", "--yes", env={"DEVPLANE_HOME": ""})["removed"] == []
+    assert machine.json("uninstall", "--yes")["removed"] == [str(path)] and not path.exists()
 
 
 @pytest.mark.parametrize("why", ["it has been edited", "Devplane did not write it"])
@@ -117,7 +117,7 @@ def test_a_file_that_is_not_ours_is_left_alone(machine, why):
     path.write_text(text := planned["text"] * ("edited" in why) + "[Service]\nNice=5\n")
     assert why in install(machine, code=1)["error"]
     assert why in machine.json("service", "uninstall", code=1)["error"]
-    assert machine.json("uninstall")["spared"] == [{"what": str(path), "why": why}]
+    assert machine.json("uninstall", "--yes")["spared"] == [{"what": str(path), "why": why}]
     assert path.read_text() == text
 
 

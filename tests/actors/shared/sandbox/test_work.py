@@ -204,7 +204,7 @@ def test_uninstall_spares_a_merged_worktree_that_holds_an_ignored_file(machine):
     machine.cli("work", "apply", work["id"])
     Path(work["worktree"], ".notes").mkdir()
     (mine := Path(work["worktree"], ".notes/dev.db")).touch()
-    assert "dev.db" in machine.cli("uninstall").stdout and mine.exists()
+    assert "dev.db" in machine.cli("uninstall", "--yes").stdout and mine.exists()
 
 
 def test_with_keep_off_the_agents_own_record_goes_when_it_ends(machine):

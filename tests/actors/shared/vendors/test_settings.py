@@ -139,9 +139,9 @@ def test_uninstall_remembers_what_it_could_not_yet_restore(machine):
     machine.cli("connect", "claude", "--yes")
     connected = path.read_text()
     path.write_text(connected + ",")
-    assert "not valid JSON" in machine.json("uninstall")["spared"][0]["why"]
+    assert "not valid JSON" in machine.json("uninstall", "--yes")["spared"][0]["why"]
     path.write_text(connected)
-    machine.cli("uninstall")
+    machine.cli("uninstall", "--yes")
     assert path.read_text() == text and not machine.state.exists()
 
 
@@ -151,9 +151,11 @@ def test_uninstalling_one_state_folder_spares_anothers_hooks(machine, vendor):
     machine.cli("connect", vendor, "--yes", "--no-telemetry", env=one)
     machine.cli("connect", vendor, "--yes", env=other)
     before = files(machine)
-    [spared] = machine.json("uninstall", env=one)["spared"]
+    [spared] = machine.json("uninstall", "--yes", env=one)["spared"]
     assert "it's other" in spared["why"] and files(machine) == before
-    assert machine.json("uninstall", env=other)["spared"] == [] and files(machine) != before
+    assert (
+        machine.json("uninstall", "--yes", env=other)["spared"] == [] and files(machine) != before
+    )
 
 
 def test_disconnect_works_without_the_state_folder(connected):
