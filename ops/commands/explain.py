@@ -5,7 +5,8 @@ import os
 
 import click
 
-from devplane.actors.shared.rules.explain import explained, state_of_rules
+from devplane.actors.shared.driven.verdict import OUTCOMES, driven_verdict
+from devplane.actors.shared.rules.explain import explained, state_of_rules, terms_here
 from devplane.hookclient.engine.model import (
     Call,
     Verdict,
@@ -26,14 +27,21 @@ TOOLS = {name.lower(): name for name in ("Bash", "WebFetch", "Skill", "Agent", *
 @click.option("--tool", metavar="NAME", help="A tool other than Bash, such as Read.")
 @click.option("--input", "tool_input", metavar="JSON", help="That tool's parameters.")
 @click.option("--replay", is_flag=True, help="Rerun the recorded calls, and propose grants.")
+@click.option("--accept-edits", is_flag=True, help="Answer for work that was started with it.")
 @output.json_option
 def explain(
-    command: str | None, tool: str | None, tool_input: str | None, replay: bool, as_json: bool
+    command: str | None,
+    tool: str | None,
+    tool_input: str | None,
+    replay: bool,
+    accept_edits: bool,
+    as_json: bool,
 ) -> None:
     """Show how the rules in force here answer a call. Runs and records nothing.
 
     \b
       devplane explain 'git push origin main'
+      devplane explain --accept-edits 'mkdir docs'
       devplane explain --tool Read .env
       devplane explain --tool Read --input '{"file_path": ".env"}'
       devplane explain --replay
@@ -43,9 +51,10 @@ def explain(
             raise click.UsageError("--replay takes no call of its own. Give one or the other.")
         from devplane.ops.commands.replay import show_replay
 
-        return show_replay(as_json)
+        return show_replay(accept_edits, as_json)
     call = _call(command, tool, tool_input)
     situation = Situation(os.getcwd(), state_folder())
+    driven = driven_verdict(call, situation.context, terms_here(situation, accept_edits))
     rules, verdict = state_of_rules(situation), explained(call, situation)
     if as_json:
         parts = [
@@ -56,6 +65,8 @@ def explain(
             "verdict": verdict.verdict,
             "rule": verdict.rule or None,
             "reason": verdict.reason,
+            "driven": OUTCOMES[driven.verdict],
+            "driven_reason": driven.reason,
         }
         return output.emit(
             answer
@@ -66,7 +77,7 @@ def explain(
                 "problems": situation.problems,
             }
         )
-    _show(verdict)
+    _show(verdict, driven)
     for problem in situation.problems:
         output.warn(problem)
 
@@ -91,13 +102,16 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     return Call(tool, parameters)
 
 
-def _show(verdict: Verdict) -> None:
+def _show(verdict: Verdict, driven: Verdict) -> None:
     tones = output.VERDICT_TONES
     output.say(
         (verdict.verdict, tones[verdict.verdict]),
         (verdict.rule or "(the agent's own settings decide)", "bold"),
     )
     output.say(verdict.reason[0].upper() + verdict.reason[1:] + ".")
+    outcome = {"run": "run", "wait": "wait for you", "deny": "be denied"}[OUTCOMES[driven.verdict]]
+    why = "" if verdict.reason.startswith(driven.reason) else f": {driven.reason}"
+    output.say(f"In driven work it would {outcome}{why}.")
     if len(verdict.parts) > 1:
         output.say()
         rows: list[list[output.Cell]] = [

@@ -10,12 +10,12 @@ from devplane.ops import home, output
 from devplane.ops.control.current import file_pending
 
 
-def show_replay(as_json: bool) -> None:
+def show_replay(accept_edits: bool, as_json: bool) -> None:
     layout = home.layout()
     file_pending(layout)
     situation = Situation(os.getcwd(), str(layout.root))
     with reading(layout.database) as reader:
-        calls, prompts, verdicts, changed, proposals = replay(reader, situation)
+        calls, prompts, verdicts, changed, proposals = replay(reader, situation, accept_edits)
     if as_json:
         totals = {"calls": calls, "prompts": prompts, "verdicts": verdicts, "changed": changed}
         return output.emit(

@@ -18,6 +18,10 @@ BEYOND_CHECKING = (
 )
 # These take further targets as arguments, so `make test *` would grant `make test deploy`.
 TAKE_TARGETS = ("make", "just", "task", "mise", "mvn", "./mvnw", "gradle", "./gradlew")
+PART_DEPTH, MAX_FOLDERS = 3, 500
+NOT_PARTS = (
+    "node_modules vendor target dist build venv examples fixtures testdata templates".split()
+)
 NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 NODE_RUNNERS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
 NODE_TOOLS = {
@@ -40,6 +44,7 @@ PYTHON_TOOLS = {
     "flake8": ("flake8",),
     "pylint": ("pylint",),
 }
+PYTHON_ESCAPES = {"pytest": "--pastebin", "mypy": "--install-types", "pylint": "--init-hook"}
 PYTHON_FILES = (
     "pyproject.toml setup.py setup.cfg tox.ini pytest.ini requirements.txt requirements-dev.txt"
 )
@@ -52,11 +57,25 @@ class Tools(NamedTuple):
 
 def ecosystems(root: Path) -> list[Tools]:
     found = []
-    for names, read in READERS.items():
-        if present := [root / name for name in names.split() if (root / name).is_file()]:
-            # A manifest that cannot be read grants nothing, and the guess of the gates names it.
-            with contextlib.suppress(OSError, ValueError, AttributeError, TypeError):
-                found.append(read(root, "\n".join(decode(each.read_bytes()) for each in present)))
+    for folder in _folders(root):
+        for names, read in READERS.items():
+            present = [folder / name for name in names.split() if (folder / name).is_file()]
+            if present and (folder == root or read in FOR_PARTS):
+                # A manifest that cannot be read grants nothing.
+                with contextlib.suppress(OSError, ValueError, AttributeError, TypeError):
+                    text = "\n".join(decode(each.read_bytes()) for each in present)
+                    found.append(read(root if read is _node else folder, text))
+    return found
+
+
+def _folders(root: Path) -> list[Path]:
+    """The top, and where a repository of several parts may keep their manifests."""
+    found = level = [root]
+    for _ in range(PART_DEPTH):
+        below = (each for folder in level for each in sorted(folder.glob("[!.]*/")))
+        level = [each for each in below if each.name not in NOT_PARTS and not each.is_symlink()]
+        found = found + level[:MAX_FOLDERS]
+        del level[MAX_FOLDERS:]
     return found
 
 
@@ -80,7 +99,9 @@ def _open(*commands: str) -> list[str]:
 
 def _node(root: Path, text: str) -> Tools:
     manifest = json.loads(text)
-    named = str(manifest.get("packageManager", "")).partition("@")[0]
+    top = root / "package.json"  # it chooses the package manager for every part
+    named = json.loads(decode(top.read_bytes())).get("packageManager") if top.is_file() else ""
+    named = str(named).partition("@")[0]
     locked = next((tool for name, tool in NODE_LOCKS.items() if (root / name).exists()), "npm")
     tool = named if named in NODE_RUNNERS else locked
     scripts = _checking(manifest.get("scripts") or {})
@@ -88,7 +109,9 @@ def _node(root: Path, text: str) -> Tools:
     commands += [f"{tool} {name}" for name in scripts if name == "test" or tool in ("pnpm", "yarn")]
     # Only what the project installs, since a runner would download any other.
     installed = {**(manifest.get("dependencies") or {}), **(manifest.get("devDependencies") or {})}
-    commands += [f"{NODE_RUNNERS[tool]} {NODE_TOOLS[n]}" for n in NODE_TOOLS if n in installed]
+    programs = [program for package, program in NODE_TOOLS.items() if package in installed]
+    runners = dict.fromkeys(["npx", NODE_RUNNERS[tool]])
+    commands += [f"{runner} {program}" for runner in runners for program in programs]
     escapes = ("--script-shell", "--node-options") if tool in ("npm", "pnpm") and scripts else ()
     return Tools(_open(*commands), [f"{tool} *{option}*" for option in escapes])
 
@@ -98,18 +121,20 @@ def _python(root: Path, text: str) -> Tools:
     if any((root / name).is_dir() for name in ("tests", "test")):
         named.add("pytest")
     commands = [each for tool in PYTHON_TOOLS if tool in named for each in PYTHON_TOOLS[tool]]
+    commands += ["python3 -m py_compile"]
     if (root / "uv.lock").exists() or "[tool.poetry" in text:
         runner = "uv run" if (root / "uv.lock").exists() else "poetry run"
-        commands = [f"{runner} {each}" for each in commands]
+        commands += [f"{runner} {each}" for each in commands]
     elif "pytest" in named:
         commands += ["python -m pytest", "python3 -m pytest"]
-    return Tools(_open(*commands))
+    escapes = [f"*{tool} *{option}*" for tool, option in PYTHON_ESCAPES.items() if tool in named]
+    return Tools(_open(*commands), escapes)
 
 
-def _go(root: Path, _: str) -> Tools:
+def _go(_root: Path, _text: str) -> Tools:
     commands = ["go test", "go build", "go vet", "go fmt", "go list", "gofmt"]
-    commands += ["golangci-lint run"] * any(root.glob(".golangci.*"))
-    escapes = ("-exec", "-toolexec", "-vettool", "-extld")
+    commands += ["golangci-lint run", "staticcheck"]
+    escapes = (" -exec", "--exec", "-toolexec", "-vettool", "-extld")
     return Tools(_open(*commands), [f"go *{option}*" for option in escapes])
 
 
@@ -166,3 +191,4 @@ READERS: dict[str, Callable[[Path, str], Tools]] = {
     "mise.toml": _mise,
     ".mise.toml": _mise,
 }
+FOR_PARTS = (_node, _python, _go, _rust)

@@ -16,7 +16,7 @@ ASK = (
     "git switch --force *",
     "git switch --discard-changes *",
 )
-LOCAL_GIT = ("git add *", "git commit *", "git switch -c *", "git checkout -b *")
+EVERYDAY = ("mkdir *", "git add *", "git commit *", "git switch -c *", "git checkout -b *")
 
 
 class StarterRules(NamedTuple):
@@ -29,7 +29,7 @@ def starter_rules(root: Path, checks: list[str]) -> StarterRules:
     found = ecosystems(root)
     asks = [*ASK, *(each for tools in found for each in tools.asks)]
     grants = [*map(grant_for_check, checks), *(each for tools in found for each in tools.grants)]
-    return StarterRules(list(NEVER), _bash(asks), _bash(_uncovered([*grants, *LOCAL_GIT])))
+    return StarterRules(list(NEVER), _bash(asks), _bash(_uncovered([*grants, *EVERYDAY])))
 
 
 def _uncovered(patterns: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A verdict with what the engine leaves unsaid: each part's answer, and why no rule spoke."""
 
+from devplane.actors.shared.driven.verdict import Terms
 from devplane.hookclient.engine.decide import decide
 from devplane.hookclient.engine.model import (
     ALLOW,
@@ -26,6 +27,13 @@ def explained(call: Call, situation: Situation) -> Verdict:
     if verdict.verdict == NONE and not verdict.harmless:
         verdict.reason += _why_no_rule(call, situation)
     return verdict
+
+
+def terms_here(situation: Situation, accept_edits: bool) -> Terms:
+    """As if this checkout were the worktree of a piece of work."""
+    context = situation.context
+    owner = situation.project.owner if situation.project else context.root
+    return Terms(context.root, owner, context.state, accept_edits)
 
 
 def _each_part(call: Call, context: Context) -> list[Part]:

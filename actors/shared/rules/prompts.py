@@ -2,8 +2,15 @@
 
 import logging
 
-from devplane.actors.shared.rules.suggest import confirmed, grants_for, in_project, named_grants
-from devplane.hookclient.engine.decide import QUESTIONS, decide
+from devplane.actors.shared.driven.verdict import Terms
+from devplane.actors.shared.rules.suggest import (
+    answer,
+    confirmed,
+    grants_for,
+    in_project,
+    named_grants,
+)
+from devplane.hookclient.engine.decide import QUESTIONS
 from devplane.hookclient.engine.model import ALLOW, ASK, NONE, Call, Context, Verdict
 from devplane.hookclient.engine.paths import join, normalise
 from devplane.hookclient.engine.subjects import FILE_TOOLS
@@ -16,6 +23,7 @@ from devplane.schemas.records import Advice
 from devplane.schemas.sessions import Action, Session
 
 MAX_CALLS, MAX_PARTS, MAX_RULE = 20, 20, 400
+COULD_APPLY = ", and this rule could apply"
 PARAMETERS = {"WebFetch": "url", "Skill": "skill", "Agent": "subagent_type"}
 
 log = logging.getLogger(__name__)
@@ -43,12 +51,12 @@ def advise_on(wait: Action, session: Session, home: Layout) -> Advice:
     return advice
 
 
-def advise(calls: list[Call], situation: Situation) -> Advice:
+def advise(calls: list[Call], situation: Situation, terms: Terms | None = None) -> Advice:
     """Each rule offered has been put to the engine, and does grant the call."""
     context, unruled, exact, wider = situation.context, list[str](), list[str](), list[str]()
     context.allow += situation.withheld
     for call in calls[:MAX_CALLS]:
-        verdict = decide(call, context)
+        verdict = answer(call, context, terms)
         if verdict.verdict == ALLOW:
             continue
         if verdict.verdict != NONE or call.tool in QUESTIONS:
@@ -56,8 +64,8 @@ def advise(calls: list[Call], situation: Situation) -> Advice:
         parts = [part.text for part in verdict.parts if part.verdict == NONE][:MAX_PARTS]
         if "<<" not in call.text("command"):  # a here-document is a file's contents
             unruled += [part[:MAX_RULE] for part in parts] or [subject_of(call) or call.tool]
-        similar = sorted(grants_for(call, verdict, context))
-        narrowest = sorted(confirmed(_exact(call, parts, context), call, context)) or similar
+        similar = sorted(grants_for(call, verdict, context, terms))
+        narrowest = sorted(confirmed(_exact(call, parts, context), call, context, terms)) or similar
         if not narrowest:
             return Advice(
                 list(map(redact, unruled)),
@@ -79,6 +87,13 @@ def advise(calls: list[Call], situation: Situation) -> Advice:
 
 
 def _why_none(verdict: Verdict) -> str:
+    if verdict.reason.endswith(COULD_APPLY):  # any prohibition may be named, and none is at fault
+        return (
+            f"No grant can end this prompt: {verdict.reason.removesuffix(COULD_APPLY)}. "
+            "Tell the agent to write the command out, without the variable or the indirection."
+        )
+    if verdict.verdict == ASK and verdict.reason.startswith(f"{verdict.rule} cannot work"):
+        return f"Correct the rule to end this prompt: {verdict.reason}."
     if verdict.verdict == ASK and not verdict.rule.startswith("builtin:"):
         return f"No grant overrides {verdict.rule}. Narrow or remove that rule to end the prompt."
     return f"No rule can end this prompt: {verdict.reason}."

@@ -1,62 +1,54 @@
 """Narrow grants that would have spared a prompt."""
 
-import re
 from collections import Counter
 
-from devplane.actors.shared.rules.lint import RUNS_ANYTHING, plainly, too_wide
+from devplane.actors.shared.driven.verdict import Terms, driven_verdict
+from devplane.actors.shared.rules.lint import too_wide
+from devplane.actors.shared.rules.proposing import rule_for
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.decide import decide
 from devplane.hookclient.engine.model import ALLOW, NONE, Call, Context, Rules, Verdict
 from devplane.hookclient.engine.paths import inside, join, normalise, parent
-from devplane.hookclient.engine.shell.lexer import Budget
-from devplane.hookclient.engine.shell.parser import parse
-from devplane.hookclient.engine.shell.prefixes import is_harmless_assignment, layers
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.hookclient.engine.web import host_of
-
-MAX_WORDS = 12
-SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
-TAKE_SUBCOMMANDS = (
-    "gh kubectl terraform aws gcloud az helm brew apt systemctl dotnet mvn gradle just poetry "
-    "bundle"
-).split()
-NAME_A_TARGET = (
-    "npm run",
-    "pnpm run",
-    "yarn run",
-    "bun run",
-    "docker compose",
-    "gh pr",
-    "gh issue",
-    "gh run",
-)
-# Having been allowed often is no reason to allow these unseen.
-DESTRUCTIVE = re.compile(
-    r"(rm|rmdir|dd|shred|sudo|doas|su|ssh|scp|curl|wget|kill|pkill|killall|chmod|chown|mkfs\S*)\b"
-    r"|.*\b(push|publish|deploy|destroy|delete|apply|reset|clean|prune|release|merge)\b"
-)
+from devplane.hookclient.secrets import redact
 
 
-def grants_for(call: Call, verdict: Verdict, context: Context) -> frozenset[str]:
+def answer(call: Call, context: Context, terms: Terms | None) -> Verdict:
+    """The hook's, or with `terms` that of driven work."""
+    return driven_verdict(call, context, terms) if terms else decide(call, context)
+
+
+def grants_for(
+    call: Call, verdict: Verdict, context: Context, terms: Terms | None
+) -> frozenset[str]:
     """Rules that together would grant the call, as the engine confirms. Empty if none is safe."""
-    return confirmed(_candidates(call, verdict, context), call, context)
+    rules = _candidates(call, verdict, context)
+    return frozenset() if any(map(holds_secret, rules)) else confirmed(rules, call, context, terms)
 
 
-def confirmed(rules: list[str], call: Call, context: Context) -> frozenset[str]:
+def holds_secret(rule: str) -> bool:
+    """Or only what the log kept of one, or of a long call."""
+    return "[redacted" in redact(rule) or "…" in rule
+
+
+def confirmed(
+    rules: list[str], call: Call, context: Context, terms: Terms | None
+) -> frozenset[str]:
     compiled, unworkable = compile_policy({ALLOW: rules})
-    if not rules or unworkable or any(map(too_wide, rules)):
+    if not rules or not all(rules) or unworkable or any(map(too_wide, rules)):
         return frozenset()
     context.allow.append(Rules(compiled[ALLOW], context.root))
     try:
-        return frozenset(rules if decide(call, context).verdict == ALLOW else ())
+        return frozenset(rules if answer(call, context, terms).verdict == ALLOW else ())
     finally:
         context.allow.pop()
 
 
 def _candidates(call: Call, verdict: Verdict, context: Context) -> list[str]:
     if call.tool in ("Bash", "Monitor"):
-        return [_for_command(part.text) for part in verdict.parts if part.verdict == NONE]
+        return [rule_for(part.text) for part in verdict.parts if part.verdict == NONE]
     if call.tool in FILE_TOOLS:
         parameter, access = FILE_TOOLS[call.tool]
         return [
@@ -82,34 +74,6 @@ def _by_name(call: Call) -> list[str]:
     if call.tool == "Skill":
         return [f"Skill({call.text('skill')})"]
     return [call.tool] if call.tool.startswith("mcp__") or call.tool == "WebSearch" else []
-
-
-def _for_command(text: str) -> str:
-    commands = parse(text, Budget()).commands
-    if not commands or not commands[-1].words:
-        return ""
-    command = commands[-1]
-    words = layers([word.raw for word in command.words])[-1]
-    if DESTRUCTIVE.match(" ".join(words)) or DESTRUCTIVE.match(plainly(" ".join(words))):
-        return ""
-    count = 1
-    while count < min(len(words), MAX_WORDS) and _needs_more(" ".join(words[:count])):
-        count += 1
-    if count == 1 < len(words) and SUBCOMMAND.fullmatch(words[1]):
-        count = 2
-    assigned = [
-        word.raw for name, word in command.assignments if not is_harmless_assignment(name, word)
-    ]
-    prefix = " ".join(assigned + words[:count])
-    if any(char in prefix for char in "*'\"$\n") or (
-        count > 1 and words[count - 1].startswith("-")
-    ):
-        return ""
-    return f"Bash({prefix})" if _needs_more(" ".join(words[:count])) else f"Bash({prefix} *)"
-
-
-def _needs_more(prefix: str) -> bool:
-    return plainly(prefix) in (*RUNS_ANYTHING, *TAKE_SUBCOMMANDS, *NAME_A_TARGET)
 
 
 def in_project(path: str, context: Context) -> bool:

@@ -9,7 +9,8 @@ from devplane.actors.driver.calldesk import CallDesk
 from devplane.actors.driver.meter import Meter
 from devplane.actors.driver.relay import SOCKET_NAME
 from devplane.actors.driver.transcript import Transcript
-from devplane.actors.policy.driven import FINDINGS, judge
+from devplane.actors.policy.driven import judge
+from devplane.actors.shared.driven.verdict import FINDINGS
 from devplane.ops.demo.agent import OPTIONS
 from devplane.schemas.messages import Judge, ToolCall
 

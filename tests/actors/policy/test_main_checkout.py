@@ -2,7 +2,8 @@
 
 import pytest
 
-from devplane.actors.policy.driven import MAIN_CHECKOUT, _verdict
+from devplane.actors.policy.driven import _verdict
+from devplane.actors.shared.driven.verdict import MAIN_CHECKOUT
 from devplane.hookclient.engine.model import Call
 from devplane.schemas.messages import Judge
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from devplane.actors.policy.driven import FINDINGS, judge
+from devplane.actors.policy.driven import judge
+from devplane.actors.shared.driven.verdict import FINDINGS
 from devplane.schemas.messages import Judge, ToolCall
 from devplane.schemas.work.terms import FINDINGS_FILE
 

@@ -7,6 +7,7 @@ import pytest
 
 from devplane.actors.shared.rules import lint
 from devplane.actors.shared.rules.prompts import advise, recorded_call
+from devplane.actors.shared.rules.proposing import rule_for
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.situation import Situation
 
@@ -72,7 +73,7 @@ def test_warnings(lists, warning):
         ("/", "Read", "/usr/share/a", ["Read(//usr/share/**)"]),
         ("{top}/repo", "Bash", "/bin/rm -r a", ["Bash(/bin/rm -r a)"]),
         ("{top}/repo", "Bash", "env rm a", ["Bash(env rm a)"]),
-        ("{top}/repo", "Bash", "python3.12 -c pass", ["Bash(python3.12 -c pass *)"]),
+        ("{top}/repo", "Bash", "python3.12 -c pass", ["Bash(python3.12 -c pass)"]),
         ("{top}/repo", "Bash", ".venv/bin/python a.py b", ["Bash(.venv/bin/python a.py *)"]),
         ("{top}/repo", "Bash", "/bin/sh a.sh b", ["Bash(/bin/sh a.sh *)"]),
         ("{top}/repo", "Agent", "*", []),
@@ -150,6 +151,50 @@ def test_replay_proposes_narrow_grants_that_really_remove_prompts(connected):
         6,
     )
     assert "none → allow" in connected.cli("explain", "--replay").stdout
+
+
+def test_replay_for_driven_work_leaves_out_what_runs_and_every_open_door(connected):
+    connected.project()
+    doors = ["sed -i s/a/b/ /etc/x", "find / -name a", "mytool --token ghp_" + "a1B2" * 9]
+    for command in ["mkdir a", "mytool list | sed s/a/b/", *doors]:
+        connected.hook("PreToolUse", "Bash", {"command": command})
+    report = connected.json("explain", "--replay", "--accept-edits")
+    assert report["prompts"] == 4
+    assert report["proposals"] == [{"rules": ["Bash(mytool list *)"], "prompts_removed": 1}]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("sed p a", "awk NF a", "find src", "tar xf a", "sqlite3 db", "psql db", "watch ls"),
+        *("cp a b", "tee a", "sort a", "rg a", "python3", "bash", "npx a", "npm install a"),
+        *("git rebase main", "git config a.b", "git log", "go run .", "cargo run", "gh api a"),
+        *("nix develop", "uv run python", "uv run sed p", "bin/rails runner a", "A=1 mytool a"),
+    ],
+)
+def test_no_open_door_is_proposed(command):
+    assert rule_for(command) == ""
+
+
+def test_a_runner_of_several_targets_is_proposed_without_a_wildcard():
+    assert rule_for("make lint 2>&1") == "Bash(make lint)"
+
+
+@pytest.mark.parametrize("command", ["$PYTHON -m pytest", 'eval "$(pyenv init -)"', "git $VERB"])
+def test_advice_blames_no_prohibition_that_only_might_apply(machine, command):
+    machine.project(policy={"never_auto": ["Bash(rm -rf *)"], "always_ask": ["Bash(git push *)"]})
+    situation = Situation(str(machine.repo), str(machine.state))
+    note = advise([recorded_call("Bash", command)], situation).note
+    assert "write the command out" in note and "Bash(" not in note
+    assert "Bash(git push *)" in advise([recorded_call("Bash", "git push")], situation).note
+
+
+def test_explain_says_what_driven_work_would_do(machine):
+    machine.project()
+    answer = machine.json("explain", "mkdir a")
+    assert (answer["verdict"], answer["driven"]) == ("none", "wait")
+    assert machine.json("explain", "--accept-edits", "--tool", "Write", "a")["driven"] == "run"
+    assert "would be denied: the stash" in machine.cli("explain", "git stash").stdout
 
 
 def imported(machine, path, permissions):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from devplane.actors.policy.gitcommons import shared_change
+from devplane.actors.shared.driven.gitcommons import shared_change
 from support.samples import token
 from support.selection import needs
 
