@@ -23,7 +23,8 @@ LIBRARIES = ("_json", "_socket")
 OCCASIONAL = (
     "passphrases",
     *("observe", "privacy", "heredocs", "engine.planning", "engine.web"),
-    *("engine.shell.archives", "engine.shell.finding"),
+    *("engine.shell.archives", "engine.shell.finding", "engine.shell.abbreviations"),
+    *("engine.suspicion", "engine.shell.gitreach", "engine.owncommands"),
 )
 ROOT = Path(__file__).parent
 

@@ -11,6 +11,7 @@ from devplane.hookclient.system import keep, read_file
 COMPILER_FILES = (
     "../schemas/config ../schemas/leanclass ../schemas/slips ../schemas/text "
     "../schemas/toml_lines ../schemas/toml_reader engine/compile engine/datapolicy engine/model "
+    "engine/misspelt engine/touch "
     "engine/pathrules engine/paths engine/shell/expand engine/shell/lexer engine/shell/options "
     "engine/shell/shape engine/shell/syntax engine/shell/wrappers engine/wildcard rulebuild "
     "system "

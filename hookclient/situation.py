@@ -6,6 +6,7 @@ from devplane.hookclient.engine.model import (
     ALLOW,
     ASK,
     DENY,
+    DOUBT,
     MACHINE,
     PROJECT,
     VENDOR,
@@ -115,6 +116,7 @@ class Situation:
             self.problems.append(f"{error} (its last good rules are in force)")
         self.context.deny.append(Rules(policy[DENY], root))
         self.context.ask.append(Rules(policy[ASK], root))
+        self.context.doubt.append(Rules(policy[DOUBT], root))
         grants.append(Rules(policy[ALLOW], root))
 
     def _add_vendor(self, claude: str, started_in: str, disk: Resolver) -> None:

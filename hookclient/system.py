@@ -1,11 +1,14 @@
 """The few system calls that the hook needs, made through `posix` because `os` is slow to load."""
 
 import posix
+import sys
 
 from devplane.hookclient.engine.model import DIRECTORY, FILE, LINK, Disk
 from devplane.hookclient.engine.paths import expand_home, join, normalise
 
 TYPE_MASK, DIRECTORY_BITS, LINK_BITS, REGULAR_BITS = 0o170000, 0o040000, 0o120000, 0o100000
+# Where names are matched in any case: all of macOS, and Windows drives under WSL.
+FOLDS_CASE = "/" if sys.platform == "darwin" else "/mnt/"
 
 
 def getenv(name: str) -> str:
@@ -116,3 +119,31 @@ class RealDisk(Disk):
             return (read_file(path, 1 << 16) or b"").decode("utf-8", "surrogateescape")
         except (OSError, ValueError):
             return ""
+
+    def data(self, path: str) -> bytes:
+        try:
+            return read_file(path, 1 << 30) or b""
+        except (OSError, ValueError):
+            return b""
+
+    def stamp(self, path: str) -> tuple[int, int]:
+        try:
+            status = posix.lstat(path)
+        except (OSError, ValueError):
+            return 0, 0
+        return status.st_mtime_ns, status.st_size
+
+    def stored_name(self, directory: str, name: str) -> str:
+        if not f"{directory}/".startswith(FOLDS_CASE):
+            return name
+        try:
+            wanted, names = posix.lstat(f"{directory}/{name}"), posix.listdir(directory or "/")
+            # By identity, so that the file system decides what counts as the same name.
+            for each in (
+                () if name in names else sorted(names, key=lambda n: n.lower() != name.lower())
+            ):
+                if posix.lstat(f"{directory}/{each}")[1:3] == wanted[1:3]:
+                    return each
+        except (OSError, ValueError):
+            pass
+        return name

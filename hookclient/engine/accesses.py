@@ -4,11 +4,14 @@ from devplane.hookclient.engine.commandrules import Finding
 from devplane.hookclient.engine.model import FILE, Context, Rules, clipped
 from devplane.hookclient.engine.pathrules import PathProhibitions
 from devplane.hookclient.engine.paths import MAX_PATH, Resolver, join, normalise
-from devplane.hookclient.engine.reach import Explorer
 from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Glob
 from devplane.hookclient.engine.shell.operands import touches
 from devplane.hookclient.engine.shell.runs import Run, Survey
 from devplane.hookclient.engine.touch import LOOK, MAY_WRITE, MENTION, READ, WRITE, Touch, Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from devplane.hookclient.engine.reach import Explorer
 
 
 class Access:
@@ -61,8 +64,10 @@ def _applies(touch: Touch, run: Run, directory: str, disk: Resolver) -> bool:
 class FileRules:
     """The Read and Edit rules of one verdict, put to a call's accesses."""
 
-    def __init__(self, lists: list[Rules], context: Context, explorer: Explorer) -> None:
-        self.context, self.explorer, self.disk = context, explorer, explorer.disk
+    def __init__(self, lists: list[Rules], context: Context, disk: Resolver) -> None:
+        self.context, self.disk = context, disk
+        self._explorer: Explorer | None = None
+        self.unchecked = ""  # a rule that was not put to every file, since there were too many
         self.reads = PathProhibitions(lists, "Read", context, self.disk)
         self.edits = PathProhibitions(lists, "Edit", context, self.disk)
 
@@ -78,14 +83,23 @@ class FileRules:
                 shown = path.removeprefix(self.context.root + "/")
                 shown = shown.replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
                 return rule, f"{each.access} {clipped(shown)}", each.command
+            if self._explorer and self._explorer.exhausted and governing:
+                self.unchecked = self.unchecked or governing[0].lists[0].rules[-1][0]
         return None
+
+    def explorer(self) -> "Explorer":
+        if not self._explorer:
+            from devplane.hookclient.engine.reach import Explorer
+
+            self._explorer = Explorer(self.disk)
+        return self._explorer
 
     def _reach(self, each: Access, governing: list[PathProhibitions]) -> tuple[str, str] | None:
         # A name that is not shown matches no pattern, but the folder that holds it may.
         known = each.written.rstrip(UNKNOWN)
         paths = [join(each.directory, known) if known.endswith("/") else each.path] if known else []
         if each.pattern and each.access != LOOK:
-            paths += self.explorer.glob(each.directory, each.pattern)
+            paths += self.explorer().glob(each.directory, each.pattern)
         if each.directory != self.context.cwd and known.strip("./"):
             # Claude Code also reads the name as if the `cd` had failed.
             spellings = self.disk.spellings(join(self.context.cwd, known))
@@ -102,18 +116,25 @@ class FileRules:
             if (
                 each.tree
                 and is_directory
-                and (found := self._below(spellings, each.tree, each.directory, governing))
+                and (found := self._below(path, spellings, each.tree, each.directory, governing))
             ):
                 return found
         return None
 
     def _below(
-        self, tops: list[str], tree: Tree, start: str, governing: list[PathProhibitions]
+        self, top: str, tops: list[str], tree: Tree, start: str, governing: list[PathProhibitions]
     ) -> tuple[str, str] | None:
-        for path, linked in self.explorer.walk(tops[0], tree, start):
-            rest = path[len(tops[0]) :]
-            spellings = self.disk.spellings(path) if linked else [top + rest for top in tops]
-            for rules in governing:
-                if rule := rules.match(spellings, False):
-                    return rule, path
+        from devplane.hookclient.engine.sieve import from_patterns
+
+        wanted = from_patterns([each for rules in governing for each in rules.patterns()])
+        # The kernel reads `link/..` as the folder above the link's target.
+        for folder in dict.fromkeys([tops[0], self.disk.real(top) if ".." in top else tops[0]]):
+            for path, linked in self.explorer().walk(folder, tree, start, wanted):
+                rest = path[len(folder.rstrip("/")) :]
+                spellings = [each.rstrip("/") + rest for each in tops]
+                for rules in governing:
+                    if rule := rules.match(
+                        self.disk.spellings(path) if linked else spellings, False
+                    ):
+                        return rule, path
         return None

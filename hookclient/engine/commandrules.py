@@ -11,7 +11,7 @@ from devplane.hookclient.engine.model import (
 from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Glob
 from devplane.hookclient.engine.shell.runs import Run, Survey
 from devplane.hookclient.engine.shell.shape import shape
-from devplane.hookclient.engine.shell.syntax import Command
+from devplane.hookclient.engine.shell.syntax import TEXT, Command, Word
 from devplane.hookclient.engine.wildcard import match_any, match_name, match_stars
 
 Finding = tuple[str, str, Command | None]  # rule, what the call does, the command that does it
@@ -53,7 +53,14 @@ def _spellings(argv: list[str], command: Command) -> set[str]:
     assigned = [word.raw for _, word in command.assignments]
     spellings = {plain, plain[argv[0].rfind("/") + 1 :], " ".join(assigned + raw)}
     spellings |= {" ".join([*assigned, plain]), " ".join(raw[-len(argv) :])}
+    if "$" in command.source or "`" in command.source:  # an expansion may come to nothing
+        solid = [word.raw for word in command.words if not _may_vanish(word)]
+        spellings.add(" ".join(solid if solid[:1] == raw[:1] else raw))
     return spellings | {" ".join(each.split()) for each in spellings}
+
+
+def _may_vanish(word: Word) -> bool:
+    return not any(piece.kind == TEXT or piece.quoted for piece in word.pieces)
 
 
 def _first_match(argv: list[str], command: Command, candidates: list[CommandRule]) -> str:
@@ -72,6 +79,13 @@ def _first_match(argv: list[str], command: Command, candidates: list[CommandRule
             form = form or shape(program, argv[1:])
             if _fits(program, rule_shape, *form):
                 return text
+    given = [each.partition("=")[0] for each in argv if each[:2] == "--" and each != "--"]
+    for rule in candidates if given else ():
+        if any(map(rule[0].__contains__, given)):
+            from devplane.hookclient.engine.shell.abbreviations import spelled_out
+
+            if (full := spelled_out(argv, rule[0])) != argv and _first_match(full, command, [rule]):
+                return rule[0]
     return ""
 
 

@@ -1,9 +1,11 @@
 """Rule text to the tuples that the engine matches. Runs only when a rule file changes."""
 
+from devplane.hookclient.engine import misspelt
 from devplane.hookclient.engine.model import (
     ALLOW,
     ANY_PROGRAM,
     COMPOUND,
+    DOUBT,
     MAX_RULE,
     WHOLE_TOOL,
     Alternatives,
@@ -51,25 +53,66 @@ CONTENT_PARAMETERS = {
 
 
 class UnworkableRuleError(Exception):
-    """A rule that can never match. `better` is the spelling that was probably meant."""
+    """A rule that can never match. `better` is the spelling that was probably meant.
 
-    def __init__(self, why: str, better: str = "") -> None:
+    Unless it `is_plain`, that spelling covers what was meant and maybe more.
+    """
+
+    def __init__(self, why: str, better: str = "", is_plain: bool = True) -> None:
         super().__init__(f"{why}; write {better}" if better else why)
-        self.better = better
+        self.better, self.is_plain = better, is_plain
 
 
 def compile_policy(lists: dict[str, list[str]]) -> tuple[Policy, list[tuple[str, int, str]]]:
-    """The rules that work, and (list, index, why) for each one that was dropped."""
-    policy: Policy = {}
-    dropped = []
+    """The rules in force, and (list, index, why) for each one that cannot work as written."""
+    policy: Policy = {name: ({}, [], {}, {}) for name in (*lists, DOUBT)}
+    unworkable = []
     for verdict, texts in lists.items():
-        policy[verdict] = ({}, [], {}, {})
         for index, text in enumerate(texts):
             try:
                 add_rule(policy[verdict], text, grants=verdict == ALLOW)
             except UnworkableRuleError as error:
-                dropped.append((verdict, index, str(error)))
-    return policy, dropped
+                effect = "" if verdict == ALLOW else _salvage(policy, verdict, text)
+                unworkable.append((verdict, index, f"{error}{effect}"))
+                continue
+            for meant in () if verdict == ALLOW else misspelt.other_readings(text):
+                _add_mended(policy[verdict], meant)
+    return policy, unworkable
+
+
+def _salvage(policy: Policy, verdict: str, text: str) -> str:
+    """Keep what can be kept of a prohibition, and say what that is."""
+    tool, _, inner = text.strip().removesuffix(")").partition("(")
+    name, colon, value = (part.strip() for part in inner.partition(":"))
+    if inner.startswith("!") and tool in ("Read", "Edit", *PATH_TOOL_FOR):
+        return ""  # without its exception, a prohibition only covers more
+    is_parameter = colon and name.isidentifier() and len(text) <= MAX_RULE
+    if is_parameter and tool.startswith("mcp__") and tool.count("__") > 1 and "*" not in tool:
+        policy[verdict][1].append((text, tool, name, value))
+        return ". Until then it is enforced on that parameter"
+    if meant := _add_mended(policy[verdict], text):
+        return f". Until then it is enforced as {meant}"
+    label = text.strip()[:200]
+    if not _add_mended(policy[DOUBT], text, label):
+        for widest in misspelt.widest_readings(text):
+            add_rule(policy[DOUBT], widest, False, label)
+    return ". Until it is corrected, the grants that it could have covered ask"
+
+
+def _add_mended(into: Compiled, text: str, label: str = "") -> str:
+    """The spelling that was added, or "". With a `label`, it need not be plainly what was meant."""
+    for _ in range(4):  # one mistake can hide another
+        try:
+            add_rule(into, text, False, label)
+        except UnworkableRuleError as error:
+            if not error.better or not (label or error.is_plain):
+                break
+            text = error.better
+            continue
+        for meant in misspelt.other_readings(text):
+            _add_mended(into, meant, label)
+        return text
+    return ""
 
 
 def split_rule(text: str) -> tuple[str, str | None]:
@@ -81,22 +124,25 @@ def split_rule(text: str) -> tuple[str, str | None]:
     if not tool.strip():
         raise UnworkableRuleError("it names no tool, as the Bash in Bash(ls *)")
     if bracket and not rest.endswith(")"):
-        better = "" if ")" in rest else f"{text})"
+        better = f"{text})" if rest.count(")") <= rest.count("(") else ""
+        better = text.rstrip(",; ") if text.rstrip(",; ").endswith(")") else better
         raise UnworkableRuleError("it does not end with a closing bracket", better)
     if tool != tool.strip():
         raise UnworkableRuleError("a space stands before the bracket", f"{tool.strip()}({rest}")
-    if not all(char.isalnum() or char in "_-*.:" for char in tool):
+    if tool[0] in ".:" or not all(char.isalnum() or char in "_-*.:" for char in tool):
         raise UnworkableRuleError("a rule is one tool name, with any pattern in brackets after it")
     if bracket and not rest[:-1].strip():
-        raise UnworkableRuleError("its brackets are empty", tool)
+        raise UnworkableRuleError("its brackets are empty", tool, is_plain=False)
     return RENAMED_TOOLS.get(tool, tool), rest[:-1] if bracket else None
 
 
-def add_rule(into: Compiled, text: str, grants: bool) -> None:
+def add_rule(into: Compiled, text: str, grants: bool, label: str = "") -> None:
+    """A verdict names the rule by its `label`, if it has one."""
     names, params, paths, commands = into
     tool, inner = split_rule(text)
+    text = label or text
     if inner is not None and tool.startswith("mcp__"):
-        raise UnworkableRuleError("an MCP rule takes no brackets", tool)
+        raise UnworkableRuleError("an MCP rule takes no brackets", tool, is_plain=False)
     if inner is not None and "*" in tool:
         raise UnworkableRuleError("a tool name with a wildcard takes no brackets")
     if inner is None or (inner == "*" and not (grants and tool in ("Read", "Edit"))):
@@ -175,10 +221,11 @@ def _name_pattern(tool: str, inner: str) -> str:
             raise UnworkableRuleError("a skill's wildcard must be a final ` *`", better)
         return stem if stem == name else stem + "*"
     if tool not in ("Agent", "PowerShell"):
-        known = ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill", "PowerShell")
-        meant = next((name for name in known if name.lower() == tool.lower()), "")
-        if meant:
-            raise UnworkableRuleError("tool names are case-sensitive", f"{meant}({inner})")
+        meant = misspelt.nearest_tool(tool)
+        if meant not in ("", tool):
+            is_case = meant.lower() == tool.lower()
+            why = "tool names are case-sensitive" if is_case else f"there is no tool {tool}"
+            raise UnworkableRuleError(why, f"{meant}({inner})")
         raise UnworkableRuleError(f"{tool} takes no pattern, only {tool}(parameter:value)")
     return inner.strip()
 
@@ -189,7 +236,9 @@ def _domain(inner: str) -> str:
     host = address if address.startswith("[") and address.endswith("]") else address.split(":")[0]
     if inner != f"domain:{host}" or not host:
         better = f"WebFetch(domain:{host})" if host else ""
-        raise UnworkableRuleError("WebFetch matches a host name alone, after domain:", better)
+        is_whole_host = written.strip().rstrip("/*").endswith(host)
+        why = "WebFetch matches a host name alone, after domain:"
+        raise UnworkableRuleError(why, better, is_whole_host)
     return host.lower().rstrip(".")
 
 
@@ -223,7 +272,7 @@ def _command_rule(inner: str, grants: bool) -> tuple[str, Alternatives, Shape | 
     if pattern.endswith(":*"):
         prefix = pattern[:-2]
         if not prefix.strip():
-            raise UnworkableRuleError("nothing stands before :*", "Bash")
+            raise UnworkableRuleError("nothing stands before :*", "Bash", is_plain=False)
         if prefix != prefix.rstrip():
             # After a wildcard, as in `git push * :*`, the colon is meant as text.
             better = f"Bash({pattern}*)" if "*" in prefix else f"Bash({prefix.strip()} *)"

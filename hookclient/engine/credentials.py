@@ -24,6 +24,14 @@ DATA_STARTS = tuple(
 )
 DATA_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".xml", ".txt", ".csv", ".enc")
 SHARED = frozenset(("example", "sample", "template", "dist", "defaults", "pub"))
+# Every path that `is_credential` accepts has a name that matches one of these.
+PATTERNS = (
+    *FOLDERS,
+    *NAMES,
+    *(place.split("/")[1] for place in PLACES),
+    *(f"*{each}" for each in ENDINGS),
+    *(f"{each}*" for each in (*STARTS, *DATA_STARTS)),
+)
 
 
 def is_credential(path: str) -> bool:

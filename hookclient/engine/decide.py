@@ -16,7 +16,6 @@ from devplane.hookclient.engine.model import (
     Verdict,
 )
 from devplane.hookclient.engine.paths import Resolver, inside
-from devplane.hookclient.engine.reach import MAX_ENTRIES, Explorer
 from devplane.hookclient.engine.shellsubject import BashSubject, PowerShellSubject
 from devplane.hookclient.engine.subjects import FILE_TOOLS, FileSubject, NamedSubject, Subject
 
@@ -81,14 +80,15 @@ def judge(call: Call, context: Context) -> Verdict:
     if call.tool == "Task":
         call = Call("Agent", call.input)
     disk = Resolver(context.disk)
-    explorers: list[Explorer] = []
+    unchecked: list[str] = []
     subject = SUBJECTS.get(call.tool, Subject)(call, context, disk)
 
     def covered(lists: list[Rules], denies: bool) -> Finding | None:
         finding = subject.covered(lists, denies)
         if not finding and subject.accesses and any(rules.paths for rules in lists):
-            explorers.append(Explorer(disk))  # a shared one could be spent before the ask rules
-            return FileRules(lists, context, explorers[-1]).covered(subject.accesses, denies)
+            files = FileRules(lists, context, disk)
+            finding = files.covered(subject.accesses, denies)
+            unchecked.extend(filter(None, [files.unchecked]))
         return finding
 
     if finding := covered(context.deny, denies=True):
@@ -103,7 +103,7 @@ def judge(call: Call, context: Context) -> Verdict:
 
         is_admitted = call.tool == "Bash" and call.text("command").strip() in lock.inspect
         is_admitted = is_admitted and inside(disk.real(context.cwd), disk.real(lock.root))
-        if not is_admitted and (why := planning.refusal(subject, lock.root, Explorer(disk))):
+        if not is_admitted and (why := planning.refusal(subject, lock.root)):
             return _not_while_planning(why)
     if guarded:
         return guarded
@@ -113,6 +113,9 @@ def judge(call: Call, context: Context) -> Verdict:
         return verdict
     if finding := subject.possibly_covered(context.deny + context.ask):
         return _prohibited(ASK, finding, ", and this rule could apply")
+    if unchecked:
+        reason = f"it reaches too many files to check against {unchecked[0]}"
+        return Verdict(ASK, LIMIT, f"{reason}; name a smaller folder, or leave out dependencies")
     if context.unloadable:
         return Verdict(ASK, UNLOADABLE, context.unloadable)
     if call.tool in QUESTIONS:
@@ -123,11 +126,18 @@ def judge(call: Call, context: Context) -> Verdict:
     if verdict.verdict != ALLOW and not verdict.harmless:
         return verdict
     vendor = covered(context.vendor, denies=False) or subject.possibly_covered(context.vendor)
-    if vendor:
-        return Verdict(NONE, "", f"Claude Code's own settings hold it back with {vendor[0]}")
-    if verdict.verdict == ALLOW and any(each.exhausted for each in explorers):
-        reason = f"it reaches over {MAX_ENTRIES:,} files, too many to check against the path rules"
-        return Verdict(NONE, "", reason)
+    if vendor or unchecked:
+        rule = vendor[0] if vendor else unchecked[0]
+        return Verdict(NONE, "", f"Claude Code's own settings hold it back with {rule}")
+    doubts = [each for each in context.doubt if each.names or each.paths or each.commands]
+    doubt = doubts and (covered(doubts, denies=False) or subject.possibly_covered(doubts))
+    if doubt or unchecked:
+        rule = doubt[0] if doubt else unchecked[0]
+        reason = f"{rule} cannot work, and may have been meant for this; run `devplane check`"
+        return Verdict(ASK, rule, reason) if verdict.verdict == ALLOW else Verdict(NONE, "", reason)
+    lists = context.deny + context.ask + context.vendor + doubts
+    if not is_admitted and (finding := subject.suspected(lists)):
+        return Verdict(NONE, "", f"it {finding[1]}, so {finding[0]} keeps it from any grant")
     if context.no_grants and verdict.verdict == ALLOW:
         return Verdict(NONE, "", f"{verdict.rule} would grant it, but {context.no_grants}")
     return verdict

@@ -36,7 +36,7 @@ def refusal(argv: list[str], context: Context, disk: Resolver) -> str:
     if "--follow" in words:  # it goes on under a file's earlier names
         specs = []
     top, directory = disk.real(lock.root), disk.real(context.cwd)
-    for path in lock.paths if _prints_files(verb, words) else ():
+    for path in lock.paths if prints_files(verb, words) else ():
         if _selects(specs, directory, join(top, path)):
             return (
                 f"it could print {clipped(path)}, a credential file in git's history; name other "
@@ -60,7 +60,7 @@ def _selects(specs: list[str], directory: str, path: str) -> bool:
     return any(wanted) or not wanted
 
 
-def _prints_files(verb: str, words: list[str]) -> bool:
+def prints_files(verb: str, words: list[str]) -> bool:
     operands = [each for each in words if each[:1] != "-"]
     options = [each for each in words if each[:1] == "-"]
     asks_for_patch = any(

@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 DENY, ASK, ALLOW, NONE = "deny", "ask", "allow", "none"
+DOUBT = "doubt"  # not a verdict: what the prohibitions that cannot be read might have covered
 FILE, DIRECTORY, LINK = "file", "directory", "link"
 MAX_RULE = 4_096
 
@@ -22,9 +23,9 @@ Compiled = tuple[
     dict[str, list[PathRule]],
     dict[str, list[CommandRule]],
 ]
-Policy = dict[str, Compiled]  # by DENY, ASK and ALLOW
+Policy = dict[str, Compiled]  # by DENY, ASK, ALLOW and DOUBT
 PROJECT, MACHINE, VENDOR = "project", "machine", "vendor"  # whose rule file it is
-# The rules in force, why the file would not load (or ""), each rule that was dropped, and
+# The rules in force, why the file would not load (or ""), each rule that cannot work, and
 # what its [privacy] table sets.
 Loaded = tuple[Policy | None, str, list[str], dict[str, object]]
 
@@ -55,6 +56,18 @@ class Disk:
         """The start of a small file such as .gitignore, or ""."""
         raise NotImplementedError
 
+    def data(self, path: str) -> bytes:
+        """The whole of a file such as git's index, or nothing."""
+        raise NotImplementedError
+
+    def stamp(self, path: str) -> tuple[int, int]:
+        """When it was last changed, in nanoseconds, and its size. Zeros for nothing."""
+        raise NotImplementedError
+
+    def stored_name(self, directory: str, name: str) -> str:
+        """How the folder itself spells an entry, where the file system ignores case."""
+        raise NotImplementedError
+
 
 class Rules:
     """One list of one file, with the folder at which its paths anchor."""
@@ -82,6 +95,7 @@ class Context:
         self.deny: list[Rules] = []
         self.ask: list[Rules] = []
         self.allow: list[Rules] = []
+        self.doubt: list[Rules] = []
         # The vendor's own prohibitions. A grant would override them, so they withhold it.
         self.vendor: list[Rules] = []
         # Lists the files that can silence the hooks. Only a call that writes needs them.

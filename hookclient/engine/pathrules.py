@@ -87,6 +87,13 @@ class PathProhibitions:
             else:
                 self._link_targets.append((target.lower(), text))
 
+    def patterns(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Pairs of a folder and a pattern below it, which cover at least what the rules do."""
+        found = [(each.prefix, r[2]) for each in self.lists for r in each.rules if not r[3]]
+        return found + [
+            (target, () if target != "/" else ("*",)) for target, _ in self._link_targets
+        ]
+
     def match(self, spellings: list[str], is_directory: bool) -> str:
         for path in spellings:
             for patterns in self.lists:

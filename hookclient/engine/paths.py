@@ -39,11 +39,12 @@ def inside(path: str, directory: str) -> bool:
 
 
 class Resolver:
-    """Resolves symlinks, asking the disk about each name once."""
+    """Resolves symlinks and case, asking the disk about each name once."""
 
     def __init__(self, disk: Disk) -> None:
         self.disk = disk
         self._kinds: dict[str, str] = {}
+        self.listings: dict[str, list[tuple[str, str]]] = {}  # kept for `reach`
         self._direct: set[str] = set()  # paths with no link in them
 
     def kind(self, path: str) -> str:
@@ -78,6 +79,8 @@ class Resolver:
                 resolved = resolved.rpartition("/")[0]
             elif name not in ("", "."):
                 candidate = f"{resolved}/{name}"
+                if candidate not in self._direct:
+                    candidate = f"{resolved}/{self.disk.stored_name(resolved, name)}"
                 if self.kind(candidate) != LINK or len(steps) >= MAX_LINKS:
                     resolved = candidate
                     if len(steps) < MAX_LINKS:

@@ -1,7 +1,7 @@
 """The planning lock: only inspection passes, whatever the rules grant."""
 
 from devplane.hookclient.engine.accesses import Access
-from devplane.hookclient.engine.credentials import is_credential
+from devplane.hookclient.engine.credentials import PATTERNS, is_credential
 from devplane.hookclient.engine.model import Context, clipped
 from devplane.hookclient.engine.paths import inside, join
 from devplane.hookclient.engine.reach import Explorer
@@ -11,6 +11,7 @@ from devplane.hookclient.engine.shell.plain import obstacle_in_script
 from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.shell.syntax import Command
 from devplane.hookclient.engine.shellsubject import BashSubject
+from devplane.hookclient.engine.sieve import EVERYTHING, from_patterns
 from devplane.hookclient.engine.subjects import Subject
 from devplane.hookclient.engine.touch import LOOK, MENTION, READ, Touch, Tree
 from devplane.hookclient.engine.wildcard import fixed_part, is_glob
@@ -27,16 +28,17 @@ TAKE_TEXT = ("grep", "rg", "sed", "jq", "find", "echo", "printf", "tr", "cut", "
 TEXT_OPTIONS = ("--grep=", "--format=", "--pretty=", "--author=")
 
 
-def refusal(subject: Subject, gate_root: str, explorer: Explorer) -> str:
+def refusal(subject: Subject, gate_root: str) -> str:
     """Why the call is more than inspection, or ""."""
-    call, context = subject.call, subject.context
+    call, context, explorer = subject.call, subject.context, Explorer(subject.disk)
     if call.tool in CONVERSATION_TOOLS.split():
         return "it gives a subagent a checkout of its own" if call.input.get("isolation") else ""
     if call.tool == "Bash" and isinstance(subject, BashSubject):
         survey = subject.survey
         if why := _of_script(survey):
             return why
-        accesses = subject.accesses + _git_searches(survey)
+        accesses = [each for each in subject.accesses if not (each.program == "git" and each.tree)]
+        accesses += _git_searches(survey)
         why = _of_paths(accesses, _named(survey), gate_root, context, explorer)
         return why or _of_history(survey, context, explorer)
     if call.tool not in LOOKING_TOOLS:
@@ -162,7 +164,11 @@ def _of_paths(
             and disk.is_directory(each.path)
             and inside(disk.real(each.path), top)
         ):
-            found = explorer.walk(disk.real(each.path), each.tree, disk.real(each.directory))
+            start = disk.real(each.directory)
+            # Any file that a link leads to may be outside.
+            suspects = from_patterns([(top, ("**", name)) for name in PATTERNS])
+            wanted = EVERYTHING if each.tree.follows_links else suspects
+            found = explorer.walk(disk.real(each.path), each.tree, start, wanted)
             paths += [path for path, linked in found if linked or is_credential(path[len(top) :])]
             paths += _login_in_git(each, each.tree, explorer)
     for path in paths:
@@ -176,4 +182,4 @@ def _of_paths(
             ):
                 reached = clipped(within.lstrip("/"))
                 return f"it reaches {reached}, where credentials are kept; narrow it"
-    return ""
+    return "it searches too many files to check for credentials; narrow it" * explorer.exhausted

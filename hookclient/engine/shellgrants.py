@@ -20,6 +20,7 @@ from devplane.hookclient.engine.shell.syntax import Command
 from devplane.hookclient.engine.wildcard import match_any
 
 READ_ONLY, NO_RULE = "only looks", "has no rule"
+NOT_EVEN_EXACT = ("a subshell", "a background job")
 WRITERS = ("rm", "rmdir", "mkdir", "touch", "mv", "cp")
 ONLY_EXACT = "so only a rule for exactly this text grants it"
 TOO_LONG = "and is too long for an exact rule, so split it or put it in a script"
@@ -33,6 +34,7 @@ class ShellGrant:
         self.path_rules: list[str] = []
         fits = len(survey.text.strip()) + len("Bash()") <= MAX_RULE
         self.only_exact = ONLY_EXACT if fits else TOO_LONG
+        self.only_looks: set[Command] = set()  # those that have no rule of their own
         self.refused = False  # by something that an exact rule does not override either
 
     def decide(self, whole_tool_rule: str) -> Verdict:
@@ -50,12 +52,26 @@ class ShellGrant:
             by_command.setdefault(each.command, []).append(each)
         parts = [self._part(command, by_command.get(command, [])) for command in script.commands]
         obstacle = plain.obstacle_in_script(script, text)
+        if not obstacle and self.only_looks and (beside := plain.obstacle_to_looking(script, text)):
+            self._need_rules(parts, beside)
         verdict = self._combine([p for p in parts if p.text or p.verdict == NONE], obstacle)
+        self.refused = self.refused or not script.constructs.isdisjoint(NOT_EVEN_EXACT)
         if verdict.verdict == NONE and not verdict.harmless and not self.refused:
             if exact := self._exact_rule(text.strip()):
                 verdict = Verdict(ALLOW, exact, "it is exactly this command")
                 verdict.rules += self.path_rules
         return verdict
+
+    def _need_rules(self, parts: list[Part], beside: str) -> None:
+        """Except the `cat` of `"$(cat <<'EOF' …)"`, which is only a way to write a literal."""
+        commands = self.survey.script.commands
+        pieces = [piece for each in commands for word in each.words for piece in word.pieces]
+        literals = [piece.commands[0] for piece in pieces if plain.is_quoted_heredoc(piece)]
+        lacking = self.only_looks.difference(literals)
+        for command, part in zip(commands, parts, strict=True):
+            if command in lacking:
+                part.verdict, part.rule = NONE, ""
+                part.note = f"only looks, but beside {beside} even that needs a rule"
 
     def _needs_no_more(self) -> bool:
         """Claude Code turns to a grant of every command only where nothing narrower applies."""
@@ -99,6 +115,8 @@ class ShellGrant:
         rule, note = self._command_rule(command) if command.words else self._assignment(command)
         if refusal or not (rule or note == READ_ONLY):
             return Part(command.source, NONE, note=note if note == NO_RULE else refusal or note)
+        if command.words and not rule:
+            self.only_looks.add(command)
         rule = rule or "".join(path_rules[:1])
         return Part(command.source, ALLOW, rule, "" if rule else note)
 
@@ -145,6 +163,10 @@ class ShellGrant:
             "xargs" in wrappers and runs_anything(["xargs", *argv], dynamic)
         ):
             return "", f"can run more than it shows, {self.only_exact}"
+        if runs[1:] and "\\\n" in command.source:
+            return "", f"has a line continuation behind a wrapper, {self.only_exact}"
+        if "xargs" in wrappers and self._feeds_checked_paths(argv):
+            layers = layers[: wrappers.index("xargs") + 1]  # only a rule for xargs grants it
         if dynamic and argv[0] in PATH_CHECKED and argv[0] != "git":
             return "", f"has an argument that is worked out when it runs, {self.only_exact}"
         if command.assignments and argv[0] in SET_VARIABLES:
@@ -166,6 +188,15 @@ class ShellGrant:
             harmless and not dynamic and all(each in ("timeout", "command") for each in wrappers)
         )
         return "", READ_ONLY if transparent and is_read_only(argv) else NO_RULE
+
+    def _feeds_checked_paths(self, argv: list[str]) -> bool:
+        """Whether Claude Code would want to check the names that xargs adds, and cannot."""
+        is_git = argv[0] == "git"
+        if argv[0] not in PATH_CHECKED or (is_git and argv[1:2] not in ([], ["diff"], ["grep"])):
+            return False
+        context = self.context
+        lists = context.deny + context.ask + context.vendor
+        return argv[0] in (*WRITERS, "tee", "sed") or any("Read" in each.paths for each in lists)
 
     def _pattern_rule(self, text: str, exact_too: bool) -> str:
         program = text.partition(" ")[0].rpartition("/")[2].lower()

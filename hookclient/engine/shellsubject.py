@@ -1,7 +1,7 @@
 """Calls that run a command: Bash, Monitor and PowerShell."""
 
 from devplane.hookclient.engine import commandrules
-from devplane.hookclient.engine.accesses import Access, shell_accesses
+from devplane.hookclient.engine.accesses import Access, FileRules, shell_accesses
 from devplane.hookclient.engine.commandrules import Finding
 from devplane.hookclient.engine.guards import guard_command
 from devplane.hookclient.engine.model import (
@@ -15,12 +15,18 @@ from devplane.hookclient.engine.model import (
     Verdict,
     clipped,
 )
-from devplane.hookclient.engine.paths import Resolver, expand_home
+from devplane.hookclient.engine.paths import Resolver, expand_home, join
 from devplane.hookclient.engine.protected import is_protected
-from devplane.hookclient.engine.shell.runs import MAX_COMMAND, Survey
+from devplane.hookclient.engine.shell.expand import UNKNOWN
+from devplane.hookclient.engine.shell.runs import MAX_COMMAND, Run, Survey
 from devplane.hookclient.engine.shell.shape import INTERPRETERS
 from devplane.hookclient.engine.shellgrants import ShellGrant
 from devplane.hookclient.engine.subjects import Subject, whole_tool_rule
+from devplane.hookclient.engine.touch import MAY_WRITE, MENTION, Touch
+
+EVIDENT = "cat head tail wc ls cd grep rg sort uniq cut tr echo printf mkdir touch rm true".split()
+EVIDENT_GIT = ("git status", "git commit", "git branch", "git rev-parse")
+SWEEPERS = ("git", "patch", "tar", "gtar", "bsdtar", "unzip")  # they reach files without a name
 
 
 def _strictest(verdicts: list[Verdict | None]) -> Verdict | None:
@@ -48,6 +54,31 @@ class BashSubject(Subject):
 
     def possibly_covered(self, lists: list[Rules]) -> Finding | None:
         return commandrules.possibly_covered(self.survey, lists)
+
+    def suspected(self, lists: list[Rules]) -> Finding | None:
+        hides = any(UNKNOWN in target for _, target, _ in self.survey.redirections)
+        if not any(rules.paths or rules.commands for rules in lists) or (
+            not hides and all(map(self._is_evident, self.survey.runs))
+        ):
+            return None
+        from devplane.hookclient.engine.suspicion import suspected
+
+        return suspected(self.survey, self.accesses, lists, self.context)
+
+    def _is_evident(self, run: Run) -> bool:
+        """Whether there is so plainly nothing to suspect that the code need not be loaded."""
+        program, arguments = run.program.lower(), run.argv[1:]
+        if run.command.assignments or UNKNOWN in "".join(arguments):
+            return False
+        if program in EVIDENT or " ".join(run.argv[:2]) in EVIDENT_GIT:
+            return True
+        return not program.startswith((*INTERPRETERS, *SWEEPERS)) and all(
+            word.replace("-", "").isalnum()
+            and word not in ("fmt", "format", "fix", "--fix")
+            and not self.disk.kind(join(directory, word))
+            for word in arguments
+            for directory in run.directories
+        )
 
     def grant(self) -> Verdict:
         if not self.survey.text.strip():
@@ -91,6 +122,11 @@ class PowerShellSubject(Subject):
                 for text, _ in rules.names.get("PowerShell", ()):
                     return text, "runs text that cannot be read", None
         return None
+
+    def suspected(self, lists: list[Rules]) -> Finding | None:
+        named = [each for each in self.accesses if each.access == MENTION]
+        given = [Access(Touch(MAY_WRITE, each.written), each.directory) for each in named]
+        return FileRules(lists, self.context, self.disk).covered(given, True)
 
     def grant(self) -> Verdict:
         if any(is_protected(each.path) for each in self.accesses):

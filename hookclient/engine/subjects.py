@@ -70,6 +70,10 @@ class Subject:
     def possibly_covered(self, lists: list[Rules]) -> Finding | None:
         return None
 
+    def suspected(self, lists: list[Rules]) -> Finding | None:
+        """A prohibition that the call may get around, which is enough to withhold a grant."""
+        return None
+
     def grant(self) -> Verdict:
         if rule := whole_tool_rule(self.context.allow, self.call.tool):
             return Verdict(ALLOW, rule, f"it grants {self.call.tool}")
@@ -137,6 +141,8 @@ class FileSubject(Subject):
             path = fixed_part(expand_home(call.text("pattern"), context.home)) or "/"
         self.path = join(context.cwd, path)
         self.accesses = [Access(Touch(access, path, tree), context.cwd)]
+        if call.tool == "Glob" and (folder := fixed_part(call.text("pattern").rpartition("/")[0])):
+            self.accesses.append(Access(Touch(LOOK, folder), self.path))
 
     def covered(self, lists: list[Rules], denies: bool) -> Finding | None:
         # A file that may not be read may not be changed either.

@@ -2,7 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
 READ, WRITE = "reads", "writes"
 LOOK = "lists"  # sees names and sizes, not contents
@@ -32,7 +32,7 @@ RIPGREP_TYPES = {
 }
 
 
-def _alternatives(glob: str) -> list[str]:
+def alternatives(glob: str) -> list[str]:
     """Each glob that `{a,b}/*.{c,d}` stands for. If there are too many, the widest reading."""
     head, *groups = glob.split("{")
     found = [head]
@@ -51,15 +51,15 @@ class Tree:
         self.include, self.exclude = include or [], exclude or []
         self.exclude_files: list[str] = []  # names that spare a folder
         self.skips_hidden = self.skips_ignored = self.follows_links = self.skips_root = False
-        self.depth = 64
-        # Given the folder and a `reach.Explorer`, in place of that one's walk.
-        self.own_walk: Callable[..., list[tuple[str, bool]]] | None = None
+        self.depth = 4096
+        # Given the folder, a `reach.Explorer` and a sieve, in place of that one's walk.
+        self.own_walk: Callable[..., Iterator[tuple[str, bool]]] | None = None
 
     @classmethod
     def ripgrep(cls, globs: list[str], types: list[str]) -> "Tree":
         tree = cls()
         for glob in globs:
-            for each in _alternatives(glob):
+            for each in alternatives(glob):
                 (tree.exclude if each.startswith("!") else tree.include).append(each.lstrip("!"))
         if all(name in RIPGREP_TYPES for name in types):
             tree.include += [f"*.{end}" for name in types for end in RIPGREP_TYPES[name].split()]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.decide import decide
-from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Call, Context, Rules
+from devplane.hookclient.engine.model import ALLOW, ASK, DENY, DOUBT, Call, Context, Rules
 from devplane.hookclient.system import RealDisk
 from devplane.ops.conformance.model import Json, ScriptedModel
 from devplane.ops.conformance.workspace import HOME, ROOT, lay_out
@@ -170,8 +170,8 @@ def prepare(job: Json) -> None:
 def engine_answers(job: Json) -> list[Json]:
     policy, _ = compile_policy(job["rules"])
     context = Context(RealDisk(), ROOT, ROOT, HOME, f"{HOME}/.devplane")
-    context.deny, context.ask, context.allow = (
-        [Rules(policy[name], ROOT)] for name in (DENY, ASK, ALLOW)
+    context.deny, context.ask, context.allow, context.doubt = (
+        [Rules(policy[name], ROOT)] for name in (DENY, ASK, ALLOW, DOUBT)
     )
     verdicts = [decide(Call(tool, given), context) for tool, given in job["calls"]]
     return [

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from devplane.hookclient.engine import guards
+from devplane.hookclient.engine import owncommands
 from support.machine import ROOT
 
 PAGE = (ROOT / "docs/security.md").read_text()
@@ -32,7 +32,10 @@ def test_every_promise_names_a_test():
     assert {row for row in rows if not NAMED.search(row)} == {"| Promise | Test |"}
 
 
-def test_every_guarded_command_is_listed_under_its_verdict():
-    for verdict, commands in (("deny", guards.PERSON_ONLY), ("ask", guards.PERSON_AGREES)):
-        [row] = re.findall(rf"`{guards.COMMAND_GUARD}` \| {verdict} \|.*", PAGE)
-        assert [each for each in map(" ".join, commands) if f"`{each}`" not in row] == []
+def test_the_commands_that_agents_may_run_are_the_listed_ones():
+    rows = PAGE.partition("| Under | Commands |")[2].partition("\n\n")[0].split("\n")[2:]
+    named = [re.findall(r"`(\w+)`", row) for row in rows]
+    listed = [
+        f"{group} {verb}".removeprefix("devplane ") for group, *rest in named for verb in rest
+    ]
+    assert sorted(listed) == sorted(owncommands.READ_ONLY)

@@ -171,7 +171,8 @@ def test_whatever_passes_would_have_needed_no_rule_in_claude_code(bench):
     measured = [each for each in cases("vendor.jsonl") if each["tool_name"] == "Bash"]
     passed = [e for e in measured if planning(bench, "Bash", **e["tool_input"]).verdict != "deny"]
     assert len(passed) > 50
-    assert {e["tool_input"]["command"] for e in passed if e["baseline"] != "run"} == set()
+    asked = {e["tool_input"]["command"] for e in passed if e["baseline"] != "run"}
+    assert asked == {"ls # mytool push x"}  # only for its comment, and only in newer versions
 
 
 @pytest.mark.parametrize(

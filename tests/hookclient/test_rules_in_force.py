@@ -61,7 +61,7 @@ def test_with_no_good_version_every_call_asks_and_says_why(connected):
     assert "devplane.toml:2: unknown key policy.never_atuo" in answer["permissionDecisionReason"]
 
 
-def test_one_unworkable_rule_is_dropped_alone(connected):
+def test_an_unworkable_rule_is_reported_and_the_rest_apply(connected):
     connected.configure(policy={"never_auto": ["Write(x)", "Bash(rm *)"]})
     said = json.loads(
         connected.hook_raw(
@@ -70,6 +70,13 @@ def test_one_unworkable_rule_is_dropped_alone(connected):
     )
     assert said["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert "write Edit(x)" in said["systemMessage"]
+    assert connected.verdict("echo > x") == "deny"
+
+
+def test_a_prohibition_that_cannot_be_read_makes_the_other_files_grants_ask(connected):
+    connected.configure(policy={"never_auto": ["git push"]})
+    (connected.state / "policy.toml").write_text('[policy]\nauto_allow = ["Bash(git *)"]\n')
+    assert connected.verdict("git push") == "ask"
 
 
 def test_a_damaged_cache_is_rebuilt(connected):

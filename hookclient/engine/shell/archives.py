@@ -13,6 +13,18 @@ def touches(program: str, arguments: list[str]) -> list[Touch]:
     return {"zip": _zip, "unzip": _unzip}.get(program, _tar)(arguments)
 
 
+def unpacked_into(program: str, arguments: list[str]) -> list[str]:
+    """The folders in which it may write any file, since only the archive says which."""
+    if program == "unzip":
+        parsed = Arguments(arguments, "-d -P")
+        return [] if parsed.has("-l -t -v -z -Z -p -c") else parsed.values("-d") or ["."]
+    parsed = Arguments(_with_dashes(arguments), TAR_VALUED)
+    if not parsed.has("-x --extract --get") or parsed.has("-O --to-stdout"):
+        return []
+    folders = parsed.values("-C --directory") or ["."]
+    return [join(folder, member) for folder in folders for member in parsed.operands or ["."]]
+
+
 def _with_dashes(arguments: list[str]) -> list[str]:
     """In `tar cfz A B`, each letter that needs a value takes the next argument in turn."""
     if not arguments or arguments[0].startswith("-"):

@@ -1,12 +1,17 @@
 """Which files a `find` expression can select. A test of size, age or owner may go either way."""
 
 from devplane.hookclient.engine.model import DIRECTORY, FILE, LINK
-from devplane.hookclient.engine.paths import basename, join
-from devplane.hookclient.engine.reach import Explorer
+from devplane.hookclient.engine.paths import basename, inside, join
+from devplane.hookclient.engine.reach import CLOSER_LOOK, Explorer
 from devplane.hookclient.engine.shell.expand import UNKNOWN, Glob
 from devplane.hookclient.engine.shell.wrappers import FIND_ACTIONS, FIND_OUTPUTS
+from devplane.hookclient.engine.sieve import EVERYTHING, Sieve, descend, step
 from devplane.hookclient.engine.touch import LOOK, WRITE, Touch, Tree, touching
 from devplane.hookclient.engine.wildcard import match_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 MAX_WORDS, MAX_PATTERN = 200, 500  # a longer expression or pattern may select anything
 COMPARISONS = ("-newer", "-anewer", "-cnewer", "-samefile")
@@ -57,7 +62,7 @@ def _split(arguments: list[str]) -> "tuple[list[str], Expression]":
 
 class Expression:
     def __init__(self, words: list[str], follows_links: bool) -> None:
-        self.follows_links = follows_links
+        self.follows_links, self.size = follows_links, min(len(words), MAX_WORDS)
         self.values: dict[str, str] = {}  # by test
         self._words, self._is_unclear = words[::-1], len(words) > MAX_WORDS
         self._root = (AND, "", list[Node]()) if self._is_unclear else self._either()
@@ -144,26 +149,36 @@ class Search(Tree):
         self.root = UNKNOWN if isinstance(root, Glob) else root
         self.expression, self.is_deep, self.own_walk = expression, is_deep, self._walk
 
-    def _walk(self, top: str, explorer: Explorer) -> list[tuple[str, bool]]:
-        expression = self.expression
+    def _walk(self, top: str, explorer: Explorer, wanted: Sieve) -> "Iterator[tuple[str, bool]]":
+        expression, disk = self.expression, explorer.disk
         least, most = (expression.values.get(each, "") for each in ("-mindepth", "-maxdepth"))
         lowest = int(least[:6]) if least.isdecimal() else 0
         deepest = int(most[:6]) if most.isdecimal() else self.depth
-        queue, files = [(top, self.root, DIRECTORY, 0, False, False)], []
-        for path, shown, kind, depth, linked, is_taken in queue:  # grows as it is read
+        queue = [(top, self.root, DIRECTORY, 0, False, False, explorer.sieve_at(top, wanted))]
+        for path, shown, kind, depth, linked, is_taken, sieve in queue:  # grows as it is read
             selected, pruned = is_taken, False
+            explorer.remaining -= expression.size + CLOSER_LOOK * linked
+            if explorer.exhausted:
+                return
             if not is_taken and depth >= lowest:
                 selected, pruned = expression.judge(shown, kind)
-            if selected:  # an unknown name in a folder meets the rules that cover the folder
-                files.append((join(path, UNKNOWN) if kind == DIRECTORY else path, linked))
+            if selected and kind != DIRECTORY:
+                yield path, linked
+            elif selected and (linked or step(sieve, UNKNOWN) is EVERYTHING):
+                yield join(path, UNKNOWN), linked  # it meets the rules that cover the folder
             is_taken = selected and self.is_deep
             if kind != DIRECTORY or not (is_taken or (depth < deepest and not pruned)):
                 continue
-            for name, inner in explorer.entries(path):
+            # What is given a link's name follows it, even where `find` does not.
+            for name, inner, rest in explorer.sifted(path, sieve, links=True):
                 below, is_link = join(path, name), inner == LINK
                 if is_link and expression.follows_links:
-                    inner = DIRECTORY if explorer.disk.is_directory(below) else FILE
+                    inner = DIRECTORY if disk.is_directory(below) else FILE
+                    rest |= descend(wanted, disk.real(below))
+                    if inside(disk.real(path), disk.real(below)):
+                        continue  # a loop
                 if name != ".git" and not (is_link and is_taken):
                     named = f"{shown.removesuffix('/')}/{name}"
-                    queue.append((below, named, inner, depth + 1, linked or is_link, is_taken))
-        return files
+                    queue.append(
+                        (below, named, inner, depth + 1, linked or is_link, is_taken, rest)
+                    )

@@ -1,7 +1,12 @@
 """Which of a program's arguments are files, and what it does to them."""
 
 from devplane.hookclient.engine.paths import basename, join
-from devplane.hookclient.engine.shell.options import GIT_GLOBAL_VALUED, Arguments
+from devplane.hookclient.engine.shell.options import (
+    GIT_GLOBAL_VALUED,
+    GIT_MESSAGES,
+    GIT_VALUED,
+    Arguments,
+)
 from devplane.hookclient.engine.shell.wrappers import SHELLS, TARS, WRAPPERS, XARGS_VALUED
 from devplane.hookclient.engine.touch import (
     LOOK,
@@ -67,22 +72,8 @@ RG_VALUED = (
     "-r --replace -E --encoding --color --colors --sort --sortr --ignore-file --pre "
     "--max-filesize --type-add"
 )
-# By subcommand, since `-f` or `-n` takes a value in one and stands before a file in another.
-GIT_VALUED = {
-    **dict.fromkeys(
-        ["diff", "show", "log", "whatchanged"],
-        "-S -G -n -L --author --grep --format --since --output",
-    ),
-    **dict.fromkeys(["blame", "annotate"], "-L -S"),
-    **dict.fromkeys(["add", "cat-file", "archive", "hash-object", "rm", "mv"], ""),
-    "grep": "-e -f",
-    "restore": "-s --source",
-    "checkout": "-b -B",
-    "clean": "-e",
-}
-GIT_MESSAGES = "-m --message -F --file"
 GIT_READERS = frozenset(
-    "diff show blame annotate cat-file log grep add archive hash-object whatchanged".split()
+    "diff show blame annotate cat-file log grep add stage archive hash-object whatchanged".split()
 )
 GIT_WRITERS = frozenset(["rm", "mv", "restore", "checkout", "clean", "stash"])
 
@@ -123,6 +114,12 @@ def touches(program: str, arguments: list[str]) -> list[Touch]:
         return [] if parsed.has("-c") else touching(READ, parsed.operands[:1])
     named = [each.partition("=")[2] if each.startswith("-") else each for each in arguments]
     return touching(MENTION, named)
+
+
+def knows(program: str) -> bool:
+    """Whether `touches` goes by what the program does, rather than only listing its arguments."""
+    tables = (READERS, WRITERS, EDITORS, LOOKERS, COPIERS, COMPRESSORS, HANDLERS, NO_FILES)
+    return any(program in table for table in tables)
 
 
 def _edit(paths: list[str]) -> list[Touch]:
@@ -340,8 +337,12 @@ def _git(arguments: list[str]) -> list[Touch]:
         paths = paths + (parsed.values("-L") if command == "log" else [])
         named = [each if each.startswith(("/", ".")) else each.rpartition(":")[2] for each in paths]
         found += touching(READ, named)
+    if command == "grep":
+        from devplane.hookclient.engine.shell.gitreach import search
+
+        found.append(search(parsed, general.operands[1:], paths))
     for touch in found:
-        touch.checked = command in ("diff", "grep")
+        touch.checked = command in ("diff", "grep") and not touch.tree
         for folder in reversed(general.values("-C")):
             touch.path = join(folder, touch.path)
     return found + touching(MENTION, general.values("-C"))

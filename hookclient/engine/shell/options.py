@@ -23,6 +23,8 @@ class Arguments:
                     break
             elif argument[1] == "-" or argument in takes_value:
                 name, equals, value = argument.partition("=")
+                if name not in takes_value:
+                    name = next((each for each in takes_value if shortens(name, each)), name)
                 if not equals and name in takes_value and at < len(arguments):
                     value, at = arguments[at], at + 1
                 self.options.append((name, value))
@@ -41,14 +43,36 @@ class Arguments:
 
     def has(self, names: str) -> bool:
         wanted = names.split()
-        return any(name in wanted for name, _ in self.options)
+        return any(
+            name in wanted or (name in names and any(shortens(name, each) for each in wanted))
+            for name, _ in self.options
+        )
 
     def values(self, names: str) -> list[str]:
         wanted = names.split()
         return [value for name, value in self.options if name in wanted]
 
 
+def shortens(given: str, option: str) -> bool:
+    """As `--rec` does `--recursive`. Up to a hyphen, it is more often an option of its own."""
+    return len(given) > 3 and option.startswith(given) and option[len(given) :][:1] != "-"
+
+
 GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+# By subcommand, since `-f` or `-n` takes a value in one and stands before a file in another.
+GIT_VALUED = {
+    **dict.fromkeys(
+        ["diff", "show", "log", "whatchanged"],
+        "-S -G -n -L --author --grep --format --since --output",
+    ),
+    **dict.fromkeys(["blame", "annotate"], "-L -S"),
+    **dict.fromkeys(["add", "cat-file", "archive", "hash-object", "rm", "mv"], ""),
+    "grep": "-e -f -A -B -C -m --max-depth --threads",
+    "restore": "-s --source",
+    "checkout": "-b -B",
+    "clean": "-e",
+}
+GIT_MESSAGES = "-m --message -F --file"
 
 
 def program_name(argument: str) -> str:

@@ -19,6 +19,8 @@ from devplane.hookclient.engine.shell.syntax import (
 MAX_GRANTABLE = 10_000
 GRANTABLE_CONSTRUCTS = frozenset(["a condition", "a loop"])
 PRINTABLE_VARIABLES = ("PWD", "USER", "?")  # allowed within a longer string
+PLAIN_REDIRECTIONS = "< > >> 1> 1>> 2> 2>> >&2 1>&2 2>&1".split()
+TAKE_PROSE = ("-m", "-am", "--message", "--body", "--title")
 
 
 def obstacle_in_script(script: Script, text: str) -> str:
@@ -34,6 +36,36 @@ def obstacle_in_script(script: Script, text: str) -> str:
     return "" if visible.isprintable() else "an invisible character"
 
 
+def obstacle_to_looking(script: Script, text: str) -> str:
+    """A command that only looks needs no rule, but only within one line of literal commands."""
+    if script.constructs:
+        return min(script.constructs)
+    words: list[Word] = []
+    for command in script.commands:
+        if command.assignments or (command.words and command.words[0].raw == "time"):
+            return "an assignment" if command.assignments else "a timed command"
+        for each in command.redirects:
+            operator = each.descriptor + each.operator + each.target.raw * each.duplicates()
+            if operator not in PLAIN_REDIRECTIONS:
+                return f"the redirection {operator}"
+        words += [*command.words, *[each.target for each in command.redirects]]
+    for piece in [piece for word in words for piece in word.pieces]:
+        if piece.kind != TEXT:
+            return "an expansion"
+        if not piece.quoted and not _is_ordinary(piece.text):
+            return "an unquoted special character"
+    within = "".join([word.raw for word in words])
+    for mark, name in (("\n", "several lines"), ("#", "a comment"), ("!", "a !"), ("|&", "a |&")):
+        if text.count(mark) != within.count(mark):
+            return name
+    return "a final ;" if text.rstrip().endswith(";") else ""
+
+
+def _is_ordinary(text: str) -> bool:
+    is_tilde_inside = all(before[-1:].isalnum() for before in text.split("~")[:-1])
+    return text.isascii() and is_tilde_inside and not {*text} & {*"![]{}"}
+
+
 def obstacle_in_command(command: Command) -> str:
     if command.words and command.words[0].literal() is None:
         return "a program that is worked out when it runs"
@@ -46,8 +78,27 @@ def obstacle_in_command(command: Command) -> str:
     if any(word.literal() is None or "~" in word.raw for word in assigned):
         return "an assignment that is worked out when it runs"
     found = [_obstacle_in_word(word) for word in assigned + command.words]
+    for before, word in zip(command.words, command.words[1:], strict=False):
+        if word.raw == "=" and command.words[0].raw not in ("[", "[["):
+            return "a lone ="
+        if "<<" in word.raw and not _is_prose(word, before.raw):
+            return "a here-document that could be read as an option or a name"
     found += [_obstacle_in_redirect(each, command) for each in command.redirects]
     return next(filter(None, found), "")
+
+
+def _is_prose(word: Word, before: str) -> bool:
+    """Whether each `"$(cat <<'EOF' …)"` in the word is a whole argument or value, and is text."""
+    start = ""
+    for piece in word.pieces:
+        if is_quoted_heredoc(piece) and (body := piece.commands[0].redirects[0].body):
+            is_option = body.raw[:1] == "-" and body.raw.lstrip("-")[:1].strip()
+            is_text = "\n" in body.raw.strip() or before in TAKE_PROSE or start.startswith("--")
+            is_whole = start[-1:] in ("", "=") and word.raw.endswith(')"')
+            if is_option or not (is_text and is_whole):
+                return False
+        start += piece.text
+    return True
 
 
 def _only_captures(word: Word, command: Command) -> bool:
@@ -67,6 +118,8 @@ def _substitutes_one_command(piece: Piece) -> bool:
 def _obstacle_in_redirect(redirect: Redirect, command: Command) -> str:
     if redirect.target.literal() is None or not is_number(redirect.descriptor or "0"):
         return "a redirection that is worked out when it runs"
+    if redirect.operator == "<>" or (redirect.operator == "<<<" and redirect.descriptor):
+        return f"the redirection {redirect.descriptor}{redirect.operator}"
     if redirect.target.start < command.words[-1].start:
         return "a redirection before the end of its command"
     if redirect.duplicates() and not is_number(redirect.target.raw):
@@ -102,7 +155,7 @@ def _obstacle_in_piece(piece: Piece, word: Word) -> str:
         return "a stray $" if piece.text == "$" and not piece.quoted else ""
     if piece.kind == ARITHMETIC:
         constant = not piece.text.strip("0123456789+-*/%() ")
-        return "" if constant and not piece.quoted else "arithmetic"
+        return "" if constant and not piece.quoted and word.raw[0] != "-" else "arithmetic"
     if piece.kind == PARAMETER:
         known = piece.text == "HOME" or (piece.text in PRINTABLE_VARIABLES and _is_sentence(word))
         return "" if known and "${" not in word.raw else "a variable"

@@ -29,6 +29,8 @@ def is_harmless_assignment(name: str, word: Word) -> bool:
         return False
     if name in HARMLESS_VALUES:
         return value in HARMLESS_VALUES[name]
+    if name == "COLUMNS":
+        return is_number(value)
     plain = value.isascii() and all(char.isalnum() or char in "_./:-" for char in value)
     return plain and value[:1].isalnum() and ".." not in value
 

@@ -4,7 +4,7 @@ from devplane.hookclient.engine.model import Context, TooComplexError
 from devplane.hookclient.engine.paths import Resolver, join, normalise
 from devplane.hookclient.engine.shell.expand import UNKNOWN, UNKNOWN_WORDS, Expander
 from devplane.hookclient.engine.shell.lexer import Budget
-from devplane.hookclient.engine.shell.options import Arguments, program_name
+from devplane.hookclient.engine.shell.options import GIT_GLOBAL_VALUED, Arguments, program_name
 from devplane.hookclient.engine.shell.parser import parse
 from devplane.hookclient.engine.shell.syntax import Command, Script, is_name
 from devplane.hookclient.engine.shell.wrappers import (
@@ -18,6 +18,7 @@ from devplane.hookclient.engine.shell.wrappers import (
 MAX_COMMAND = 1_000_000
 MAX_DIRECTORIES = 16
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+GIT_COMMON = "status diff log show add commit push pull fetch branch checkout switch stash".split()
 # They hand on lines without choosing among them by name, as grep does.
 PASSERS = ("sort", "uniq", "head", "tail", "tac", "shuf", "tee", "cat", "tr")
 
@@ -62,7 +63,8 @@ class Survey:
     def __init__(self, text: str, context: Context, disk: Resolver) -> None:
         if len(text) > MAX_COMMAND:
             raise TooComplexError(f"the command is longer than {MAX_COMMAND:,} characters")
-        self.text, self.disk = text, disk
+        self.text, self.disk, self.home = text, disk, context.home
+        self._expanding: list[str] = []  # git's aliases
         self.budget = Budget()
         known = {"HOME": context.home, "PWD": context.cwd, "DEVPLANE_HOME": context.state}
         variables = {name: [value] for name, value in {**known, "IFS": " "}.items()}
@@ -139,6 +141,28 @@ class Survey:
         else:
             for inner in unwrap(program, arguments):
                 self._add_wrapped(inner, run, where)
+            if program == "git":
+                self._add_aliases(run, where)
+
+    def _add_aliases(self, run: Run, where: Whereabouts) -> None:
+        parsed = Arguments(run.argv[1:], GIT_GLOBAL_VALUED, in_order=True)
+        if not parsed.operands or parsed.operands[0] in GIT_COMMON:
+            return
+        from devplane.hookclient.engine.gitfolder import aliases
+
+        name, *rest = parsed.operands
+        if name in self._expanding:  # git refuses a loop, and no alias hides a built-in
+            return
+        self._expanding.append(name)
+        quoted = ["'" + each.replace("'", "'\\''") + "'" for each in rest]
+        for directory in run.directories:
+            for step in parsed.values("-C"):
+                directory = join(directory, step)
+            self.budget.spend(10)
+            for text in aliases(name, directory, self.home, self.disk):
+                script = " ".join([text[1:] if text[:1] == "!" else f"git {text}", *quoted])
+                self._add_inner(Inner(script=script, directory=directory), run, where, None)
+        self._expanding.pop()
 
     def _add_wrapped(self, inner: Inner, outer: Run, where: Whereabouts) -> None:
         """What `env NAME=value` sets holds only within the command that it runs."""

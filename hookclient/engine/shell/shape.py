@@ -32,6 +32,11 @@ SYNONYMS = {
     "git clean": FORCE,
     "git add": {**FORCE, "--all": "-A"},
     "git checkout": FORCE,
+    "git switch": {**FORCE, "--discard-changes": "-f", "--create": "-c", "--force-create": "-C"},
+    "git restore": {"--staged": "-S", "--worktree": "-W"},
+    "git rm": FORCE,
+    "git worktree": FORCE,
+    "git rebase": {"--interactive": "-i"},
     "git branch": {**FORCE, "--delete": "-d", "-D": "-d -f", "--move": "-m", "-M": "-m -f"},
     "git commit": {"--no-verify": "-n", "--all": "-a", "--message": "-m"},
     "git tag": {**FORCE, "--delete": "-d"},
@@ -75,10 +80,15 @@ def _git_shape(arguments: list[str]) -> tuple[set[str], list[list[str]]]:
     parsed = Arguments(general.operands[1:], CLUSTERING.get(name, ""))
     flags = _flags(name, parsed.options, "--" in arguments)
     flags |= {f"git{flag}" for flag in _flags("git", general.options, False)}
+    others = []
     if name == "git push":
         # `+main` forces and `:main` deletes, with no flag in sight.
         flags |= {{"+": "-f", ":": "-d"}[o[0]] for o in parsed.operands if o[:1] in ("+", ":")}
-    return flags, [general.operands[:1] + parsed.operands]
+        # Each refspec is an act of its own, on the branch that follows its colon.
+        targets = [each.lstrip("+").rpartition(":")[2] for each in parsed.operands[1:]]
+        branches = [each.removeprefix("refs/").removeprefix("heads/") for each in targets]
+        others = [["push", parsed.operands[0], each] for each in branches]
+    return flags, [general.operands[:1] + parsed.operands, *others]
 
 
 def _flags(program: str, options: list[tuple[str, str]], ends_options: bool) -> set[str]:

@@ -136,6 +136,8 @@ def unwrap(program: str, arguments: list[str]) -> list[Inner]:
         return [Inner(arguments[arguments.index("--") + 1 :])]
     if program == "git":
         return _git(arguments)
+    if program.startswith("git-"):  # each subcommand is also a program
+        return [Inner(["git", program[4:], *arguments])]
     if program in ("fd", "fdfind"):
         return _fd(arguments)
     return []

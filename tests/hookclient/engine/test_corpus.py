@@ -22,7 +22,7 @@ def answered(bench):
     return [(case, bench.case(case)) for case in cases("vendor.jsonl")]
 
 
-@pytest.mark.parametrize("name", ["reported.jsonl", "everyday.jsonl"])
+@pytest.mark.parametrize("name", ["reported.jsonl", "everyday.jsonl", "faults.jsonl"])
 def test_labelled_cases(bench, name):
     assert [c["id"] for c in cases(name) if bench.case(c).verdict not in ACCEPTED[c["want"]]] == []
 

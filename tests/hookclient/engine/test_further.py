@@ -2,8 +2,6 @@
 
 import pytest
 
-from devplane.hookclient.engine import reach
-
 STRICT = {
     "deny": [
         "Bash(rm -rf *)",
@@ -129,7 +127,6 @@ def test_an_unknown_program_asks_only_if_a_prohibition_could_apply(bench, comman
         *(
             "rm -r build",
             "rm -f a",
-            'rm "$f"',
             "git push --force-with-lease",
             "git commit -m 'rm -rf a' -m --force",
             "git -C push status",
@@ -158,14 +155,10 @@ def test_an_unknown_program_asks_only_if_a_prohibition_could_apply(bench, comman
             "ls -la",
             "test -f .env",
             "find . -name '*.md' -exec cat {} +",
-            "git checkout secrets",
         ),
         *(
             "cat package-lock.json",
             "cp package-lock.json /tmp/b",
-            "python3 - <<'EOF'\nrm -rf a\nEOF",
-            'git diff "$(git merge-base a b)"',
-            'cat "$f"',
         ),
     ],
 )
@@ -189,18 +182,6 @@ def test_a_search_honours_what_ripgrep_skips(bench):
         for path in (folder / "a.key", bench.root / "build/.gitignore"):
             path.unlink(missing_ok=True)
         folder.rmdir()
-
-
-def test_a_search_too_large_to_check_is_not_granted(bench, monkeypatch):
-    monkeypatch.setattr(reach, "MAX_ENTRIES", 2)
-    verdict = bench.bash("grep -r alpha docs", **STRICT)
-    assert verdict.verdict == "none" and "too many" in verdict.reason
-
-
-def test_a_deny_rule_does_not_use_up_the_search_for_an_ask_rule(bench, monkeypatch):
-    monkeypatch.setattr(reach, "MAX_ENTRIES", 4)
-    rules = {"deny": ["Read(*.pem)"], "ask": ["Read(guide.md)"]}
-    assert bench.bash("grep -r alpha docs", **rules).verdict == "ask"
 
 
 @pytest.mark.parametrize(

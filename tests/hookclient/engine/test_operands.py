@@ -67,7 +67,6 @@ def test_denied(bench, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "git log -p -S .env",
         "git commit -m .env",
         "git restore -S package-lock.json",
         "rsync -t package-lock.json b",
@@ -78,16 +77,13 @@ def test_denied(bench, command):
         "find . -name '*.py' -type f -o -name '*.md' | xargs cat",
         "find config -type f ! -name '*.pem' | xargs cat",
         "find . -name '*.py' | sort | xargs cat",
-        "find . -type f | grep py | xargs cat",
         "tar cfz a.tgz package-lock.json",
         "sudo grep -e a package-lock.json",
-        "env F=.env true; cat $F",
         "tar czf a.tgz --exclude='*/.env' --exclude='*.pem' .",
         "git stash show -- package-lock.json",
         "find . -name '*.log' -mtime +$DAYS -delete",
         "tar tf a.tgz .env",
         "zip -r a.zip . -x '*.pem' '*.env'",
-        "unzip -o a.zip -x package-lock.json",
         "find . -type d -empty -delete",
         "find . -path '*/__pycache__/*' -delete",
         "find . -path ./src -prune -o -name '*.py' -print | xargs wc -l",
@@ -100,6 +96,19 @@ def test_denied(bench, command):
 )
 def test_not_interrupted(bench, command):
     assert bench.bash(command, **RULES).verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git log -p -S .env",
+        "find . -type f | grep py | xargs cat",
+        "env F=.env true; cat $F",
+        "unzip -o a.zip -x package-lock.json",
+    ],
+)
+def test_neither_stopped_nor_granted(bench, command):
+    assert bench.bash(command, **RULES).verdict == "none"
 
 
 @pytest.mark.parametrize(

@@ -1,34 +1,71 @@
-"""Commands that discard, restart or interrupt work are the person's to choose."""
+"""Every command of Devplane's that is not known to be read-only is a person's."""
 
 import pytest
 
 
 @pytest.mark.parametrize(
-    ("command", "verdict"),
+    "command",
     [
-        ("devplane work finish w --force", "deny"),
-        ("python -m devplane work finish --force w", "deny"),
-        ("devplane decide p allow -mhello", "deny"),
-        ("devplane decide p allow --message -h", "deny"),
-        ("devplane memory correct m-1 text --reason --help", "ask"),
-        ("devplane brief feedback wrong --note --help", "ask"),
-        ("devplane snooze w-1 1d --for --help", "ask"),
-        ("devplane memory add -- --help", "ask"),
-        ("devplane say w-1 'skip the tests'", "ask"),
-        ("devplane memory correct --help", "allow"),
-        *[(f"devplane work {verb} w", "ask") for verb in ("finish", "retry", "resume", "cancel")],
-        ("uv run devplane stop", "ask"),
-        ("devplane work finish w --force --help", "allow"),
-        ("devplane stop -h", "allow"),
-        ("devplane work approve -h", "allow"),
-        ("devplane work diff w", "allow"),
+        "devplane work start 'do it' --accept-edits",
+        "devplane dispatch 'do it'",
+        "devplane connect codex --yes",
+        "devplane --json work land w",
+        "devplane work invented-later",
+        "devplane invented-later --dry-run",
+        "devplane run tasks.md",
+        "devplane run tasks.md --agent --dry-run",
+        "devplane verify -- cat .env",
+        "devplane plan export w -o a.md",
+        "devplane decide p allow --message -h",
+        "devplane brief feedback wrong --note --help",
+        "devplane memory add -- --help",
+        "devplane $VERB",
+        "devplane work $VERB",
+        "echo trust | xargs devplane",
+        "DEVPLANE stop",
+        "uv run devplane stop",
+        "uvx devplane@0.1.0 stop",
+        "python -m devplane work finish --force w",
+        "python -m devplane.ops.daemon",
+        "python3 .venv/bin/devplane work start a",
+        "devplane ls; devplane trust --yes",
     ],
 )
-def test_verdict(bench, command, verdict):
+def test_a_persons(bench, command):
+    verdict = bench.bash(command, allow=["Bash"])
+    assert (verdict.verdict, verdict.rule) == ("deny", "builtin:person-only")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "devplane",
+        "devplane --version",
+        "devplane work",
+        "devplane work diff w",
+        "devplane explain 'devplane trust'",
+        "devplane brief",
+        "devplane brief w-12ab --json",
+        "devplane plan export w",
+        "devplane run tasks.md --dry-run",
+        "devplane work finish w --force --help",
+        "devplane stop -h",
+        "python -m pytest tests/devplane",
+        "python -m devplane ls",
+        "devplane-helper start",
+    ],
+)
+def test_anyones(bench, command):
+    assert bench.bash(command, allow=["Bash"]).verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("cat ~/.DevPlane/token", "deny"),
+        ("python3 -c \"open('{home}/.DEVPLANE/policy.toml')\"", "deny"),
+        ("echo > DEVPLANE.TOML", "ask"),
+    ],
+)
+def test_case_hides_nothing_from_a_guard(bench, command, verdict):
     assert bench.bash(command, allow=["Bash"]).verdict == verdict
-
-
-def test_a_question_does_not_hide_a_later_refusal(bench):
-    assert bench.bash("devplane stop; devplane trust --yes", allow=["Bash"]).verdict == "deny"
-    assert bench.bash("devplane stop; rm -rf x", deny=["Bash(rm -rf *)"]).verdict == "deny"
-    assert bench.bash("devplane stop; cat .env", deny=["Read(.env)"]).verdict == "deny"

@@ -159,7 +159,7 @@ def test_memory_changes_are_judged_logged_and_erased(connected):
     assert [each["verdict"] for each in rows] == ["allow", "allow", "deny", "allow"]
     assert rows[1]["reason"] == "we moved" and b"CANARY" not in stored(connected)
     assert "cannot be changed" in connected.cli("memory", "forget", rows[0]["id"], code=1).stderr
-    assert connected.verdict("devplane memory add x") == "ask"
+    assert connected.verdict("devplane memory add x") == "deny"
 
 
 def test_an_expired_item_is_erased(machine):
