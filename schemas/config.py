@@ -20,6 +20,7 @@ class Project:
     name: str | None = None
     base_branch: str | None = None
     default_agent: str = "claude"
+    merge: Literal["merge", "squash"] = "merge"
 
 
 @record

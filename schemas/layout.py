@@ -27,6 +27,7 @@ class Layout:
         self.snoozes = root / "snoozed"
         self.roster = root / "cache/claude-agents.json"
         self.examination = root / "cache/checks.json"
+        self.compared = root / "cache/compared.json"
         self.notified = root / "run/notified.json"
         self.port_trouble = root / "run/otlp-port.error"
         self.logs = root / "logs"
@@ -60,6 +61,9 @@ class Layout:
 
     def log(self, actor: str) -> Path:
         return self.logs / f"{actor}.log"
+
+    def landing_lock(self, queue_id: str) -> Path:
+        return self.root / f"run/{queue_id}.lock"
 
     def work(self, work_id: str) -> Path:
         """Files for one piece of work that its agent must not bend."""

@@ -6,10 +6,12 @@ from devplane.schemas.config import Kind
 from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.observations import Measure, Observation
 from devplane.schemas.plans import Critique
+from devplane.schemas.queue import Queue
 from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Reply, Request
 from devplane.schemas.work.budget import Bounds, Usage
 from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.landing import Means
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Question
 from devplane.schemas.work.talk import Opened, TurnResult
@@ -48,6 +50,7 @@ class Committed(Announcement, frozen=True):
 
     sequence: int = 0
     work_ids: list[str] = []  # those whose record or events changed
+    of_queue: bool = False
 
 
 class RecordSightings(ToStore[None], frozen=True):
@@ -69,6 +72,16 @@ class SaveWork(ToStore[None], frozen=True):
 
     work: Work
     notes: list[Note]
+
+
+class SaveQueue(ToStore[None], frozen=True):
+    """Ignored unless the revision is newer than the stored one."""
+
+    queue: Queue
+
+
+class LoadQueues(ToStore[list[Queue]], frozen=True):
+    pass
 
 
 class AddNotes(ToStore[None], frozen=True):
@@ -206,6 +219,9 @@ class StartWork(ToWork[Work], frozen=True):
     issue: int = 0  # its title stands in for an empty one
     plan: bool = False
     sandbox: bool = False
+    land: bool = False
+    base: str = ""
+    adopt: str = ""  # a branch
 
 
 class CommandWork(ToWork[Work], frozen=True):
@@ -222,8 +238,20 @@ class CommandWork(ToWork[Work], frozen=True):
     caller: int = 0  # the process that sent it
 
 
+class LandWork(ToWork[None], frozen=True):
+    work_ids: list[str]
+    means: Means
+    environment: dict[str, str]
+    accepts_flags: bool = False
+    force: bool = False
+
+
+class WithdrawWork(ToWork[None], frozen=True):
+    work_ids: list[str]
+
+
 class SweepWork(ToWork[None], frozen=True):
-    """End any work whose worktree has vanished."""
+    """Notice worktrees that have vanished, and bases that have moved."""
 
 
 class ReportTurn(ToWork[None], frozen=True):

@@ -4,14 +4,19 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.shared.git.trees import is_stale
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.views.work import links
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
-IN_A_TERMINAL: tuple[moves.Move, ...] = ("apply", "finish", "handoff")  # shown as commands to copy
+IN_A_TERMINAL: tuple[moves.Move, ...] = (
+    "land",
+    "apply",
+    "finish",
+    "handoff",
+)  # as commands to copy
 MAX_TEXT = 300
 
 
@@ -45,6 +50,8 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "revision": work.revision,
         "serial": work.serial,
         "attention": work.attention,
+        "outcome": work.outcome,
+        "in_queue": landable.is_queued(work),
         "waiting": len(work.questions),
         "unsent_messages": work.talk.messages,
         "unpublished": _is_unpublished(work),
@@ -108,7 +115,7 @@ def _actions(work: Work, home: Layout) -> list[str]:
     was_turned_down = work.pull is not None and work.pull.state == "closed"
     may_give_up = work.phase != "cancelled" and (was_turned_down or not work.reviewable)
     worth: dict[moves.Move, bool] = {
-        "approve": True,
+        "approve": not landable.is_queued(work),
         "retry": following == "retry"
         or work.attention == "review_exhausted"
         or (is_published and may_push(work.repository, home)),

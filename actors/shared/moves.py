@@ -8,11 +8,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from devplane.actors.shared import landable
 from devplane.schemas.errors import UserError
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Attention, Ended, Parked, Queued, Resting, Running
 
-Move = Verb | Literal["apply", "edit_plan", "approve_plan"]
+Move = Verb | Literal["land", "apply", "edit_plan", "approve_plan"]
 # What to do next is a move, or something that needs no leave.
 Next = Move | Literal["decide", "wait", "read_plan", "review", "nothing"]
 
@@ -25,6 +26,7 @@ REMEDIES: dict[Attention, Move] = {
     "gate_failed": "retry",
     "run_failed": "retry",
     "worktree_lost": "finish",
+    "landing_failed": "retry",
 }
 COMMANDS: dict[Next, str] = {"read_plan": "plan show", "review": "work diff"}
 MAX_REVISIONS = 200
@@ -39,6 +41,8 @@ def next_move(work: Work, is_stale: bool = False) -> Next:
     if not isinstance(work.state, Resting | Ended):
         return "wait"
     work = replace(work, state=replace(work.state, chore=None))  # which is over in a moment
+    if landable.is_queued(work):
+        return "wait"
     if is_stale and not refusal(work, "verify"):
         return "verify"
     wanted: list[Move] = ["resume"]
@@ -47,7 +51,8 @@ def next_move(work: Work, is_stale: bool = False) -> Next:
             return NEEDS_NO_LEAVE[attention]
         wanted = [REMEDIES[attention]]
     elif work.phase == "done":
-        wanted = [] if work.pull and work.pull.state == "merged" else ["apply"]
+        is_in = work.outcome == "landed" or (work.pull and work.pull.state == "merged")
+        wanted = [] if is_in else ["apply"]
     return next((move for move in wanted if not refusal(work, move)), "finish")
 
 
@@ -63,8 +68,8 @@ def require(work: Work, move: Move) -> None:
 
 def refusal(work: Work, move: Move) -> str:
     """Why the work, as recorded, does not allow the move, and what to do instead. Or ""."""
-    if move == "apply":
-        return _of_apply(work)
+    if move in ("apply", "land"):
+        return _of_landing(work, move)
     if move == "edit_plan":
         return _of_plan_edit(work)
     if move == "approve_plan":
@@ -87,7 +92,8 @@ def refusal(work: Work, move: Move) -> str:
         return _of_revision(work)
     if move == "say" and has_turn_coming(work):
         return ""
-    if work.active or (work.stage == "parked" and move not in ("resume", "handoff")):
+    is_busy = work.active or work.landing.urgent
+    if is_busy or (work.stage == "parked" and move not in ("resume", "handoff")):
         return (
             f"{work.id} is still under way. Wait for it, or run `devplane work cancel {work.id}`."
         )
@@ -98,6 +104,11 @@ def has_turn_coming(work: Work) -> bool:
     """Whether a message can simply wait for the agent's next turn."""
     is_going_on = isinstance(work.state, Queued | Running | Parked) and work.stage != "release"
     return is_going_on and not work.checks.only_verifying
+
+
+def hands_back(work: Work) -> bool:
+    """Whether `retry` gives the agent what its pull request says."""
+    return work.reviewable and work.terms.pull_request and work.attention != "landing_failed"
 
 
 def is_planning(work: Work) -> bool:
@@ -144,7 +155,7 @@ def _at_rest(work: Work, move: Verb) -> str:
                 f"{work.id} is behind its plan, which only a person at a terminal releases: "
                 f"`devplane plan approve {work.id}`"
             )
-    if move == "retry" and work.reviewable and work.terms.pull_request:
+    if move == "retry" and hands_back(work):
         return ""
     if move in ("retry", "resume"):
         return _of_going_on(work)
@@ -152,6 +163,8 @@ def _at_rest(work: Work, move: Verb) -> str:
         return f"{work.id} has no working tree yet. Run `devplane work retry {work.id}`."
     if move == "approve":
         return _of_approval(work)
+    if move == "update":
+        return f"{work.id} has landed already." if work.outcome == "landed" else ""
     return _of_reopening(work) if move == "say" else _of_verifying(work, move == "base_tests")
 
 
@@ -201,11 +214,13 @@ def _of_verifying(work: Work, with_base_tests: bool) -> str:
     return ""
 
 
-def _of_apply(work: Work) -> str:
+def _of_landing(work: Work, verb: str) -> str:
     if work.removed:
-        return f"{work.id} is finished, so there is nothing left to apply."
+        return f"{work.id} is finished, so there is nothing left to {verb}."
+    if work.outcome == "landed":
+        return f"{work.id} has landed already."
     if work.active or not work.checks.commit or not (work.reviewable or work.phase == "done"):
-        return f"{work.id} is not ready to apply. See `devplane work show {work.id}`."
+        return f"{work.id} is not ready to {verb}. See `devplane work show {work.id}`."
     return ""
 
 

@@ -32,6 +32,7 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.observations import Observation, read_lines
+from devplane.schemas.queue import Queue
 from devplane.schemas.records import Note, Sighting
 from devplane.schemas.work.record import Work
 
@@ -45,6 +46,10 @@ SAVE_WORK = """
     ON CONFLICT (id) DO UPDATE SET revision = :revision, phase = :phase, active = :active,
         removed = :removed, session = :session, record = :record
     WHERE revision < :revision
+"""
+SAVE_QUEUE = """
+    INSERT INTO queues VALUES (?1, ?2, ?3)
+    ON CONFLICT (id) DO UPDATE SET revision = ?2, record = ?3 WHERE revision < ?2
 """
 
 log = logging.getLogger(__name__)
@@ -64,6 +69,8 @@ class Store(Actor):
         self.bus.serve(messages.AddNotes, self._add_notes)
         self.bus.serve(messages.SaveWork, self._save_work)
         self.bus.serve(messages.LoadWork, self._load_work)
+        self.bus.serve(messages.SaveQueue, self._save_queue)
+        self.bus.serve(messages.LoadQueues, self._load_queues)
         self.bus.serve(messages.ReadProgress, self._progress)
         self.bus.keep_running(self._keep_filing)
         self.bus.keep_running(self._keep_pruning)
@@ -94,7 +101,7 @@ class Store(Actor):
         self._reader = Reader(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True), [*MIGRATIONS])
 
     @contextlib.asynccontextmanager
-    async def _transaction(self) -> AsyncIterator[Sessions]:
+    async def _transaction(self, of_queue: bool = False) -> AsyncIterator[Sessions]:
         async with self._writing:
             self._news.clear()
             before, sessions = self._database.total_changes, Sessions(self._database, self._reader)
@@ -107,7 +114,7 @@ class Store(Actor):
                 await self._database.rollback()
                 raise
             if self._database.total_changes != before:
-                self.bus.publish(messages.Committed(self._sequence, list(self._news)))
+                self.bus.publish(messages.Committed(self._sequence, list(self._news), of_queue))
 
     def _consent(self) -> Consent:
         return Consent(self._database, self.layout, self._logged)
@@ -228,6 +235,17 @@ class Store(Actor):
                     await consent.allows(work.repository, ACTION, work.id, grant=datapolicy.STARTED)
                 for note in await consent.notes(work.repository, message.notes):
                     await self._add_note(work.id, note)
+
+    async def _save_queue(self, message: messages.SaveQueue) -> None:
+        queue = self._consent().queue(message.queue)
+        async with self._transaction(of_queue=True):
+            values = queue.id, queue.revision, json.dumps(to_builtins(queue))
+            await self._database.execute(SAVE_QUEUE, values)
+        if queue.moving:  # git is about to act on it, so it must outlast a power cut too
+            await self._database.execute_fetchall("PRAGMA wal_checkpoint")
+
+    async def _load_queues(self, _: messages.LoadQueues) -> list[Queue]:
+        return self._reader.queues()
 
     async def _load_work(self, message: messages.LoadWork) -> list[Work]:
         if message.work_id:

@@ -14,6 +14,7 @@ from devplane.hookclient.engine.datapolicy import OBSERVE, STORE, judge
 from devplane.hookclient.engine.model import ALLOW
 from devplane.schemas.layout import Layout
 from devplane.schemas.observations import Measure
+from devplane.schemas.queue import Queue
 from devplane.schemas.records import Note, Sighting
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
@@ -72,28 +73,47 @@ class Consent:
         dropped = {row[0] for row in rows if row[1] in denied}
         return [each for each in measures if each.session not in dropped] if dropped else measures
 
+    def _kept(self, project: str, text: str) -> str:
+        return text if judge(self.policy(project), STORE, text=text).verdict == ALLOW else ""
+
+    def _keeps_all(self, project: str) -> bool:
+        return not self.policy(project).sensitive and bool(self._kept(project, "-"))
+
+    def _sifted(self, project: str, report: GateReport) -> GateReport:
+        kept = functools.partial(self._kept, project)
+        results = [
+            replace(each, output=kept(each.output), failures=[*filter(kept, each.failures)])
+            for each in report.results
+        ]
+        return replace(report, results=results)
+
     def work(self, work: Work) -> Work:
         """Its state is always kept, so that it can be driven. Its gates' output may not be."""
-        policy = self.policy(work.repository)
-
-        def kept(text: str) -> str:
-            return text if judge(policy, STORE, text=text).verdict == ALLOW else ""
-
-        def sifted(report: GateReport) -> GateReport:
-            results = [
-                replace(each, output=kept(each.output), failures=[*filter(kept, each.failures)])
-                for each in report.results
-            ]
-            return replace(report, results=results)
-
-        if not policy.sensitive and kept("-"):
+        if self._keeps_all(work.repository):
             return work
+        kept = functools.partial(self._kept, work.repository)
+        sifted = functools.partial(self._sifted, work.repository)
         attempts = [replace(each, report=sifted(each.report)) for each in work.checks.attempts]
-        setup = work.checkout.setup_report
-        work = work.with_checks(attempts=attempts).with_checkout(
-            setup_report=setup and sifted(setup)
-        )
+        setup, repair = work.checkout.setup_report, work.landing.mending
+        work = work.with_checks(attempts=attempts, flaky=[*filter(kept, work.checks.flaky)])
+        work = work.with_checkout(setup_report=setup and sifted(setup))
+        if repair and repair.report:
+            work = work.with_landing(mending=replace(repair, report=sifted(repair.report)))
         if isinstance(state := work.state, Running):
             questions = [replace(each, preview=kept(each.preview)) for each in state.questions]
             work = replace(work, state=replace(state, questions=questions))
         return work.with_talk(pull_feedback=kept(work.talk.pull_feedback))
+
+    def queue(self, queue: Queue) -> Queue:
+        project = queue.repository
+        if self._keeps_all(project):
+            return queue
+        verdicts = {
+            key: replace(
+                each,
+                tests=[name for name in each.tests if self._kept(project, name)],
+                report=each.report and self._sifted(project, each.report),
+            )
+            for key, each in queue.verdicts.items()
+        }
+        return replace(queue, verdicts=verdicts)

@@ -1,23 +1,25 @@
 """The work actor: feeds events to the state machine, stores each state, and runs its stage."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import time
-from dataclasses import dataclass, field
 
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git import moved
 from devplane.actors.shared.git.vanished import has_vanished
 from devplane.actors.shared.records.recording import record
 from devplane.actors.shared.system.diskspace import require_room
-from devplane.actors.shared.worktrees import removal
+from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.actors.work.admission import plandesk, pulldesk
 from devplane.actors.work.admission.admit import admit, check_command, free_ports
 from devplane.actors.work.admission.terms import heir_for, late_setup
-from devplane.actors.work.effects import plantext
+from devplane.actors.work.effects import comparing, plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine.advance import INTERRUPTED, advance
+from devplane.actors.work.piece import Piece
+from devplane.actors.work.queues import Queues
 from devplane.actors.work.scheduler.slots import next_to_start
 from devplane.broker import clock
 from devplane.broker.actor import Actor
@@ -35,29 +37,19 @@ NEVER_BEGAN = (
     "`devplane work resume`"
 )
 # These need neither a live agent nor the environment of the shell that started the work.
-SELF_CONTAINED = ("commit", "release", "idle")
+SELF_CONTAINED = ("commit", "tidy", "release", "idle")
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Piece:
-    """A piece of work, with what this process holds for it."""
-
-    work: Work
-    memory: Memory = field(default_factory=Memory)
-    changing: asyncio.Lock = field(default_factory=asyncio.Lock)
-    serial: int = -1  # of the stage that `task` carries out
-    task: asyncio.Task[None] | None = None
-    alarm: asyncio.Task[None] | None = None
-    answers: dict[str, asyncio.Future[bool | None]] = field(default_factory=dict)
 
 
 class WorkActor(Actor):
     async def start(self) -> None:
         self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
-        self._scheduling = asyncio.Lock()
+        self._scheduling, self._sweeping = asyncio.Lock(), asyncio.Lock()
+        self._queues = Queues(self._pieces, self._advance, self.bus, self.layout)
+        self.bus.serve(messages.LandWork, self._land)
+        self.bus.serve(messages.WithdrawWork, self._withdraw)
         self.bus.serve(messages.StartWork, self._start_work)
         self.bus.serve(messages.CommandWork, self._command)
         self.bus.serve(messages.SweepWork, lambda _: self._sweep())
@@ -69,6 +61,7 @@ class WorkActor(Actor):
         self.bus.serve(messages.AskPerson, self._ask)
         self.bus.serve(messages.AnswerQuestion, self._answer)
         await self._recover()
+        await self._queues.recover()
         self.bus.keep_running(self._keep_sweeping)
 
     async def _recover(self) -> None:
@@ -117,6 +110,12 @@ class WorkActor(Actor):
 
     def _free_ports(self) -> int:
         return free_ports({piece.work.checkout.port_base for piece in self._pieces.values()})
+
+    async def _land(self, request: messages.LandWork) -> None:
+        await self._queues.ask([await self._require(each) for each in request.work_ids], request)
+
+    async def _withdraw(self, request: messages.WithdrawWork) -> None:
+        await self._queues.withdraw([await self._require(each) for each in request.work_ids])
 
     async def _pulled(self, report: messages.ReportPull) -> None:
         await self._apply(await self._require(report.work_id), on.Pulled(report.pull))
@@ -205,6 +204,9 @@ class WorkActor(Actor):
             await self._save(work, notes)
             piece.work = work
             self._follow(piece)
+            if work.stage == "idle" and not work.landing.is_due:
+                piece.memory.environment = {}
+            self._queues.notice(piece)
 
     async def _save(self, work: Work, notes: list[Note]) -> None:
         while True:
@@ -226,9 +228,7 @@ class WorkActor(Actor):
             if task and task is not asyncio.current_task():
                 task.cancel()
         piece.serial, piece.task, piece.answers = work.serial, None, {}
-        if work.stage == "idle":
-            piece.memory.environment = {}
-        elif work.stage != "queued":
+        if work.stage not in ("idle", "queued"):
             piece.task = self.bus.spawn(self._perform(piece, work))
         if work.stage in ("queued", "idle", "parked"):
             self.bus.spawn(self._schedule())
@@ -265,15 +265,25 @@ class WorkActor(Actor):
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _sweep(self) -> None:
+        async with self._sweeping:
+            for piece in list(self._pieces.values()):
+                await self._notice_vanished(piece)
+            await self._compare()
+
+    async def _compare(self) -> None:
+        """Each piece whose base has moved. A command reads the marks, to know when to ask."""
+        known, marks, tips = read_cache(self.layout.compared), {}, comparing.Tips()
         for piece in list(self._pieces.values()):
-            await self._notice_vanished(piece)
+            if mark := moved.mark(work := piece.work):
+                marks[work.id] = mark
+                with contextlib.suppress(UserError):  # its repository may be gone
+                    if mark != known.get(work.id):
+                        event = await asyncio.to_thread(comparing.compare, work, tips, self.layout)
+                        await self._apply(piece, event)
+        if marks != known:
+            write_cache(self.layout, self.layout.compared, marks)
 
     async def _notice_vanished(self, piece: Piece) -> None:
         work = piece.work
         if has_vanished(work):
-            git = Git(work.repository)
-            merged = bool(work.checks.commit) and os.path.isdir(work.repository)  # noqa: ASYNC240
-            merged = merged and await asyncio.to_thread(
-                removal.is_merged, git, work, work.checks.commit
-            )
-            await self._apply(piece, on.Vanished(merged))
+            await self._apply(piece, await asyncio.to_thread(comparing.vanished, work))

@@ -43,9 +43,10 @@ def _begin(title: str, wait: bool, as_json: bool, **options: Any) -> None:
     start = f"from {place.base_branch} at {place.base_commit[:10]}, on {place.branch}"
     output.say((start, "quiet"), err=as_json)
     grants = config.policy.auto_allow + load_machine_policy(layout).auto_allow
-    for warning in cautions(item, grants, bool(options.get("dispatch"))):
+    is_chosen = bool(options.get("base") or options.get("adopt"))
+    for warning in cautions(item, grants, bool(options.get("dispatch")), is_chosen):
         output.warn(warning)
-    report(layout, follow(layout, item.id, err=as_json) if wait else item, as_json)
+    report(layout, follow(layout, item.id, as_json, until="landed") if wait else item, as_json)
 
 
 def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
@@ -55,7 +56,7 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
 
 
 @click.command()
-@click.argument("title", default="", help="The task, in quotes. Optional with --issue.")
+@click.argument("title", default="", help="The task, in quotes. Optional with --issue or --from.")
 @click.option("--issue", callback=_number, metavar="NUMBER", help="Start from a GitHub issue.")
 @agent_option
 @click.option(
@@ -75,6 +76,17 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
     "--sandbox", is_flag=True, help="Confine the agent to its worktree, and its gates to a copy."
 )
 @click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
+@click.option("--land", is_flag=True, help="Queue it for its base branch once it is verified.")
+@click.option(
+    "--base", default="", metavar="BRANCH", help="Where it starts and lands, if not the usual base."
+)
+@click.option(
+    "--from",
+    "adopt",
+    default="",
+    metavar="BRANCH",
+    help="Verify a branch that was made elsewhere. The agent only mends it.",
+)
 @edits_option
 @wait_option
 @output.json_option
@@ -85,8 +97,13 @@ def start(context: click.Context, /, title: str, wait: bool, as_json: bool, **op
     When the agent's turn ends, [gates] check runs. A failure goes back to the same conversation,
     up to max_feedback_rounds times.
     """
-    if not options["issue"] and context.get_parameter_source("title") == ParameterSource.DEFAULT:
-        raise click.UsageError("say what to do, or give --issue")
+    is_untitled = context.get_parameter_source("title") == ParameterSource.DEFAULT
+    if is_untitled and not options["issue"] and not options["adopt"]:
+        raise click.UsageError("say what to do, or give --issue or --from")
+    if options["adopt"] and options["plan"]:
+        raise click.UsageError(
+            "--from takes work that is done already, so there is nothing to plan"
+        )
     _begin(title, wait, as_json, **options)
 
 

@@ -6,13 +6,15 @@ from pathlib import Path
 import click
 from msgspec import to_builtins
 
+from devplane.actors.shared import landable
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.certificate import certificate
-from devplane.actors.shared.views.diff import work_diff
+from devplane.actors.shared.views.diff import repair_diffs, work_diff
+from devplane.actors.shared.views.queue import repair_view
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
-from devplane.ops.commands import apply, begin, steer
+from devplane.ops.commands import begin, land, steer
 from devplane.ops.control.current import settle_interrupted
 from devplane.ops.terminal import steering, worktext
 from devplane.ops.terminal.follow import follow, show_note
@@ -29,7 +31,10 @@ RECENT_EVENTS = 40
         steer.resume,
         steer.handoff,
         steer.approve,
-        apply.apply,
+        land.update,
+        land.land,
+        land.queue,
+        land.apply,
         steer.cancel,
         steer.finish,
         steer.restore,
@@ -46,9 +51,9 @@ def work() -> None:
 def show(work_id: str, wait: bool, as_json: bool) -> None:
     """Show one piece of work: its flags, its verdict and what happened last."""
     layout, item = home.layout(), steering.find(work_id)
-    followed = wait and item.active
+    followed = wait and landable.is_going_on(item)
     if followed:
-        item = follow(layout, item.id, err=as_json)
+        item = follow(layout, item.id, err=as_json, until="landed")
     view = work_view(item, layout)
     if as_json:
         output.emit(view)
@@ -107,17 +112,27 @@ def list_work(as_json: bool) -> None:
 def diff(work_id: str, as_json: bool) -> None:
     """Show what the work changes, uncommitted and new files included. Flagged files come first."""
     item = steering.find(work_id)
-    text = work_diff(item, home.layout())
+    text, repairs = work_diff(item, home.layout()), repair_diffs(item, home.layout())
     if as_json:
-        return output.emit(
-            {"id": item.id, "flags": list(map(to_builtins, item.checks.flags)), "diff": text}
+        shown = [repair_view(each) | {"diff": patch} for each, patch in repairs]
+        flags = to_builtins(item.checks.flags)
+        return output.emit({"id": item.id, "flags": flags, "diff": text, "repairs": shown})
+    for repair, patch in repairs:
+        output.say(
+            (f"A repair made these changes, since {landable.trouble_of(item, repair)}:", "warn")
         )
+        _show_patch(patch, margin="│ ")  # which keeps `git apply` from taking it for the patch
+        output.say()
+    if repairs:
+        output.say(("The whole change, with its repairs:", "warn"))
+    _show_patch(text)
+
+
+def _show_patch(text: str, margin: str = "") -> None:
     for line in text.split("\n") if text else ():
         # Tabs are kept, so that the output still applies as a patch.
-        pieces = [
-            output.styled(piece, DIFF_TONES.get(line[:1], "plain")) for piece in line.split("\t")
-        ]
-        click.echo("\t".join(pieces))
+        tone = DIFF_TONES.get(line[:1], "plain")
+        click.echo(margin + "\t".join(output.styled(piece, tone) for piece in line.split("\t")))
 
 
 @work.command()

@@ -2,8 +2,10 @@
 
 import time
 
+from devplane.actors.shared import landable
+from devplane.actors.shared.git import moved
 from devplane.actors.shared.git.vanished import has_vanished
-from devplane.actors.shared.records.database import OPEN_WORK, reading
+from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.records.pending import is_waiting
 from devplane.actors.shared.sessions import roster
 from devplane.actors.shared.system.stamps import read_cache
@@ -17,13 +19,14 @@ JOURNAL_SECONDS, FILING_SECONDS = 0.15, 3
 
 
 def settle_interrupted(home: Layout) -> None:
-    """If work lost its daemon or its worktree, have the daemon record what became of it."""
+    """If work lost its daemon or its worktree, or its base has moved, have that recorded."""
     with reading(home.database) as reader:
-        open_work = reader.work(OPEN_WORK)
-    stranded = any(work.stage != "idle" for work in open_work) and not locks.is_held(
-        home.supervisor_lock
-    )
-    if stranded or any(map(has_vanished, open_work)):
+        open_work = reader.work("active OR NOT removed")
+    is_going_on = any(work.stage != "idle" or landable.is_queued(work) for work in open_work)
+    stranded = is_going_on and not locks.is_held(home.supervisor_lock)
+    compared = read_cache(home.compared)
+    has_moved = any(moved.mark(work) not in ("", compared.get(work.id)) for work in open_work)
+    if stranded or has_moved or any(map(has_vanished, open_work)):
         from devplane.ops.control import client
         from devplane.schemas.messages import SweepWork
 

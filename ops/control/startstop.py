@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from msgspec import convert
 
+from devplane.actors.shared import landable
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.broker import locks
@@ -50,7 +51,8 @@ def is_outdated(daemon: DaemonStatus) -> bool:
 def is_busy(home: Layout) -> bool:
     """Whether a restart would interrupt work."""
     with reading(home.database) as reader:
-        return any(work.stage != "idle" for work in reader.work("active OR phase = 'ready'"))
+        open_work = reader.work("active OR NOT removed")
+    return any(work.stage != "idle" or landable.is_going_on(work) for work in open_work)
 
 
 def obstacle(home: Layout, daemon: DaemonStatus) -> str:

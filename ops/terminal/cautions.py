@@ -9,7 +9,8 @@ from devplane.ops import output
 from devplane.schemas.work.record import Work
 
 
-def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
+def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -> list[str]:
+    """`is_chosen`: whether the person named the branch that it starts from."""
     terms, git, found = item.terms, Git(Path.cwd()), []
     if not terms.gates and not dispatched:
         found.append("devplane.toml has no [gates] check, so this work will end unverified")
@@ -19,7 +20,7 @@ def cautions(item: Work, grants: list[str], dispatched: bool) -> list[str]:
         found.append(
             "no rule grants edits, so each will have to ask you; --accept-edits allows them"
         )
-    if git.maybe("rev-list", "-1", f"{item.checkout.base_commit}..HEAD"):
+    if git.maybe("rev-list", "-1", f"{item.checkout.first_commit}..HEAD") and not is_chosen:
         found.append(
             f"the commits that you have checked out are not all on {item.checkout.base_branch}, "
             "so the agent will not see them"

@@ -44,6 +44,7 @@ def _vendors() -> dict[str, str]:
 # By a parameter's name, or by its verb and name.
 SOURCES: dict[str, list[Source]] = {
     "work_id": [_work],
+    "work_ids": [_work],
     "work": [_work],
     "agent": [_agents],
     "vendor": [_vendors],

@@ -1,13 +1,20 @@
 """Showing a piece of work as it runs, and putting its questions to the person at the terminal."""
 
 import asyncio
-import contextlib
 import os
 import signal
 import sys
 import termios
 import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal
 
+from msgspec.structs import replace
+
+from devplane.actors.shared import landable
+from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.system.text import some_of
 from devplane.broker.endpoint import NoAnswerError
 from devplane.broker.peer import Peer
 from devplane.ops import output
@@ -27,6 +34,23 @@ ACTIVITIES = {
     "implement": "the agent is working",
     "verify": "checking",
 }
+WORTH_TELLING_OF_MANY = ("landed", "landing", "repair", "red", "flaky", "kept", "error", "parked")
+Until = Literal["resting", "landed", "applied"]
+GOES_ON: dict[Until, Callable[[Work], bool]] = {
+    "resting": lambda work: work.active,
+    "landed": landable.is_going_on,
+    "applied": lambda work: work.active or bool(work.landing.urgent),
+}
+
+
+def _activity(work: Work) -> str:
+    if work.questions:
+        return "waiting for you"
+    if landable.is_queued(work):
+        return "in the landing queue"
+    if work.stage == "queued":
+        return "queued for a free slot"
+    return ACTIVITIES.get(work.phase, "finishing")
 
 
 def show_note(note: Note, err: bool = False) -> None:
@@ -39,76 +63,128 @@ def show_note(note: Note, err: bool = False) -> None:
     )
 
 
-def follow(home: Layout, work_id: str, err: bool, after: int = 0, prompts: bool = False) -> Work:
-    """Returns when no agent or gate is running. With `err`, progress goes to standard error."""
+def follow(
+    home: Layout,
+    work_id: str,
+    err: bool,
+    after: int = 0,
+    prompts: bool = False,
+    until: Until = "resting",
+) -> Work:
+    return follow_all(home, [work_id], err, after, until, prompts)[0]
+
+
+def follow_all(
+    home: Layout, ids: list[str], err: bool, after: int, until: Until, prompts: bool = False
+) -> list[Work]:
+    """With `err`, progress goes to standard error."""
+    follower = Follower(home, client.running(home), err, prompts, until)
     try:
         # Not uvloop: it would make the terminal non-blocking, for the shell as well as for us.
-        return asyncio.run(Follower(home, client.running(home), work_id, err, prompts).run(after))
+        return asyncio.run(follower.run(dict.fromkeys(ids, after)))
     except KeyboardInterrupt:
-        output.say(f"\n{work_id} carries on. To stop it: devplane work cancel {work_id}", err=True)
+        stop = "cancel" if until == "resting" or not follower.is_landing else "land --withdraw"
+        said = f"{some_of(ids)} carr{'y' if ids[1:] else 'ies'} on"
+        output.say(f"\n{said}. To stop it: devplane work {stop} {' '.join(ids)}", err=True)
         sys.exit(128 + signal.SIGINT)
 
 
 class Follower:
     def __init__(
-        self, home: Layout, daemon: DaemonStatus, work_id: str, err: bool, prompts: bool
+        self, home: Layout, daemon: DaemonStatus, err: bool, prompts: bool, until: Until
     ) -> None:
-        self.prompts = prompts
-        self.home, self.daemon, self.work_id, self.err = home, daemon, work_id, err
+        self.home, self.daemon, self.err, self.prompts, self.until = (
+            home,
+            daemon,
+            err,
+            prompts,
+            until,
+        )
         self.spinner = Spinner()
         self.asks_here = sys.stdin.isatty() and sys.stderr.isatty()
         self.question: Question | None = None
         self.put: set[str] = set()
+        self.works: dict[str, Work] = {}
+        self.checking = ""
 
-    async def run(self, after: int) -> Work:
-        self.changed = asyncio.Event()
+    @property
+    def is_landing(self) -> bool:
+        return any(map(landable.is_queued, self.works.values()))
+
+    async def run(self, after: dict[str, int]) -> list[Work]:
+        self.after, self.changed, self.unread = after, asyncio.Event(), set(after)
         started = time.monotonic()
         async with client.connected(self.home, self.daemon) as peer:
             peer.subscribe(Committed, self._hear)
             try:
                 while True:
                     self.changed.clear()
+                    while self.unread:
+                        await self._read(peer, next(each for each in after if each in self.unread))
+                    if not (going := list(filter(GOES_ON[self.until], self.works.values()))):
+                        return [self.works[each] for each in after]
+                    for work in going:
+                        self._put_questions(peer, work)
+                    self._tell_of_queue(going)
+                    self._spin(going, time.monotonic() - started)
                     try:
-                        progress = await peer.request(ReadProgress(self.work_id, after), within=3)
-                    except NoAnswerError:
-                        self._require_daemon()
-                        continue
-                    self._drop_answered(progress.work.questions)
-                    if progress.events:
-                        self.spinner.stop()
-                    for event in progress.events:
-                        if self.prompts or event.note.label != "prompt":
-                            show_note(event.note, self.err)
-                        after = event.sequence
-                    if progress.more:
-                        continue
-                    if not progress.work.active:
-                        return progress.work
-                    self._put_questions(peer, progress.work.questions)
-                    self._spin(progress.work, time.monotonic() - started)
-                    with contextlib.suppress(TimeoutError):
                         await asyncio.wait_for(self.changed.wait(), CATCH_UP_SECONDS)
+                    except TimeoutError:
+                        self.unread.update(each.id for each in going)
             finally:
                 self.spinner.stop()
 
+    async def _read(self, peer: Peer, work_id: str) -> None:
+        self.unread.discard(work_id)
+        try:
+            progress = await peer.request(ReadProgress(work_id, self.after[work_id]), within=3)
+        except NoAnswerError:
+            self._require_daemon(work_id)
+            return self.unread.add(work_id)
+        self.works[work_id] = progress.work
+        self._drop_answered([each for work in self.works.values() for each in work.questions])
+        for event in progress.events:
+            self._show(work_id, event.note)
+            self.after[work_id] = event.sequence
+        self.unread.update([work_id] * progress.more)
+
+    def _show(self, work_id: str, note: Note) -> None:
+        is_of_many = len(self.after) > 1
+        if is_of_many and note.label not in WORTH_TELLING_OF_MANY:
+            return
+        is_told_apart = (note.label, self.until) == ("error", "applied")
+        if not is_told_apart and (self.prompts or note.label != "prompt"):
+            self.spinner.stop()
+            show_note(replace(note, text=f"{work_id}: " * is_of_many + note.text), self.err)
+
     def _hear(self, news: Committed) -> None:
-        if self.work_id in news.work_ids:
+        self.unread.update(each for each in news.work_ids if each in self.after)
+        if self.unread or news.of_queue:
             self.changed.set()
 
-    def _require_daemon(self) -> None:
+    def _require_daemon(self, work_id: str) -> None:
         if not startstop.is_still(self.home, self.daemon):
             raise UserError(
-                f"the daemon stopped while {self.work_id} ran. Its worktree is kept: "
-                f"see `devplane work show {self.work_id}`."
+                f"the daemon stopped while {work_id} ran. Its worktree is kept: "
+                f"see `devplane work show {work_id}`."
             )
 
-    def _spin(self, work: Work, seconds: float) -> None:
+    def _tell_of_queue(self, going: list[Work]) -> None:
+        if not (queued := {each.id for each in going if landable.is_queued(each)}):
+            return
+        with reading(self.home.database) as reader:
+            own = [q for q in reader.queues() if queued & {each.id for each in q.entries}]
+        for queue in (each for each in own[:1] if each.doing):
+            if self.checking != (now := f"{queue.runs} {queue.doing}"):
+                self.checking = now
+                self.spinner.stop()
+                show_note(Note("checking", queue.doing), self.err)
+
+    def _spin(self, going: list[Work], seconds: float) -> None:
         if self.question is None:
-            activity = (
-                "waiting for you" if work.questions else ACTIVITIES.get(work.phase, "finishing")
-            )
-            activity = "queued for a free slot" if work.stage == "queued" else activity
-            self.spinner.show(f"{activity} ({seconds:.0f} s)")
+            activities = Counter(map(_activity, going))
+            said = ", ".join(f"{n} {each}" if going[1:] else each for each, n in activities.items())
+            self.spinner.show(f"{said} ({seconds:.0f} s)")
 
     def _drop_answered(self, questions: list[Question]) -> None:
         if self.question and self.question not in questions:
@@ -116,8 +192,8 @@ class Follower:
                 print("(answered elsewhere)", file=sys.stderr)
             self.question = None
 
-    def _put_questions(self, peer: Peer, questions: list[Question]) -> None:
-        for question in questions:
+    def _put_questions(self, peer: Peer, work: Work) -> None:
+        for question in work.questions:
             if question.id in self.put or self.question:
                 continue
             self.put.add(question.id)
@@ -138,12 +214,12 @@ class Follower:
                 file=sys.stderr,
                 flush=True,
             )
-            asyncio.get_running_loop().add_reader(0, self._read_answer, peer, question)
+            asyncio.get_running_loop().add_reader(0, self._read_answer, peer, work.id, question)
 
-    def _read_answer(self, peer: Peer, question: Question) -> None:
+    def _read_answer(self, peer: Peer, work_id: str, question: Question) -> None:
         asyncio.get_running_loop().remove_reader(0)
         line = os.read(0, 1024)
         allow = line.strip().lower() in (b"y", b"yes")
         if not line.endswith(b"\n"):
             print(file=sys.stderr)
-        peer.spawn(peer.request(AnswerQuestion(self.work_id, question.id, allow), within=None))
+        peer.spawn(peer.request(AnswerQuestion(work_id, question.id, allow), within=None))

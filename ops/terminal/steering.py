@@ -9,7 +9,7 @@ from devplane.actors.shared.records.database import reading
 from devplane.ops import home
 from devplane.ops.control import client
 from devplane.ops.control.current import settle_interrupted
-from devplane.ops.terminal.follow import follow
+from devplane.ops.terminal.follow import Until, follow
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import CommandWork
 from devplane.schemas.records import Event
@@ -17,6 +17,7 @@ from devplane.schemas.work.record import Verb, Work
 
 MAX_EVENTS = 100_000
 AFTER_EVERY_EVENT = 2**62
+SENDS_ON = ("retry", "resume", "say", "handoff", "approve")
 
 
 def find(prefix: str) -> Work:
@@ -26,9 +27,20 @@ def find(prefix: str) -> Work:
 
 
 def find_settled(prefix: str) -> Work:
-    """As `find`, but waits if the work has come to rest and its agent is just leaving."""
-    item = find(prefix)
-    if item.stage == "release":
+    return settled(find(prefix))
+
+
+def find_all(prefixes: tuple[str, ...]) -> list[Work]:
+    """Each once, and settled."""
+    settle_interrupted(home.layout())
+    with reading(home.layout().database) as reader:
+        found = {item.id: item for item in map(reader.find_work, prefixes)}
+    return list(map(settled, found.values()))
+
+
+def settled(item: Work) -> Work:
+    """Waits if the work has come to rest, and its agent or its worktree is just leaving."""
+    if item.stage in ("release", "tidy") or (item.stage, item.outcome) == ("remove", "landed"):
         return follow(home.layout(), item.id, err=True, after=AFTER_EVERY_EVENT)
     return item
 
@@ -55,7 +67,8 @@ def send(
     )
     item = client.ask(layout, replace(request, caller=os.getpid()))
     if wait or item.stage == "release":
-        item = follow(layout, item.id, err=as_json, after=before)
+        until: Until = "landed" if wait and verb in SENDS_ON else "resting"
+        item = follow(layout, item.id, err=as_json, after=before, until=until)
     if errors := [each.note.text for each in history(item, before) if each.note.label == "error"]:
         raise UserError(errors[-1].partition("\n")[0])
     return item

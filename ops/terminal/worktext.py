@@ -4,16 +4,18 @@ import sys
 import time
 from typing import Any
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.shared.git.trees import is_verified
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
 from devplane.actors.shared.inbox.work import STALE, rests_on_a_pass
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.rules.describe import duration
+from devplane.actors.shared.system.text import some_of
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
 from devplane.ops.terminal import plantext
 from devplane.schemas.layout import Layout
+from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
 
 PHASE_TONES = {
@@ -22,12 +24,19 @@ PHASE_TONES = {
     "failed": "bad",
     "human": "warn",
     "cancelled": "quiet",
+    "landed": "good",
+    "closed": "plain",
+    "discarded": "quiet",
 }
 
 
 def phase(item: Work) -> output.Cell:
     state = "waiting" if item.questions else "stalled" if item.stalled else ""
     state = state or (item.stage if item.stage in ("queued", "parked") else "")
+    if item.outcome:
+        return (item.outcome, PHASE_TONES[item.outcome])
+    if landable.is_queued(item):
+        return ("cannot land", "warn") if item.landing.wait else ("landing", "accent")
     if not state and item.step.plan and item.phase == "implement":
         return "planning"
     return (state, "warn") if state else (item.phase, PHASE_TONES.get(item.phase, "plain"))
@@ -66,11 +75,18 @@ def _used(item: Work) -> str:
     return f"{turns} turns, {runtime}, {cost}"
 
 
+def _repaired(item: Work, repair: Repair) -> output.Cell:
+    span = f"{repair.before[:10]} became {repair.after[:10]}"
+    return f"{span}, since {landable.trouble_of(item, repair)}", "warn"
+
+
 def show_summary(item: Work, view: dict[str, Any]) -> None:
     output.say((item.id, "bold"), item.title)
     show_flags(item)
     place, stale = item.checkout, f"{STALE}. Run `devplane work verify {item.id}`."
-    why = "" if view["stale"] and rests_on_a_pass(item) else item.reason.partition("\n")[0]
+    why = (
+        "" if view["stale"] and rests_on_a_pass(item) else landable.why_not(item).partition("\n")[0]
+    )
     rows: list[list[output.Cell]] = [
         ["phase", phase(item)],
         *([["why", why]] if why else []),  # type: ignore[list-item]
@@ -91,6 +107,11 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
                 f"{spec['path']}: {tasks}, {output.count(spec['open_questions'], 'open question')}",
             ]
         )
+    rows += [["repaired", _repaired(item, each)] for each in item.landing.repairs]
+    if item.landing.conflicts:
+        rows.append(["conflicts", (some_of(item.landing.conflicts), "warn")])
+    if item.checks.flaky:
+        rows.append(["flaky", (some_of(item.checks.flaky), "warn")])
     if item.issue:
         rows.append(["issue", item.issue.url])
     if summary := pull_summary(item, _is_followed(item)):
@@ -130,8 +151,8 @@ def show_next(item: Work) -> None:
         offer("Or tidy up:        ", "finish")
     elif move in ("review", "apply"):
         offer("Read it: ", "review")
-        if not moves.refusal(item, "apply"):
-            offer("Keep it: ", "apply", "finish")
+        if not moves.refusal(item, "land"):
+            offer("Keep it: ", "land" if item.is_green else "apply")
     elif item.phase != "cancelled":
         offer("Next:", move)
     elif item.checkout.git_dir:
@@ -141,13 +162,18 @@ def show_next(item: Work) -> None:
 
 def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:
     """How every command that changes work ends."""
+    is_held_up = bool(item.landing.ask) and not landable.is_going_on(item) and not item.wake_at
     if as_json:
         output.emit(work_view(item, layout))
+    elif landable.is_going_on(item) and not item.active:
+        output.say(f"{item.id} is in the landing queue. See: devplane work queue")
     elif item.active:
         state = "is queued" if item.stage == "queued" else "is under way"
         output.say(f"{item.id} {state}. Follow it with: devplane tail {item.id}")
     else:
         output.say()
         show_flags(item)
+        if is_held_up and item.phase == "review":
+            output.warn(landable.why_not(item))
         show_next(item)
-    sys.exit(int(item.phase == "failed" if failed is None else failed))
+    sys.exit(int(item.phase == "failed" or is_held_up if failed is None else failed))

@@ -42,6 +42,8 @@ class Attempt(Struct, frozen=True):
     green: bool  # whether it did what was expected of it, which may be to fail
     spec: SpecState | None = None
     lacking: list[str] = []  # if it was red: what the worktree held, and the commit did not
+    judge: str = ""  # digests of how it was run; see shared.checks.judge
+    environment: str = ""
 
 
 class Flag(Struct, frozen=True):
@@ -68,3 +70,4 @@ class Checks(Struct, frozen=True):
     commit: str = ""
     changed: list[str] = []
     flags: list[Flag] = []
+    flaky: list[str] = []  # tests that failed, and then passed on the same tree

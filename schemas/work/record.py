@@ -9,6 +9,7 @@ from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.plans import Plan
 from devplane.schemas.work.budget import Budget, Usage
 from devplane.schemas.work.checks import Checks, GateReport, Leftover
+from devplane.schemas.work.landing import Landing, Outcome
 from devplane.schemas.work.state import (
     PHASE_OF_STAGE,
     Attention,
@@ -39,6 +40,7 @@ Verb = Literal[
     "say",
     "revise",
     "handoff",
+    "update",
 ]
 
 
@@ -55,6 +57,12 @@ class Checkout(Struct, frozen=True):
     included: list[str] = []  # files, and whole folders
     leftovers: dict[str, Leftover] = {}
     meddled: list[str] = []  # what changed during its turns, of all that worktrees share
+    adopted: str = ""  # the branch on which the work was done, if that was elsewhere
+    adopted_commit: str = ""
+
+    @property
+    def first_commit(self) -> str:
+        return self.adopted_commit or self.base_commit
 
 
 class Pipeline(Struct, frozen=True):
@@ -83,6 +91,7 @@ class Work(Struct, frozen=True):
     budget: Budget = Budget()
     checks: Checks = Checks()
     plan: Plan = Plan()
+    landing: Landing = Landing()
     issue: Issue | None = None
     pull: PullRequest | None = None  # only the github actor changes it
 
@@ -100,6 +109,9 @@ class Work(Struct, frozen=True):
 
     def with_checks(self, **changes: Any) -> Self:
         return replace(self, checks=replace(self.checks, **changes))
+
+    def with_landing(self, **changes: Any) -> Self:
+        return replace(self, landing=replace(self.landing, **changes))
 
     def with_plan(self, **changes: Any) -> Self:
         return replace(self, plan=replace(self.plan, **changes))
@@ -154,6 +166,17 @@ class Work(Struct, frozen=True):
         return isinstance(self.state, Ended) and self.state.removed
 
     @property
+    def outcome(self) -> Outcome | None:
+        landed = self.landing.landed
+        if not isinstance(self.state, Ended):
+            return None
+        if landed and landed.work_commit == self.checks.commit and self.phase == "done":
+            return "landed"
+        if self.removed and (self.landing.is_discarded or self.phase == "cancelled"):
+            return "discarded"
+        return "closed" if self.phase == "done" else None
+
+    @property
     def active(self) -> bool:
         """Whether an agent or a gate is running, or is about to."""
         return self.stage not in ("idle", "parked")
@@ -183,7 +206,8 @@ class Work(Struct, frozen=True):
     def reviewable(self) -> bool:
         """Whether every agent step is behind it."""
         is_last = self.pipeline.cursor == len(self.terms.steps) - 1
-        return self.phase == "review" or (self.attention == "human_step" and is_last)
+        is_through = self.phase == "review" or self.attention == "landing_failed"
+        return is_through or (self.attention == "human_step" and is_last)
 
     @property
     def is_green(self) -> bool:

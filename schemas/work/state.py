@@ -13,11 +13,12 @@ EndedPhase = Literal["done", "cancelled"]
 
 # A stage is what the daemon does next.
 RunningStage = Literal[
-    "prepare", "switch", "survey", "open", "unlock", "prompt", "snapshot", "gate", "commit"
+    "prepare", "merge", "switch", "survey", "open", "unlock", "prompt", "snapshot", "gate", "commit"
 ]
-Chore = Literal["release", "remove", "restore", "base_tests"]  # done to work that has stopped
+# Done to work that has stopped.
+Chore = Literal["release", "tidy", "remove", "restore", "base_tests"]
 Stage = RunningStage | Chore | Literal["queued", "parked", "idle"]
-Pending = Literal["prepare", "open", "snapshot"]  # where work can be taken up again
+Pending = Literal["prepare", "merge", "open", "snapshot"]  # where work can be taken up again
 
 # Why it needs a person, which is also the kind of its inbox item.
 Attention = Literal[
@@ -30,10 +31,12 @@ Attention = Literal[
     "interrupted",
     "run_failed",
     "worktree_lost",
+    "landing_failed",
 ]
 
 PHASE_OF_STAGE: dict[RunningStage, Phase] = {
     "prepare": "ready",
+    "merge": "implement",
     "switch": "implement",
     "survey": "implement",
     "open": "implement",
@@ -53,6 +56,7 @@ PHASES_OF_ATTENTION: dict[Attention, tuple[RestingPhase, ...]] = {
     "interrupted": ("failed", "human"),
     "run_failed": ("failed",),
     "worktree_lost": ("failed",),
+    "landing_failed": ("human",),
 }
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from devplane.schemas.work.budget import Usage
 
-Occasion = Literal["task", "feedback", "continue", "message", "pull_request"]
+Occasion = Literal["task", "feedback", "continue", "message", "pull_request", "repair"]
 
 
 class Conversation(Struct, frozen=True):

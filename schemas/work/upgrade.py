@@ -16,7 +16,18 @@ def read_work(row: dict[str, Any]) -> Work:
 
 def _from_flat(row: dict[str, Any]) -> dict[str, Any]:
     """0.1.0 kept every field at the top. Each part takes its own, and ignores the rest."""
-    return row | dict.fromkeys(PARTS, row) | {"state": row | _state_of(row)}
+    parts = {"state": row | _state_of(row), "landing": _landing_of(row)}
+    return row | dict.fromkeys(PARTS, row) | parts
+
+
+def _landing_of(row: dict[str, Any]) -> dict[str, Any]:
+    """Only merged work could be finished without force. Where it went was not recorded."""
+    commit, pull = row["commit"], row.get("pull") or {}
+    is_finished = row["removed"] and not row["forced"] and commit not in ("", row["base_commit"])
+    is_pulled = bool(commit) and pull.get("landed") == commit
+    ask = {"means": "pull request" if is_pulled else "by hand"}
+    landed = {"work_commit": commit, "commit": "", "ask": ask}
+    return {"landed": landed} if is_finished or is_pulled else {}
 
 
 def _state_of(row: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections import Counter
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.shared.briefs.sieve import Sieve
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.git.trees import Worktree
@@ -24,6 +24,7 @@ FOR_A_PERSON = {
     ("approve", "review_exhausted"): "A person must decide on the reviewer's remaining findings.",
     ("review", "ready_for_review"): "A person should review the change, then merge it.",
     ("resume", "cost_spike"): "A person must renew the budget; then carry on with the task.",
+    ("retry", "landing_failed"): "A person must send it back, to be fitted to its base branch.",
     ("finish", "worktree_lost"): "The worktree is gone. Start again from what its branch holds.",
 }
 # An agent's own words can be in these reasons, so only the kind of trouble is told.
@@ -104,6 +105,8 @@ def _next_action(work: Work, is_current: bool) -> str:
         return f"A person cancelled it, and may {may}: {moves.command_for(work, move)}"
     if work.wake_at:
         return "Wait for the usage limit to pass, or have a person hand it to another agent."
+    if landable.is_queued(work):
+        return "Nothing: it is in the landing queue."
     if move == "verify":
         return f"Run the checks again: {moves.command_for(work, move)}"
     return FOR_A_PERSON.get((move, work.attention)) or _for_an_agent(work)

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from devplane.actors.shared.checks import gitfolder
+from devplane.actors.shared.checks import gitfolder, judge
 from devplane.actors.shared.checks.setupinputs import Inputs, Watch, folders_of
 from devplane.actors.shared.environment import copying, includes
 from devplane.actors.shared.environment.variables import Surroundings
@@ -33,11 +33,6 @@ MAX_AGE_SECONDS = 86_400  # what setup takes from the network, or from outside t
 SELF_CHECKING = re.compile(
     r"/target/([^/]+/)?(debug|release)/(deps|build|incremental|\.fingerprint)$"
     r"|/site-packages/(.*/)?__pycache__$"
-)
-# These differ between two terminals, or two pieces of work, and tell setup nothing.
-PASSING_VARIABLES = re.compile(
-    r"(OLD)?PWD|SHLVL|_|(TERM|ITERM|SSH|TMUX|KITTY|WEZTERM|VSCODE|XDG_SESSION|WINDOWID|STARSHIP"
-    r"|COLUMNS|LINES|GPG_TTY|DIRENV|DEVPLANE)\w*"
 )
 
 
@@ -95,13 +90,10 @@ class FreshCheckout:
     @cached_property
     def _key(self) -> str:
         given, python = self.owner.environment, self.surroundings.python
-        variables = sorted(
-            each for each in given.items() if not PASSING_VARIABLES.fullmatch(each[0])
-        )
         return digest(
             RECORD_FORMAT,
             self.request.setup,
-            variables if self.request.setup else given.get("PATH"),
+            judge.of_environment(given) if self.request.setup else given.get("PATH"),
             python and python.fingerprint(),
             includes.fingerprint(self.request.gate.repository, self._included),
         )

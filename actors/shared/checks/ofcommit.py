@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.checks.checkout import FreshCheckout
 from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
@@ -36,7 +37,8 @@ Tell = Callable[[str], Awaitable[None]]
 async def check_commit(request: CheckCommit, folder: Path, home: Layout, tell: Tell) -> GateReport:
     checkout = FreshCheckout(folder, room_of(folder, home), request)
     report = await _prepare(checkout, home, tell) or await _run(checkout, home)
-    return _as_of_worktree(report, checkout)
+    # The agent has the same files in its worktree, and must mend them there.
+    return outcomes.relocated(report, str(checkout.tree), request.gate.directory)
 
 
 async def _in_thread(action: Callable[..., T], *arguments: object) -> T:
@@ -126,16 +128,3 @@ def _of_hook(report: GateReport) -> GateReport:
         )
         return replace(report, outcome="unavailable", detail=detail)
     return replace(report, blocked_by="pre-commit")
-
-
-def _as_of_worktree(report: GateReport, checkout: FreshCheckout) -> GateReport:
-    """The agent has the same files in its worktree, and must mend them there."""
-
-    def moved(text: str) -> str:
-        return text.replace(str(checkout.tree), checkout.request.gate.directory)
-
-    results = [
-        replace(each, output=moved(each.output), failures=list(map(moved, each.failures)))
-        for each in report.results
-    ]
-    return replace(report, results=results)

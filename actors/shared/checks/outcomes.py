@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from devplane.actors.shared.system.text import some_of
 from devplane.schemas.work.checks import Attempt, GateReport
 from devplane.schemas.work.record import Work
@@ -73,3 +75,14 @@ def excerpt(report: GateReport, count: int = 8) -> list[str]:
         last.failures[:count]
         or [line[:300] for line in last.output.splitlines() if line.strip()][-count:]
     )
+
+
+def relocated(report: GateReport, old: str, new: str) -> GateReport:
+    def moved(text: str) -> str:
+        return text.replace(old, new)
+
+    results = [
+        replace(each, output=moved(each.output), failures=list(map(moved, each.failures)))
+        for each in report.results
+    ]
+    return replace(report, results=results)

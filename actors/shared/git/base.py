@@ -1,6 +1,7 @@
 """The branch and the commit from which work starts."""
 
 import functools
+import os
 import re
 
 from devplane.actors.shared.git.run import Git
@@ -8,12 +9,18 @@ from devplane.schemas.errors import UserError
 
 PLACES = ("refs/heads/", "refs/remotes/origin/", "refs/remotes/")
 OLDEST_GIT = (2, 34)
+LANDING = "devplane: land"  # in the reflog
 
 
 @functools.cache
+def version(search_path: str) -> tuple[int, ...]:
+    said = Git("/", {"PATH": search_path or os.defpath})("version")
+    return tuple(map(int, re.findall(r"\d+", said)[:3]))
+
+
 def require_recent(search_path: str) -> None:
-    said = Git("/", {"PATH": search_path})("version")
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+    if (found := version(search_path)) < OLDEST_GIT:
+        said = ".".join(map(str, found))
         raise UserError(f"work needs git 2.34 or newer, and this is {said}. Upgrade git.")
 
 
@@ -26,8 +33,10 @@ def tip_of(git: Git, name: str) -> str:
     return ""
 
 
-def choose(git: Git, configured: str | None) -> tuple[str, str]:
-    """The configured branch, else the remote's default, else the one checked out."""
+def choose(git: Git, configured: str | None, chosen: str = "") -> tuple[str, str]:
+    """The chosen or configured branch, else the remote's default, else the one checked out."""
+    if chosen:
+        return chosen, named(git, chosen, "--base")
     # rev-parse gives nothing for a default that names a branch which the remote no longer has.
     default = "rev-parse --verify --quiet --symbolic-full-name refs/remotes/origin/HEAD".split()
     name = (configured or git.maybe(*default)).removeprefix("refs/remotes/origin/")
@@ -37,3 +46,10 @@ def choose(git: Git, configured: str | None) -> tuple[str, str]:
     if configured:
         raise UserError(f"there is no branch {name!r}. Mend project.base_branch in devplane.toml.")
     raise UserError(f"{git.directory} has no commit on {name} to start from. Make one first.")
+
+
+def named(git: Git, name: str, option: str) -> str:
+    is_a_name = git.maybe("check-ref-format", "--normalize", f"refs/heads/{name}")
+    if commit := is_a_name and tip_of(git, name):
+        return commit
+    raise UserError(f"{option}: there is no branch {name!r}. `git branch --all` lists them.")

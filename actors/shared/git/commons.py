@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from devplane.actors.shared.git.base import LANDING
 from devplane.actors.shared.git.run import NO_HOOKS, Git
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system.stamps import digest, read_cache, stamp
@@ -97,7 +98,9 @@ def changes(worktree: Worktree) -> list[str]:
             told.append(f"the agent added {commit[:12]} to your stash")
     for ref in differing("refs"):
         was, is_now = before["refs"].get(ref), now["refs"].get(ref)
-        if was and not ref.startswith(OWN_BRANCHES) and not _was_elsewhere(worktree, is_now):
+        if not was or ref.startswith(OWN_BRANCHES):
+            continue
+        if not _was_landed(worktree, ref, is_now) and not _was_elsewhere(worktree, is_now):
             what = f"moved to {is_now[:12]}" if is_now else "was deleted"
             told.append(f"{ref.split('/', 2)[2]} {what}; it was at {was[:12]}")
             lost.append(was)
@@ -121,6 +124,11 @@ def _was_popped_by_person(worktree: Worktree, stash: str) -> bool:
     patch = git.maybe("diff-tree", "-p", "--binary", f"{stash}^", stash)
     undo = "apply", "--reverse", "--check", "--numstat"
     return bool(patch and git.maybe(*undo, stdin=f"{patch}\n"))
+
+
+def _was_landed(worktree: Worktree, ref: str, commit: str | None) -> bool:
+    log = "log", "--walk-reflogs", "--no-show-signature", "-100", "--format=%H %gs", ref, "--"
+    return f"{commit} {LANDING} " in worktree.git.maybe(*log)
 
 
 def _was_elsewhere(worktree: Worktree, commit: str | None) -> bool:

@@ -73,8 +73,13 @@ class Git:
     directory: str | Path
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
     overrides: dict[str, str] = field(default_factory=dict)
+    holding: tuple[int, ...] = ()  # locks, which then last for as long as git does
 
     def __call__(self, *arguments: str, stdin: str = "") -> str:
+        return self.tolerating(0, *arguments, stdin=stdin)[1]
+
+    def tolerating(self, status: int, *arguments: str, stdin: str = "") -> tuple[int, str]:
+        """For a command whose answer may be that exit status, with output."""
         verb = next(each for each in arguments if each != "-c" and "=" not in each)
         try:
             done = subprocess.run(
@@ -84,6 +89,7 @@ class Git:
                 input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=TIME_LIMIT,
+                pass_fds=self.holding,
             )
         except FileNotFoundError:
             if not Path(self.directory).is_dir():
@@ -91,12 +97,12 @@ class Git:
             raise UserError("git is not on the PATH. Install it, then try again.") from None
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
-        if done.returncode:
+        if done.returncode and not (done.returncode == status and done.stdout):
             said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
             if "GIT_DIR" in self.overrides and not os.path.exists(self.overrides["GIT_DIR"]):
                 said = f"its repository is not where it was. {MOVED}"
             raise GitError(f"git {verb} failed in {self.directory}: {said}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        return done.returncode, os.fsdecode(done.stdout).removesuffix("\n")
 
     def maybe(self, *arguments: str, stdin: str = "") -> str:
         """The output, or "" if git says no."""

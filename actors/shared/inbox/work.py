@@ -1,21 +1,18 @@
 """Inbox items for work."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
+from devplane.actors.shared.inbox import landing
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
+from devplane.actors.shared.inbox.workitem import work_item
 from devplane.schemas.github import PullRequest
 from devplane.schemas.records import InboxItem
 from devplane.schemas.work.record import Work
 
-URGENT = (
-    *("permission", "gate_failed", "run_failed", "review_exhausted"),
-    *("interrupted", "plan_ready", "worktree_lost", "git_changed"),
-)
 SHARED = "While this work ran, what your checkout shares with it changed. If that was not you:"
 STALE = "stale: it has changed since the checks passed"
 
@@ -35,24 +32,12 @@ def work_items(
     for work in open_work:
         is_followed = publishing is None or work.repository in publishing
         items += _items(work, queued, work.id in stale, is_followed)
-    return [*items, *_conflicts(open_work), *_git_changes(open_work)]
-
-
-def _item(work: Work, kind: str, detail: str, command: str, item_id: str = "") -> InboxItem:
-    return InboxItem(
-        item_id or work.id,
-        kind,
-        "high" if kind in URGENT else "normal",
-        work.created_at,
-        work.title,
-        detail,
-        command,
-        work.id,
-        work.session or None,
-        work.repository,
-        work.step.agent or work.agent,
-        occurrence=detail if kind == "conflict" else str(work.serial),
-    )
+    return [
+        *items,
+        *landing.waits(open_work),
+        *landing.conflicts(open_work),
+        *_git_changes(open_work),
+    ]
 
 
 def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]:
@@ -60,7 +45,7 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
     for each in work.questions:
         command = f"devplane decide {each.id} allow|deny"
         detail = "\n".join(filter(None, [each.preview, each.reason, blocking]))
-        item = _item(work, "permission", detail, command, each.id)
+        item = work_item(work, "permission", detail, command, each.id)
         item = replace(item, title=f"{each.tool}: {each.subject}", at=each.at, answerable=True)
         item = replace(item, tool=each.tool, subject=each.subject)
         yield advised(item, each.advice)
@@ -71,25 +56,28 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
             else "the agent has been silent"
         )
         detail = f"{what} for over {work.terms.stall_timeout:g} s"
-        yield _item(work, "stalled", detail, f"devplane work show {work.id}")
+        yield work_item(work, "stalled", detail, f"devplane work show {work.id}")
     about_pull = list(pull_items(work)) if is_followed else []
     for kind, level, detail, command in about_pull:
         pull = work.pull or PullRequest()
-        item = _item(work, kind, detail, command, f"r-{work.id[2:]}")
+        item = work_item(work, kind, detail, command, f"r-{work.id[2:]}")
         again = f"{pull.trouble} {pull.pushed} {pull.review_key}"
         yield replace(item, level=level, occurrence=again)
     is_covered = work.attention == "ready_for_review" and any(
         each[0] != "github_blocked" for each in about_pull
     )
-    if work.attention and not work.active and (is_stale or not is_covered):
+    is_covered = (is_covered and not is_stale) or landable.is_queued(work)
+    if work.attention and not work.active and not is_covered:
         flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.checks.flags}))}"
         lost = "; a message from `devplane say` was lost in a restart" * work.talk.message_lost
         detail = (
-            (STALE if is_stale else work.reason) + (flagged if work.checks.flags else "") + lost
+            (STALE if is_stale else landable.why_not(work))
+            + (flagged if work.checks.flags else "")
+            + lost
         )
         lines = filter(None, [detail, pull_summary(work, is_followed)])
         command = moves.command_for(work, moves.next_move(work, is_stale))
-        yield _item(work, work.attention, "\n".join(lines), command)
+        yield work_item(work, work.attention, "\n".join(lines), command)
 
 
 def _git_changes(open_work: list[Work]) -> Iterator[InboxItem]:
@@ -100,21 +88,7 @@ def _git_changes(open_work: list[Work]) -> Iterator[InboxItem]:
         if new := [each for each in seen if (work.repository, each) not in told]:
             told.update((work.repository, each) for each in new)
             detail, command = "\n".join([SHARED, *new]), f"devplane tail {work.id}"
-            item = _item(work, "git_changed", detail, command, f"g-{work.id.removeprefix('w-')}")
-            yield replace(item, occurrence=detail)
-
-
-def _conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
-    """One item for each piece of work that changes a file which an earlier one changes too."""
-    first: dict[tuple[str, str], Work] = {}
-    for work in reversed(open_work):
-        shared: defaultdict[str, list[str]] = defaultdict(list)
-        for path in () if work.removed else work.checks.changed:
-            if (other := first.setdefault((work.repository, path), work)) is not work:
-                shared[other.id].append(path)
-        if shared:
-            detail = "; ".join(
-                f"{other} also changes {', '.join(paths[:5])}" for other, paths in shared.items()
+            item = work_item(
+                work, "git_changed", detail, command, f"g-{work.id.removeprefix('w-')}"
             )
-            command = moves.command_for(work, "review")
-            yield _item(work, "conflict", detail, command, f"c-{work.id.removeprefix('w-')}")
+            yield replace(item, occurrence=detail)

@@ -13,6 +13,7 @@ from msgspec import convert
 
 from devplane.actors.shared.system.diskspace import is_full
 from devplane.schemas.errors import AmbiguousError, UserError
+from devplane.schemas.queue import Queue
 from devplane.schemas.records import Decision, Event, Note
 from devplane.schemas.sessions import Session
 from devplane.schemas.work.record import Work
@@ -117,6 +118,9 @@ MIGRATIONS = {
     """,
     # Rewrites nothing, since `read_work` takes both shapes. It keeps an older release out.
     "tagged work": "",
+    "queues": """
+        CREATE TABLE queues (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, record TEXT NOT NULL);
+    """,
 }
 
 
@@ -175,6 +179,10 @@ class Reader:
     def work(self, where: str = "1", *values: object) -> list[Work]:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
         return _records(read_work, self.rows("work", query, *values))
+
+    def queues(self) -> list[Queue]:
+        rows = self.rows("queues", "SELECT record FROM queues")
+        return _records(lambda row: convert(row, Queue), rows)
 
     def sessions(self, where: str = "1", *values: object, limit: int = -1) -> list[Session]:
         query = f"SELECT record FROM sessions WHERE {where} ORDER BY updated_at DESC LIMIT ?"

@@ -10,6 +10,7 @@ from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
+from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
 
 # Git would otherwise print an accented name in octal.
@@ -27,18 +28,34 @@ def _quarantined(part: str) -> str:
 
 def work_diff(item: Work, layout: Layout) -> str:
     """Uncommitted and new files included. Flagged files come first."""
-    if item.checkout.git_dir and Path(item.checkout.worktree).is_dir():
-        tree = Worktree(item, layout, dict(os.environ)).snapshot(item.checkout.leftovers)
-    elif not (tree := item.checks.commit):
-        raise UserError(
-            f"{item.id} has no worktree and no commit, so there is nothing to show. "
-            f"`devplane work show {item.id}` says why."
-        )
-    git = Git(item.repository)
+    git, tree = Git(item.repository), _tree_of(item, layout)
     flagged = dict.fromkeys(flag.path for flag in item.checks.flags if flag.path != ".")
     compare = (*COMPARE, item.checkout.base_commit, tree, "--")
     first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
     rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
-    parts = re.split(r"\n(?=diff --git )", "\n".join(filter(None, [first, rest])))
-    text = "\n".join(map(_quarantined, parts))
+    return _fit_to_show("\n".join(filter(None, [first, rest])))
+
+
+def repair_diffs(item: Work, layout: Layout) -> list[tuple[Repair, str]]:
+    """What each repair changed, from the merge as git left it. The last may be unfinished."""
+    git, mending = Git(item.repository), item.landing.mending
+    spans = [(each, each.after) for each in item.landing.repairs]
+    spans += [(mending, _tree_of(item, layout))] if mending and mending.onto else []
+    # Nothing refers to an unresolved merge, so in time git lets it go.
+    return [(each, _fit_to_show(git.maybe(*COMPARE, each.merged_tree, to))) for each, to in spans]
+
+
+def _tree_of(item: Work, layout: Layout) -> str:
+    if item.checkout.git_dir and Path(item.checkout.worktree).is_dir():
+        return Worktree(item, layout, dict(os.environ)).snapshot(item.checkout.leftovers)
+    if not item.checks.commit:
+        raise UserError(
+            f"{item.id} has no worktree and no commit, so there is nothing to show. "
+            f"`devplane work show {item.id}` says why."
+        )
+    return item.checks.commit
+
+
+def _fit_to_show(patch: str) -> str:
+    text = "\n".join(map(_quarantined, re.split(r"\n(?=diff --git )", patch)))
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

@@ -12,9 +12,11 @@ from devplane.actors.shared.git.trees import Worktree, set_entries
 from devplane.actors.shared.sessions.occupants import running_in
 from devplane.actors.shared.system import folders
 from devplane.schemas.errors import UserError
+from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import FINDINGS_FILE
 
 MAX_PATHSPECS = 500
+MERGED = 'Merge "{}"'
 # What git keeps of an operation whose result is about to be committed.
 UNDER_WAY = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
@@ -83,15 +85,27 @@ def _candidate(worktree: Worktree, branch: Ref, last: Ref) -> str:
             return parents[0]
     if (last.tree, last.parents.split()) == (tree, parents):
         return last.commit
-    subject, _, body = work.title.partition("\n")
-    subject += f" ({work.step.name})" if work.terms.steps[1:] else ""
-    message = "\n\n".join(filter(None, [subject, body.strip(), f"Devplane-Work: {work.id}\n"]))
-    commit = make(git, tree, parents, message, signed=_signs(git))
+    subject = work.title.partition("\n")[0]
+    if work.landing.mending and parents[1:]:
+        subject = f'Merge {work.checkout.base_branch} into "{subject}"'
+    elif work.terms.steps[1:]:
+        subject += f" ({work.step.name})"
+    commit = make(git, tree, parents, message_for(work, subject), signed=signs(git))
     git("update-ref", private_ref(work.id, "candidate"), commit)
     return commit
 
 
-def _signs(git: Git) -> bool:
+def message_for(work: Work, subject: str) -> str:
+    body = work.title.partition("\n")[2].strip()
+    return "\n\n".join(filter(None, [subject, body, f"Devplane-Work: {work.id}\n"]))
+
+
+def title_in(subject: str) -> str:
+    before, after = MERGED.split("{}")
+    return subject[len(before) :].removesuffix(after) if subject.startswith(before) else subject
+
+
+def signs(git: Git) -> bool:
     return git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
 
 
@@ -104,7 +118,7 @@ def make(git: Git, tree: str, parents: list[str], message: str, signed: bool = F
     except GitError as error:
         raise UserError(
             "commit.gpgSign is on, and git could not sign, so nothing was committed. Mend or "
-            f"unlock the key, then run `devplane work retry`.\n{error}"
+            f"unlock the key, then try again.\n{error}"
         ) from None
 
 
@@ -126,7 +140,7 @@ def _fit_to_keep(worktree: Worktree, heads: list[str]) -> list[str]:
             git("rev-list", "-1", "--full-history", *span, "--", *private)
             or ("secret_added" not in kinds and leaks.in_history(worktree, floor[0], head))
             or ("too_large" not in kinds and _adds_bulk(worktree, floor, head))
-            or (head == heads[0] and _signs(git) and _is_any_unsigned(git, span))
+            or (head == heads[0] and signs(git) and _is_any_unsigned(git, span))
         ):
             return floor
     return heads

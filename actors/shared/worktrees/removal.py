@@ -3,9 +3,11 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
+from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.git import ignored
-from devplane.actors.shared.git.commons import private_ref
+from devplane.actors.shared.git.commons import OWN_BRANCHES, private_ref
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
@@ -26,34 +28,25 @@ def _is_built(folder: str) -> bool:
     return os.path.basename(folder) in BUILD_FOLDERS or is_rebuildable(folder)
 
 
+def landed_as(git: Git, work: Work, commit: str) -> str:
+    """The base's commit that holds this one's changes, or ""."""
+    landed = work.landing.landed
+    is_known = landed and landed.work_commit == commit and landed.commit
+    if landed and is_known and merging.contains(git, found.bases_of(work)[0], landed.commit):
+        return landed.commit
+    return found.on_base(git, work, commit)
+
+
 def is_merged(git: Git, work: Work, commit: str) -> bool:
-    """Whether some branch of the user's holds the commit, or the base holds all its changes."""
+    """Whether the base holds all the commit's changes, or some branch of the user's holds it."""
     if work.pull and commit == work.pull.landed:  # on GitHub, where a squash leaves no trace of it
         return True
-    holders = git.maybe(
-        "for-each-ref", "--contains", commit, "--format=%(refname)", "refs/heads", "refs/remotes"
-    )
-    bases = [
-        f"refs/heads/{work.checkout.base_branch}",
-        f"refs/remotes/origin/{work.checkout.base_branch}",
-    ]
-    if work.checkout.base_branch == "HEAD":  # it began on a detached HEAD, and is applied to one
-        bases = ["HEAD"]
-    if commit == work.checkout.base_commit or any(
-        (ref.startswith("refs/heads/") and not ref.startswith("refs/heads/devplane/"))
-        or ref in bases
-        for ref in holders.split()
-    ):
+    if commit == work.checkout.base_commit or landed_as(git, work, commit):
         return True
-    # After a squash or a rebase, merging it again would change nothing.
-    trees = (
-        (
-            git.maybe("merge-tree", "--write-tree", base, commit),
-            git.maybe("rev-parse", f"{base}^{{tree}}"),
-        )
-        for base in bases
-    )
-    return any(merged and merged == tree for merged, tree in trees)
+    holders = git.maybe("for-each-ref", "--contains", commit, "--format=%(refname)", "refs/heads")
+    if any(not ref.startswith(OWN_BRANCHES) for ref in holders.split()):
+        return True
+    return not merging.changed(git, work.checkout.base_commit, commit)
 
 
 def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, str]) -> None:
@@ -88,11 +81,14 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
         )
 
 
-def remove(work: Work, layout: Layout, environment: dict[str, str]) -> bool:
-    """Returns whether anything was kept. Safe to repeat.
+class Removed(NamedTuple):
+    is_kept: bool
+    is_merged: bool
+    landed_as: str
 
-    Git refuses a branch that is checked out elsewhere, and so do we.
-    """
+
+def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
+    """Safe to repeat. Git refuses a branch that is checked out elsewhere, and so do we."""
     git, place = Git(work.repository, environment), work.checkout
     if os.path.realpath(place.worktree) != place.worktree:
         raise UserError(
@@ -102,9 +98,12 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> bool:
     listed = git("worktree", "list", "--porcelain").split("\n")
     if place.git_dir and Path(place.git_dir, "locked").exists():
         raise UserError(f"{place.worktree} is locked. Run `git worktree unlock` on it first.")
+    tip = git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}")
+    last = tip or work.checks.commit
+    where = last and landed_as(git, work, last)
+    is_safe = bool(where) or not last or is_merged(git, work, last)
     if place.git_dir:
-        tip = git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}")
-        kept.take(Worktree(work, layout, environment), tip, bool(tip) and is_merged(git, work, tip))
+        kept.take(Worktree(work, layout, environment), tip, bool(tip) and is_safe)
     elif f"worktree {place.worktree}" in listed:  # no agent was ever there
         git("worktree", "remove", "--force", "--force", place.worktree)
     git.maybe("branch", "--delete", "--force", place.branch)
@@ -112,4 +111,4 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> bool:
     git("update-ref", "--stdin", stdin=refs + "\n" * bool(refs))
     folders.remove(workspace.own_folder(work))
     layout.remove(layout.work(work.id))
-    return kept.prune(work, layout)
+    return Removed(kept.prune(work, layout), is_safe, where)

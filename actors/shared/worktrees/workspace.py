@@ -39,7 +39,7 @@ def checkout_command(work: Work) -> str:
     git = "git " + " ".join(f"-c {key}={value}" for key, value in THOROUGH.items())
     add = f"{git} worktree add --quiet --force --no-track -B {shlex.quote(place.branch)}"
     text = CHECK_OUT.format(
-        git=git, add=add, path=shlex.quote(place.worktree), commit=place.base_commit
+        git=git, add=add, path=shlex.quote(place.worktree), commit=place.first_commit
     )
     return text + submodules.fill_command(work)
 
@@ -85,5 +85,5 @@ def surroundings(work: Work, given: dict[str, str]) -> Surroundings:
 
 
 def setups_leavings(worktree: Worktree) -> dict[str, Leftover]:
-    changes = worktree.changes(worktree.work.checkout.base_commit, worktree.snapshot({}))
+    changes = worktree.changes(worktree.work.checkout.first_commit, worktree.snapshot({}))
     return {path: Leftover("setup", before, after) for path, (before, after) in changes.items()}

@@ -17,13 +17,15 @@ from devplane.actors.shared.projects.repository import load_config, load_machine
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import kept, removal
-from devplane.actors.work.admission import specs
+from devplane.actors.work.admission import landdesk, specs
 from devplane.actors.work.admission.terms import terms_for
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CommandWork, StartWork
+from devplane.schemas.text import spelled
+from devplane.schemas.work.landing import Ask
 from devplane.schemas.work.record import Checkout, Work
 from devplane.schemas.work.terms import Terms
 
@@ -34,6 +36,7 @@ PORTS = range(20_000, 32_000, PORT_BLOCK)  # below the range from which systems 
 
 def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Work:
     title = request.title.strip() or (issue.title or f"Issue {issue.number}" if issue else "")
+    title = title or (request.adopt and _last_subject(request, layout))
     if not title or len(title) > MAX_TITLE:
         raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
     title = redact(title)  # it becomes a branch, a commit message and a pull request
@@ -51,20 +54,47 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         title = "a dispatched prompt"  # its text is a prompt, and so is not stored
     base.require_recent(request.environment.get("PATH", os.defpath))
     git = Git(owner, request.environment)
-    base_branch, base_commit = base.choose(git, config.project.base_branch)
+    base_branch, base_commit = base.choose(git, config.project.base_branch, request.base)
+    adopted = base.named(git, request.adopt, "--from") if request.adopt else ""
+    if adopted and (base_commit := git.maybe("merge-base", base_commit, adopted)) in ("", adopted):
+        has = "has nothing that is not on" if base_commit else "shares no history with"
+        raise UserError(
+            f"--from: {request.adopt} {has} {base_branch}. Commit the work on it first."
+        )
     branch = f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}"
     worktree = layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"
-    return Work(
+    work = Work(
         id=request.work_id,
         title=title,
         kind=request.kind,
         agent=next((step.agent for step in terms.steps if step.agent), ""),
         repository=owner,
-        checkout=Checkout(base_branch, base_commit, branch, str(worktree)),
+        checkout=Checkout(
+            base_branch,
+            base_commit,
+            branch,
+            str(worktree),
+            adopted=request.adopt,
+            adopted_commit=adopted,
+        ),
         terms=terms,
         created_at=time.time(),
         issue=issue,
     )
+    return _to_land(work, git) if request.land else work
+
+
+def _last_subject(request: StartWork, layout: Layout) -> str:
+    git = Git(require_trust(Path(request.repository), layout).owner, request.environment)
+    tip = base.named(git, request.adopt, "--from")
+    return spelled(git("log", "-1", "--no-show-signature", "--format=%s", tip)) or request.adopt
+
+
+def _to_land(work: Work, git: Git) -> Work:
+    if not _can_be_verified(work.terms):
+        raise UserError("--land needs a check. Add one under [gates] in devplane.toml.")
+    work = work.with_checkout(base_branch=landdesk.target_of(work, git))
+    return work.with_landing(ask=Ask("work start --land", landdesk.asker(), work.created_at))
 
 
 def check_command(work: Work, after: Work, request: CommandWork, layout: Layout) -> None:

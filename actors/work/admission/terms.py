@@ -19,7 +19,7 @@ from devplane.schemas.messages import CommandWork, StartWork
 from devplane.schemas.text import decode
 from devplane.schemas.work.budget import Bounds
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import Findings, Step, Terms
+from devplane.schemas.work.terms import Findings, Gate, Step, Terms
 
 DEFAULT_STALL_SECONDS = 600
 MAX_PROMPT_BYTES = 100_000
@@ -35,7 +35,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
     gates = {} if request.dispatch else gates_of(config.gates)
     budget, machine = config.budget, load_machine_file(layout)
     default_agent = config.project.default_agent if request.agent in ("", "any") else request.agent
-    pipeline = None if request.dispatch else config.pipelines.get(request.kind)
+    pipeline = None if request.dispatch or request.adopt else config.pipelines.get(request.kind)
     if pipeline:
         steps = [_step(each, default_agent, owner) for each in pipeline.steps]
     else:
@@ -91,7 +91,14 @@ def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
 
 def late_setup(work: Work, request: CommandWork) -> str | None:
     """Work that began with no setup takes the one that the person has since added."""
-    if work.terms.setup or request.verb not in ("retry", "resume", "verify", "base_tests", "say"):
+    if work.terms.setup or request.verb not in (
+        "retry",
+        "resume",
+        "verify",
+        "base_tests",
+        "say",
+        "update",
+    ):
         return None
     try:
         return load_config(work.repository).workspace.setup
@@ -99,6 +106,31 @@ def late_setup(work: Work, request: CommandWork) -> str | None:
         if work.attention == "gate_failed":  # the mistake may be in the very line that it needs
             raise
         return None
+
+
+def landing_terms(work: Work, config: model.Config | None = None) -> Terms:
+    """The base is held to the check that its owner has now, which may be newer than the work."""
+    config = config or load_config(work.repository)
+    if not (check := gates_of(config.gates).get("check")):
+        return work.terms
+    terms, spec = work.terms, [work.terms.spec] * bool(work.terms.spec)
+    return replace(
+        terms,
+        gates=terms.gates | {"check": check},
+        setup=config.workspace.setup,
+        include=config.workspace.include + spec,
+        sandbox_gates=terms.sandbox_gates or config.gates.sandbox,
+        withhold=config.gates.withhold,
+    )
+
+
+def landing_gate(work: Work) -> Gate | None:
+    """`check`, or in a project that has none, the gate that verified the work."""
+    gates = work.terms.gates
+    passed = (each.gate for each in reversed(work.checks.attempts) if each.gate in gates)
+    return next(
+        (gates[n] for n in ("check", *passed) if n in gates and work.terms.verifies(n)), None
+    )
 
 
 def _with_planning(steps: list[Step], wanted: bool) -> list[Step]:

@@ -4,7 +4,7 @@ import asyncio
 
 from msgspec.structs import replace
 
-from devplane.actors.shared.checks import outcomes
+from devplane.actors.shared.checks import judge, outcomes
 from devplane.actors.shared.flags import unseen
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.worktrees import commits
@@ -35,6 +35,11 @@ def _make_sense_of(report: GateReport, worktree: Worktree) -> on.Checked:
         else None
     )
     attempt = Attempt(work.checks.gate, tree, report, outcomes.is_green(gate, report), spec)
+    attempt = replace(
+        attempt,
+        judge=judge.of_gate(gate, terms),
+        environment=judge.of_environment(worktree.git.environment),
+    )
     if report.altered and not work.checks.repaired:
         commits.take_repairs(worktree, report.altered_tree)
         return on.Checked(attempt)

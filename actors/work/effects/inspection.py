@@ -1,6 +1,6 @@
 """Looking at what an agent left: its tree, what deserves a flag, and a reviewer's findings."""
 
-from devplane.actors.shared.flags import bulk, leaks, unseen, weakening
+from devplane.actors.shared.flags import bulk, leaks, undoing, unseen, weakening
 from devplane.actors.shared.git.trees import UncommittableError, Worktree
 from devplane.actors.shared.worktrees import commits, unfinished
 from devplane.actors.work.admission import specs
@@ -26,6 +26,7 @@ def see(worktree: Worktree) -> on.Seen:
         + unseen.flags(worktree)
         + leaks.flags(worktree, tree, changes)
         + bulk.flags(worktree.git, changes)
+        + undoing.flags(worktree, tree)
     )
     spec, root = work.terms.spec, work.checkout.worktree
     if spec and specs.measure(root, spec, []).fingerprint != work.terms.spec_fingerprint:

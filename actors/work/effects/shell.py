@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.checks.runner import SETUP_SECONDS
+from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.worktrees import workspace
+from devplane.actors.work.admission.admit import PORT_BLOCK
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import CheckCommit, JoinGate, RunGate, StopGate
@@ -17,15 +19,23 @@ from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Gate
 
 
+def variables_for(work: Work, given: dict[str, str]) -> dict[str, str]:
+    return scrubbed(given) | {
+        "DEVPLANE_WORK_ID": work.id,
+        "DEVPLANE_PORT_BASE": str(work.checkout.port_base),
+        "DEVPLANE_PORT_COUNT": str(PORT_BLOCK),
+    }
+
+
 class Shell:
     def __init__(self, bus: Endpoint) -> None:
         self._bus = bus
         # Git does not expect two worktrees of one repository to be added or removed at once.
         self.repositories: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def join(self, work: Work) -> GateReport | None:
+    async def join(self, work: Work, key: str = "") -> GateReport | None:
         """Wait for the run that this stage began. None if the gate actor has no such run."""
-        return await self._bus.request(JoinGate(work.id, str(work.serial)), within=None)
+        return await self._bus.request(JoinGate(work.id, key or str(work.serial)), within=None)
 
     async def stop(self, work: Work) -> None:
         await self._bus.request(StopGate(work.id), within=None)
@@ -39,9 +49,10 @@ class Shell:
 
     async def _until_reported(self, work: Work, request: RunGate | CheckCommit) -> GateReport:
         """Begins again for as long as the gate actor is lost."""
+        key = (request.gate if isinstance(request, CheckCommit) else request).key
         while True:
             await self._bus.request(request, within=None)
-            if report := await self.join(work):
+            if report := await self.join(work, key):
                 return report
 
     async def run(
@@ -54,12 +65,19 @@ class Shell:
         )
 
     async def check(
-        self, work: Work, gate: Gate, commit: str, environment: dict[str, str], runs_hook: bool
+        self,
+        work: Work,
+        gate: Gate,
+        commit: str,
+        environment: dict[str, str],
+        runs_hook: bool,
+        key: str = "",
     ) -> GateReport:
         """On a fresh checkout of the commit."""
         terms, place = work.terms, work.checkout
+        run = self._request(work, gate, environment, terms.sandbox_gates)
         request = CheckCommit(
-            self._request(work, gate, environment, terms.sandbox_gates),
+            replace(run, key=key or run.key),
             commit,
             place.branch,
             place.base_commit,

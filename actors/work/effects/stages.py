@@ -12,21 +12,22 @@ from msgspec.structs import replace
 from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.memory import stored
 from devplane.actors.shared.briefs.text import for_agent
-from devplane.actors.shared.git import commons, ignored, nested
-from devplane.actors.shared.git.run import scrubbed
+from devplane.actors.shared.git import base, commons, ignored, nested
+from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
+from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
-from devplane.actors.work.admission.admit import PORT_BLOCK
-from devplane.actors.work.effects import checking, findings, inspection, plantext
-from devplane.actors.work.effects.shell import Shell
+from devplane.actors.work.effects import checking, findings, inspection, plantext, updating
+from devplane.actors.work.effects.shell import Shell, variables_for
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
+from devplane.schemas.text import spelled
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import Opened, TurnResult
 
@@ -48,15 +49,15 @@ class Effects:
         self._shell = Shell(bus)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
-        environment = scrubbed(memory.environment) | {
-            "DEVPLANE_WORK_ID": work.id,
-            "DEVPLANE_PORT_BASE": str(work.checkout.port_base),
-            "DEVPLANE_PORT_COUNT": str(PORT_BLOCK),
-        }
+        environment = variables_for(work, memory.environment)
         worktree = Worktree(work, self.layout, environment)
         match work.stage:
             case "prepare":
                 return await self._prepare(work, environment)
+            case "merge":
+                return await asyncio.to_thread(updating.bring_base_in, worktree)
+            case "tidy":
+                return await asyncio.to_thread(_may_tidy, worktree)
             case "open":
                 return await self._open(work, environment)
             case "prompt":
@@ -101,6 +102,7 @@ class Effects:
 
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
         if not work.checkout.git_dir:
+            work = await asyncio.to_thread(_on_the_present_base, work, environment)
             await self._shell.check_out(work, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
@@ -116,7 +118,9 @@ class Effects:
             await asyncio.to_thread(nested.note, work, self.layout)
         if report:
             leftovers = await asyncio.to_thread(workspace.setups_leavings, worktree)
-        return on.Prepared(work.checkout.git_dir, included, report, leftovers)
+        return on.Prepared(
+            work.checkout.git_dir, included, report, leftovers, work.checkout.base_commit
+        )
 
     async def _open(self, work: Work, environment: dict[str, str]) -> Opened:
         if work.is_plan_locked:
@@ -176,9 +180,28 @@ class Effects:
         if work.terms.teardown and exists:
             await self._shell.tear_down(work, work.terms.teardown, environment)
         async with self._shell.repositories[work.repository]:
-            is_kept = await asyncio.to_thread(removal.remove, work, self.layout, environment)
+            removed = await asyncio.to_thread(removal.remove, work, self.layout, environment)
         lock.release(work.checkout.worktree, self.layout)
-        return on.Removed(is_kept)
+        return on.Removed(*removed)
+
+
+def _on_the_present_base(work: Work, environment: dict[str, str]) -> Work:
+    """It may have waited long for a slot."""
+    place = work.checkout
+    if place.adopted or place.base_branch == "HEAD":
+        return work
+    tip = base.tip_of(Git(work.repository, environment), place.base_branch)
+    return work.with_checkout(base_commit=tip or place.base_commit)
+
+
+def _may_tidy(worktree: Worktree) -> on.Spared | None:
+    work, home = worktree.work, worktree.layout
+    try:
+        require_unoccupied(work.checkout.worktree, 0, home)
+        removal.require_nothing_to_lose(work, home, worktree.git.environment)
+    except UserError as error:
+        return on.Spared(spelled(str(error).removesuffix(f" {removal.FORCE}")))
+    return None
 
 
 def _restore(worktree: Worktree) -> on.Restored:

@@ -10,6 +10,7 @@ from devplane.actors.shared.checks import outcomes
 from devplane.actors.work.machine import (
     after_gate,
     after_turn,
+    landing,
     planning,
     pulls,
     transitions,
@@ -29,6 +30,7 @@ from devplane.actors.work.machine.transitions import (
 )
 from devplane.schemas.plans import Surveyed
 from devplane.schemas.records import Note
+from devplane.schemas.work.landing import Ask, Landed
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import (
     Ended,
@@ -53,6 +55,8 @@ def advance(work: Work, event: on.Event) -> Transition:
 
 
 def _apply(work: Work, event: on.Event) -> Transition:
+    if isinstance(event, on.OfLanding):
+        return landing.hear(work, event)
     match event:
         case on.Finished(serial, outcome, at) if serial == work.serial and work.stage != "idle":
             if isinstance(outcome, on.Broke):
@@ -66,8 +70,8 @@ def _apply(work: Work, event: on.Event) -> Transition:
             return planning.approved(replace(work, last_command=event.id), event)
         case on.Critiqued(critique):
             return work.with_plan(critique=critique), []
-        case on.Vanished(merged) if work.checkout.git_dir and work.stage != "remove":
-            return _vanished(work, merged)
+        case on.Vanished() if work.checkout.git_dir and work.stage != "remove":
+            return _vanished(work, event)
         case on.Restarted():
             return _restarted(work)
         case on.Pulled(pull):
@@ -132,6 +136,8 @@ def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
             return queue(work, "open")
         case "prepare", on.Prepared():
             return _prepared(work, outcome)
+        case "merge", on.BaseMerged():
+            return landing.merged(work, outcome)
         case "switch", None:
             return transitions.prompt(work.with_talk(agent_live=False))
         case "survey", Surveyed():
@@ -154,8 +160,12 @@ def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
             return after_gate.committed(work, commit)
         case "base_tests", on.Checked(attempt):
             return after_gate.base_tested(work, attempt)
-        case "remove", on.Removed(is_kept):
-            return _removed(work, is_kept)
+        case "tidy", None:
+            return set_chore(work.with_checkout(forced=False), "remove")
+        case "tidy", on.Spared(reason):
+            return set_chore(work, "release", Note("kept", f"its worktree stays: {reason}", "warn"))
+        case "remove", on.Removed():
+            return _removed(work, outcome, now)
         case "restore", on.Restored(included):
             return _restored(work.with_checkout(included=included, forced=False))
         case "release", None:
@@ -174,12 +184,13 @@ def _broke(work: Work, broke: on.Broke) -> Transition:
     return rest(work, "failed", broke.kind, broke.reason, transitions.resumes_at(work))
 
 
-def _vanished(work: Work, merged: bool) -> Transition:
+def _vanished(work: Work, gone: on.Vanished) -> Transition:
     checkout, commit = work.checkout, work.checks.commit
     if isinstance(work.state, Ended):
         return work, []
     # The base branch holds the commit of work that has changed nothing, however unfinished.
-    if merged and not work.active and (commit != checkout.base_commit or work.reviewable):
+    if gone.merged and not work.active and (commit != checkout.base_commit or work.reviewable):
+        work = _by_hand(work, gone.landed_as, 0)
         return end(work, "done", f"merged into {checkout.base_branch}, and its worktree removed")
     if work.attention == "worktree_lost":
         return work, []
@@ -193,6 +204,7 @@ def _prepared(work: Work, event: on.Prepared) -> Transition:
     report, checkout = event.setup_report, work.checkout
     work = work.with_checkout(
         git_dir=event.git_dir,
+        base_commit=event.base or checkout.base_commit,
         included=event.included,
         setup_report=report,
         leftovers=event.leftovers,
@@ -203,7 +215,10 @@ def _prepared(work: Work, event: on.Prepared) -> Transition:
     note = Note(
         "worktree", f"{checkout.branch} from {checkout.base_branch}, in {checkout.worktree}"
     )
-    return after([note], begin_step(work.with_checkout(prepared=True), 0))
+    work = work.with_checkout(prepared=True)
+    if checkout.adopted:  # the agent is needed only if it is red
+        return enter(work.with_checks(gate=work.step.gate), "snapshot", note)
+    return after([note], begin_step(work, 0))
 
 
 def _opened(work: Work, opened: Opened) -> Transition:
@@ -225,13 +240,22 @@ def _released(work: Work) -> Transition:
     return set_chore(work, None)
 
 
-def _removed(work: Work, is_kept: bool) -> Transition:
+def _by_hand(work: Work, where: str, now: float) -> Work:
+    if not where or work.outcome == "landed":
+        return work
+    return work.with_landing(landed=Landed(work.checks.commit, where, Ask("by hand"), now))
+
+
+def _removed(work: Work, removed: on.Removed, now: float) -> Transition:
     """Removing work that was neither merged nor ready for review abandons it."""
     merged = not work.checkout.forced and work.checks.commit not in ("", work.checkout.base_commit)
     is_done = merged or work.phase == "done" or work.reviewable
-    reason = "finished; its worktree was removed"
-    if is_kept:
+    reason = f"{work.reason}. Its" if work.outcome == "landed" else "finished; its"
+    reason = reason if removed.is_merged or work.outcome == "landed" else "discarded; its"
+    reason += " worktree was removed"
+    if removed.is_kept:
         reason += f"\nWhat no branch holds is kept for now: `devplane work restore {work.id}`"
+    work = _by_hand(work, removed.landed_as, now).with_landing(is_discarded=not removed.is_merged)
     return end(work, "done" if is_done else "cancelled", reason, work.pending, removed=True)
 
 

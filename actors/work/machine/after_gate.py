@@ -3,7 +3,7 @@
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.system.text import some_of
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import transitions
+from devplane.actors.work.machine import landing, transitions
 from devplane.actors.work.machine.transitions import (
     Transition,
     after,
@@ -43,6 +43,12 @@ def seen(work: Work, found: on.Seen) -> Transition:
     large = [flag.path for flag in found.flags if flag.kind == "too_large"]
     if large and not is_same and _has_round_left(work):
         return _refuse(work, TOO_LARGE.format(some_of(large)))
+    repair = work.landing.mending
+    is_known_red = repair and repair.red_tree == found.tree and not checks.only_verifying
+    if repair and repair.report and is_known_red and not repair.report.altered:
+        # It has had its second try, and a third could only pass by luck.
+        attempt = Attempt(checks.gate or "check", found.tree, repair.report, green=False)
+        return _red(*_record(work, attempt), may_ignore=False)
     return _run_gate(work, checks.gate) if checks.gate else _gates_done(work)
 
 
@@ -141,8 +147,9 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
     def stop(phase: RestingPhase, what: str) -> Transition:
         return after([note], rest(work, phase, "gate_failed", f"{what}: {summary}", "open"))
 
-    if work.checks.only_verifying:
+    if work.checks.only_verifying and not work.landing.is_updating:
         return stop("failed", "the checks fail")
+    work = work.with_checks(only_verifying=None, next_gates=[])
     if terms.on_fail == "ignore" and may_ignore:
         return enter(work, "commit", note)
     if terms.on_fail == "escalate":
@@ -155,6 +162,7 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
 
 
 def committed(work: Work, commit: str) -> Transition:
+    work = landing.mended(work, commit)
     if (work.checks.only_verifying, commit) == ("done", work.checks.commit):
         return end(work, "done", f"checked again; {transitions.verdict(work)}")
     work = work.with_checks(commit=commit)

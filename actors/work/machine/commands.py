@@ -2,15 +2,14 @@
 
 from msgspec.structs import replace
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import handoff, planning, transitions
+from devplane.actors.work.machine import handoff, landing, planning, transitions
 from devplane.actors.work.machine.transitions import (
     Transition,
     after,
     await_approval,
     end,
-    enter,
     queue,
     set_chore,
 )
@@ -40,7 +39,9 @@ def command(work: Work, event: on.Commanded) -> Transition:
             assert event.heir
             note = Note("handoff", f"{event.heir.name} takes over from {handoff.leaving(work)}")
             return after([note], _take_over(handoff.reassigned(work, event.heir)))
-        case "retry" if work.reviewable and work.terms.pull_request:
+        case "update":
+            return landing.update(_renewed(work))
+        case "retry" if moves.hands_back(work):
             return _hand_back(work, event)
         case "retry" | "resume":
             return _go_on(work, fresh_rounds=event.verb == "retry")
@@ -50,9 +51,7 @@ def command(work: Work, event: on.Commanded) -> Transition:
             note = Note("gate", f"check, with the tests of {work.checkout.base_branch}")
             return set_chore(work, "base_tests", note)
         case "verify":
-            gate, *later = moves.gates_to_verify(work)
-            work = work.with_checks(gate=gate, next_gates=later, only_verifying=work.phase)
-            return enter(work, "snapshot")
+            return landing.verify(work)
 
 
 def _cancel(work: Work) -> Transition:
@@ -97,7 +96,7 @@ def _go_on(work: Work, fresh_rounds: bool) -> Transition:
         work = work.with_pipeline(cursor=work.terms.cursor_of(rule.back_to), loops={})
         work = work.with_talk(continues=False, briefed=False, occasion="task")
     if fresh_rounds or work.attention == "gate_failed":
-        work = work.with_pipeline(rounds=0)
+        work = work.with_pipeline(rounds=0).with_landing(rounds=0)
     return queue(_renewed(work), work.pending or "open")
 
 
@@ -107,6 +106,10 @@ def _renewed(work: Work) -> Work:
 
 
 def _approve(work: Work) -> Transition:
+    is_last_step = work.attention == "human_step" and work.reviewable
+    if landable.is_queued(work) or (is_last_step and work.landing.ask):
+        note = Note("approved", "a person approved it, and it goes on to land", "good")
+        return after([note], landing.rejoin(work))
     if work.reviewable:
         unsent = f"; its last round is only on {work.checkout.branch}, not on GitHub" * work.unsent
         return end(work, "done", f"a person approved it; {transitions.verdict(work)}{unsent}")

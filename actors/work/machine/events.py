@@ -8,9 +8,11 @@ from devplane.schemas.github import PullRequest
 from devplane.schemas.plans import Critique, Draft, Surveyed
 from devplane.schemas.work.budget import Usage
 from devplane.schemas.work.checks import Attempt, Flag, GateReport, Leftover
+from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Verb
 from devplane.schemas.work.state import Question
 from devplane.schemas.work.talk import Opened, TurnResult
+from devplane.schemas.work.terms import Terms
 
 BASE_TESTS = "base-tests"  # as an attempt's gate
 
@@ -20,6 +22,24 @@ class Prepared(Struct, frozen=True):
     included: list[str]
     setup_report: GateReport | None
     leftovers: dict[str, Leftover]
+    base: str = ""  # the base commit, as it was when its turn came
+
+
+class BaseMerged(Struct, frozen=True):
+    onto: str
+    before: str
+    tree: str
+    conflicts: list[str]
+    others: list[str]
+    included: list[str]
+    leftovers: dict[str, Leftover]
+    terms: Terms  # with the check that it must now pass
+
+
+class Spared(Struct, frozen=True):
+    """Landed work could not be tidied away."""
+
+    reason: str
 
 
 class Seen(Struct, frozen=True):
@@ -41,6 +61,8 @@ class Checked(Struct, frozen=True):
 
 class Removed(Struct, frozen=True):
     is_kept: bool
+    is_merged: bool = True
+    landed_as: str = ""
 
 
 class Restored(Struct, frozen=True):
@@ -67,6 +89,8 @@ Outcome = (
     Surveyed
     | Planned
     | Prepared
+    | BaseMerged
+    | Spared
     | Opened
     | TurnResult
     | Seen
@@ -120,6 +144,7 @@ class Commanded(Struct, frozen=True):
 
 class Vanished(Struct, frozen=True):
     merged: bool
+    landed_as: str = ""
 
 
 class Restarted(Struct, frozen=True):
@@ -155,8 +180,40 @@ class Critiqued(Struct, frozen=True):
     critique: Critique
 
 
+class LandingAsked(Struct, frozen=True):
+    ask: Ask
+    branch: str
+
+
+class Withdrawn(Struct, frozen=True):
+    """From the landing queue."""
+
+
+class Held(Struct, frozen=True):
+    wait: Wait | None
+
+
+class Rejected(Struct, frozen=True):
+    repair: Repair
+
+
+class Flaked(Struct, frozen=True):
+    tests: list[str]
+
+
+class Arrived(Struct, frozen=True):
+    landed: Landed
+
+
+class Compared(Struct, frozen=True):
+    commit: str
+    conflicts: list[str]
+
+
+OfLanding = LandingAsked | Withdrawn | Held | Rejected | Flaked | Arrived | Compared
 Event = (
-    PlanEdited
+    OfLanding
+    | PlanEdited
     | PlanApproved
     | Critiqued
     | Pulled

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from devplane.actors.work.machine.transitions import Transition, after, end
 from devplane.schemas.github import PullRequest
 from devplane.schemas.records import Note
+from devplane.schemas.work.landing import Ask, Landed
 from devplane.schemas.work.record import Work
 
 
@@ -33,5 +34,6 @@ def heard(work: Work, pull: PullRequest) -> Transition:
         pull.state == "merged" and bool(work.checks.commit) and pull.landed == work.checks.commit
     )
     if is_in and work.stage in ("idle", "release") and work.reviewable:
+        work = work.with_landing(landed=Landed(work.checks.commit, "", Ask("pull request")))
         return after(notes, end(work, "done", f"merged as pull request #{pull.number}"))
     return work, notes

@@ -66,19 +66,21 @@ def end(
     removed: bool = False,
 ) -> Transition:
     note = Note(phase, reason, "good" if phase == "done" else "warn")
+    work = work.with_landing(ask=None)
     return _stop(work, Ended(phase, reason, pending, "release", removed), note)
 
 
 def _stop(work: Work, state: Resting | Ended, note: Note) -> Transition:
-    return become(work.with_checks(only_verifying=None, next_gates=[], repaired=False), state, note)
+    work = work.with_checks(only_verifying=None, next_gates=[], repaired=False)
+    return become(work.with_landing(wait=None, urgent=None, is_updating=False), state, note)
 
 
 def resumes_at(work: Work) -> Pending | None:
     """Where work that is stopped now is taken up again. A finished turn is not paid for twice."""
     if not isinstance(work.state, Running):
         return work.pending
-    if work.phase == "ready":
-        return "prepare"
+    if work.stage in ("prepare", "merge"):
+        return "prepare" if work.stage == "prepare" else "merge"
     return "open" if work.phase == "implement" or is_verifying_unreviewed(work) else "snapshot"
 
 

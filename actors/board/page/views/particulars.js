@@ -8,10 +8,10 @@ import { copyable, facts, outsideLink, section } from "../parts/widgets.js";
 export function particulars(work) {
   const { issue, pull_request: pull } = work;
   const may = (move) => work.terminal_actions.includes(move);
-  const hasLanded = pull?.state === "merged" && !work.unpublished;
-  const mayMerge = may("apply") && !hasLanded && pull?.state !== "open"; // GitHub merges those
+  const hasLanded = work.outcome === "landed" || (pull?.state === "merged" && !work.unpublished);
+  const mayMerge = may("land") && !work.in_queue && !hasLanded && pull?.state !== "open"; // GitHub merges those
   // A plain merge would let stale work or a secret in, and run whatever hooks the agent wrote.
-  const merge = `devplane work apply ${work.id}`;
+  const merge = `devplane work land ${work.id}`;
   const finish = `devplane work finish ${work.id}`;
   return [
     section(
@@ -28,8 +28,8 @@ export function particulars(work) {
       ]),
     ),
     !work.removed && section("Branch", copyable(work.branch, "the branch")),
-    mayMerge && section("To keep it", copyable(`${merge} && ${finish}`)),
-    may("apply") && hasLanded && section("To tidy up", copyable(finish)),
+    mayMerge && section("To keep it", copyable(merge)),
+    may("finish") && !work.removed && hasLanded && section("To tidy up", copyable(finish)),
   ];
 }
 

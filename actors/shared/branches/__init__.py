@@ -1,0 +1,1 @@
+"""Merging into a base branch and moving it, with no regard to why."""

@@ -1,0 +1,31 @@
+"""Whether a base branch has moved since work was last compared with it. Runs no git."""
+
+import os
+
+from devplane.actors.shared.system.stamps import stamp
+from devplane.schemas.work.record import Work
+
+
+def mark(work: Work) -> str:
+    """Differs whenever the work or its base has. It is "" if there is nothing to compare."""
+    place, is_resting = work.checkout, work.stage == "idle" and not work.removed
+    if not is_resting or not work.checks.changed or work.outcome == "landed" or work.landing.is_due:
+        return ""
+    common = os.path.dirname(os.path.dirname(place.git_dir))
+    own, upstream = (
+        _read(f"{common}/refs/{kind}/{place.base_branch}") for kind in ("heads", "remotes/origin")
+    )
+    if not work.checks.commit or (own == place.base_commit and upstream in ("", own)):
+        return "" if not work.landing.conflicts else own
+    packed = own or [
+        stamp(f"{common}/{n}") for n in ("packed-refs", "reftable/tables.list", "HEAD")
+    ]
+    return f"{work.checks.commit} {packed} {upstream}"
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path) as file:
+            return file.read(100).strip()
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,100 @@
+"""Bringing the base branch into a worktree, as `git merge` by hand would."""
+
+import os
+from pathlib import Path
+
+from devplane.actors.shared.branches import merging
+from devplane.actors.shared.checks import testnames
+from devplane.actors.shared.git import base, ignored
+from devplane.actors.shared.git.run import Git, terminated
+from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.system import folders
+from devplane.actors.shared.worktrees import commits
+from devplane.actors.work.admission.terms import landing_terms
+from devplane.actors.work.effects import inspection
+from devplane.actors.work.machine import events as on
+from devplane.schemas.errors import UserError
+from devplane.schemas.text import spelled
+from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.record import Work
+
+MAX_OTHERS, MAX_PATHS = 20, 500
+# Spelled out, since the person's git settings could change each.
+MERGE = (
+    "-c rerere.enabled=false merge --no-commit --no-ff --no-autostash --no-squash "
+    "--no-verify-signatures --overwrite-ignore"
+).split()
+
+
+def bring_base_in(worktree: Worktree) -> on.BaseMerged:
+    git, work = worktree.git, worktree.work
+    terms, merge_head = landing_terms(work), Path(work.checkout.git_dir, "MERGE_HEAD")
+    onto = merge_head.read_text().split()[0] if merge_head.exists() else ""
+    if not onto or not merging.unmerged(git):  # or else this stage, or a person, has begun already
+        owner = Git(work.repository, git.environment)
+        if not (onto := base.tip_of(owner, work.checkout.base_branch)):
+            raise UserError(f"there is no branch {work.checkout.base_branch} any more")
+        _commit(worktree)
+        _make_way(worktree, onto)
+        git.tolerating(merging.CONFLICTS, *git.identity(), *MERGE, onto)
+    place, brought = work.checkout, _brought(git, onto)
+    leftovers = {path: each for path, each in place.leftovers.items() if path not in brought}
+    included = _still_included(work, brought)
+    worktree.work = work.with_checkout(included=included)
+    conflicts, repair = merging.unmerged(git), work.landing.mending
+    others = collisions(git, "HEAD", onto, conflicts, repair.report if repair else None)
+    tree, before = worktree.snapshot(leftovers), git("rev-parse", "HEAD")
+    conflicts = list(map(spelled, conflicts))
+    return on.BaseMerged(onto, before, tree, conflicts, others, included, leftovers, terms)
+
+
+def _commit(worktree: Worktree) -> None:
+    """Whatever it holds, verified or not, so that no merge can lose it."""
+    seen = inspection.see(worktree)
+    if seen.uncommittable:
+        raise UserError(f"the base cannot be merged in yet: {seen.uncommittable}")
+    worktree.work = worktree.work.with_checks(tree=seen.tree, flags=seen.flags)
+    commits.settle(worktree)
+
+
+def _brought(git: Git, onto: str) -> set[str]:
+    return {*merging.changed(git, git("merge-base", "HEAD", onto), onto)}
+
+
+def _make_way(worktree: Worktree, onto: str) -> None:
+    """What setup made or `include` copied gives way to the base's own file. Nothing else does."""
+    git, place = worktree.git, worktree.work.checkout
+    brought, tracked = _brought(git, onto), git.entries("HEAD")
+    copies = {*place.leftovers, *place.included}
+    written = {*ignored.written(worktree), *ignored.edited_includes(worktree)}
+    for path in sorted(written & brought - tracked.keys()):
+        raise UserError(f"the base would overwrite {place.worktree}/{path}. Move that aside")
+    spare = [path for path in brought if folders.is_within(path, copies)]
+    for path in (each for each in spare if each not in tracked):
+        folders.remove_within(place.worktree, path)
+    back = terminated(each for each in spare if each in tracked)
+    git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=back)
+
+
+def _still_included(work: Work, brought: set[str]) -> list[str]:
+    """An included path is kept out of every commit, which would delete the base's new file."""
+    root, above = work.checkout.worktree, {f for path in brought for f in folders.parents(path)}
+    pending, included = list(work.checkout.included), []
+    for path in pending:
+        if path in above and os.path.isdir(f"{root}/{path}"):
+            pending += [f"{path}/{name}" for name in os.listdir(f"{root}/{path}")]
+        elif path not in brought:
+            included.append(path)
+    return included
+
+
+def collisions(
+    git: Git, commit: str, onto: str, conflicts: list[str], report: GateReport | None
+) -> list[str]:
+    """The titles of what has reached the base since: those behind the trouble, if that is known."""
+    start = git("merge-base", commit, onto)
+    paths = conflicts or testnames.files_named(report, merging.changed(git, start, onto))
+    log = "log", "--first-parent", "--no-show-signature", f"-{MAX_OTHERS}", "--format=%s"
+    specs = (f":(literal){path}" for path in paths[:MAX_PATHS])
+    subjects = git(*log, f"{start}..{onto}", "--", *specs).splitlines()
+    return [spelled(commits.title_in(each))[:200] for each in subjects]

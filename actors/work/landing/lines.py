@@ -1,0 +1,46 @@
+"""Where each piece stands in the queue, in words."""
+
+from devplane.actors.shared.checks import outcomes
+from devplane.actors.shared.system.text import some_of
+from devplane.actors.work.landing import plan
+from devplane.actors.work.landing.steps import Build, Check, Step
+from devplane.schemas.queue import Entry, Line, Move, Queue, Verdict
+
+
+def of(queue: Queue, step: Step | None) -> list[Line]:
+    return [_line(queue, each, step) for each in queue.entries]
+
+
+def doing(queue: Queue, step: Step | None) -> str:
+    if not isinstance(step, Check):
+        return ""
+    ids, again = [car.entry.id for car in step.cars], ", once more" * bool(step.tries)
+    what = f"{len(ids)} pieces together" if ids[1:] else "".join(ids)
+    return f"{what} on {queue.branch}{again}" if ids else f"{queue.branch} by itself{again}"
+
+
+def red_base(queue: Queue, verdict: Verdict | None) -> str:
+    said = f": {outcomes.summary(verdict.report)}" if verdict and verdict.report else ""
+    tests = f" ({some_of(verdict.tests, 3)})" if verdict and verdict.tests else ""
+    return f"{queue.branch} is red by itself, at {queue.tip[:10]}{said}{tests}"
+
+
+def _line(queue: Queue, entry: Entry, step: Step | None) -> Line:
+    if isinstance(step, Move | Check) and entry.id in [car.entry.id for car in step.cars]:
+        if isinstance(step, Move):
+            return Line(entry.id, "landing")
+        others = len(step.cars) - 1
+        company = f"with {others} other{'s' * (others > 1)}" if others else "alone"
+        again = ", again, in case the failure was a flake" * bool(step.tries)
+        return Line(entry.id, "checking", f"{company} on {queue.branch}{again}")
+    if entry.obstacle:
+        return Line(entry.id, "waiting", entry.obstacle)
+    if not step and (base := plan.red_base(queue, entry.judge)):
+        return Line(entry.id, "paused", red_base(queue, base))
+    if isinstance(step, Check) and not step.cars:
+        return Line(entry.id, "queued", f"{queue.branch} is being checked by itself")
+    cars = plan.train_of(queue, next(each for each in plan.batches(queue) if entry in each))
+    is_left_out = not isinstance(cars, Build) and entry not in [car.entry for car in cars]
+    if not isinstance(cars, Build) and is_left_out and (other := plan.rival(queue, entry, cars)):
+        return Line(entry.id, "queued", f"it conflicts, and is repaired once {other} has landed")
+    return Line(entry.id, "queued", "behind what is being checked" * isinstance(step, Check))

@@ -1,0 +1,23 @@
+"""A piece of work, with what the work actor holds for it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from devplane.actors.work.effects.stages import Memory
+from devplane.actors.work.machine.events import Event
+from devplane.schemas.work.record import Work
+
+
+@dataclass
+class Piece:
+    work: Work
+    memory: Memory = field(default_factory=Memory)
+    changing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    serial: int = -1  # of the stage that `task` carries out
+    task: asyncio.Task[None] | None = None
+    alarm: asyncio.Task[None] | None = None
+    answers: dict[str, asyncio.Future[bool | None]] = field(default_factory=dict)
+
+
+Advance = Callable[[Piece, Event], Awaitable[None]]  # for whoever holds `changing`
