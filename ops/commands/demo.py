@@ -3,6 +3,8 @@
 import contextlib
 import os
 import sys
+from pathlib import Path
+from typing import Any
 
 import click
 from msgspec import to_builtins
@@ -12,9 +14,12 @@ from devplane.actors.shared.views.work import work_view
 from devplane.ops import output
 from devplane.ops.commands.audit import show_decisions
 from devplane.ops.control.submit import submit
-from devplane.ops.demo import crowd, scene
+from devplane.ops.demo import crowd, finale, scene
+from devplane.ops.terminal import landing
 from devplane.ops.terminal.browser import board_link, launch_browser
 from devplane.ops.terminal.follow import follow
+from devplane.schemas.layout import Layout
+from devplane.schemas.work.record import Work
 
 NEXT_STEPS = [
     ("devplane demo --open", "the same and more, on the board in your browser"),
@@ -47,11 +52,21 @@ def _show_board(as_json: bool) -> None:
         output.say("\nEnding the demo…", err=True)
 
 
+def _land_three(layout: Layout, repository: Path, first: Work, err: bool) -> list[dict[str, Any]]:
+    output.say("\nThe work is verified. Two more agents finish, each green by itself:", err=err)
+    items = [first, *finale.two_more(layout, repository)]
+    for item in items[1:]:
+        output.say(f"  {item.id} ", item.title, err=err)
+    output.say(("\n$ devplane work land --all --wait", "bold"), err=err)
+    items = landing.ask(items, "work land --all", wait=True, err=err)
+    return [work_view(each, layout) for each in items]
+
+
 @click.command()
 @click.option("--open", "on_board", is_flag=True, help="Keep it running, with a populated board.")
 @output.json_option
 def demo(on_board: bool, as_json: bool) -> None:
-    """Watch a scripted agent be denied, claim success too early, and be made to finish.
+    """Watch a scripted agent be denied, claim success too early, be made to finish, and land.
 
     It runs the real daemon in a scratch home and repository, with no account and no network,
     and removes them afterwards.
@@ -76,19 +91,17 @@ def demo(on_board: bool, as_json: bool) -> None:
         view = work_view(item, layout)
         with reading(layout.database) as reader:
             decisions = reader.decisions(100)
+        if not as_json:
+            output.heading("$ devplane audit")
+            show_decisions(decisions)
+        landed = _land_three(layout, repository, item, as_json) if view["verified"] else []
+    is_ok = [each["outcome"] for each in landed] == ["landed"] * 3
     if as_json:
-        output.emit(
-            {"ok": view["verified"], "work": view, "decisions": list(map(to_builtins, decisions))}
-        )
+        shown = {"work": view, "decisions": to_builtins(decisions), "landed": landed}
+        output.emit({"ok": is_ok, **shown})
     else:
-        output.heading("$ devplane audit")
-        show_decisions(decisions)
-        output.say()
-        output.say(
-            ("The work is verified.", "good")
-            if view["verified"]
-            else ("The demo did not end verified.", "bad")
-        )
+        done = "\nAll three have landed, one after a repair, and main was never moved to red."
+        output.say((done, "good") if is_ok else ("\nThe demo did not end as it should.", "bad"))
         output.heading("What to try next")
         output.table([[(command, "accent"), text] for command, text in NEXT_STEPS], indent="  ")
-    sys.exit(0 if view["verified"] else 1)
+    sys.exit(0 if is_ok else 1)

@@ -44,6 +44,13 @@ class LeapYears(unittest.TestCase):
         self.assertFalse(is_leap(1900), "1900 was not a leap year")
         self.assertTrue(is_leap(2000), "2000 was a leap year")
 """
+MONTHS = """\
+from years import is_leap
+
+
+def days(year, month):
+    return [31, 28 + is_leap(year), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1]
+"""
 
 
 def _module(condition: str) -> str:
@@ -53,6 +60,7 @@ def _module(condition: str) -> str:
 FILES = {
     "devplane.toml": f'{CONFIG}\n[project]\ndefault_agent = "{AGENT}"\n',
     "years.py": _module("year % 4 == 0"),
+    "months.py": MONTHS,
     "tests/__init__.py": "",
     "tests/test_years.py": TESTS,
 }

@@ -51,6 +51,10 @@ class Landed(Struct, frozen=True):
     tree: str = ""
     is_green: bool = False
 
+    @property
+    def check_did(self) -> str:
+        return "passed" if self.is_green else "failed" if self.commands else "did not run"
+
 
 class Wait(Struct, frozen=True):
     """Why the queue cannot land it until a person acts. It then goes on by itself."""

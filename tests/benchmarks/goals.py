@@ -8,11 +8,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import checkouts, figures, hook, load, watching, work
+from benchmarks import checkouts, figures, hook, landing, load, watching, work
 
 from support.machine import ROOT
 
-PARTS = {"hook": hook, "watching": watching, "work": work, "checkouts": checkouts, "load": load}
+PARTS = {"hook": hook, "watching": watching, "work": work, "checkouts": checkouts}
+PARTS |= {"landing": landing, "load": load}
 
 
 def install(place):
@@ -33,6 +34,8 @@ def main():
     parser.add_argument("--project", type=Path, help="a scratch clone, for the checkouts")
     parser.add_argument("--path", default="", help="folders to put first on the PATH there")
     parser.add_argument("--rival", help="another hook's command")
+    parser.add_argument("--mergetrain", help="that program, to land the same branches")
+    parser.add_argument("--check-seconds", type=float, default=2, help="of the check in landing")
     parser.add_argument("--rounds", type=int, default=100, help="for what takes milliseconds")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():

@@ -33,6 +33,9 @@ def test_the_demo_tells_its_story_and_leaves_nothing(machine):
         " green ",
         "devplane audit",
         "Bash(rm -rf *)",
+        "work land --all",
+        " repair ",
+        "All three have landed",
         "try next",
     ):
         position = shown.index(beat, position)

@@ -80,7 +80,6 @@ def is_as_looked_at(work: Work, entry: Entry) -> bool:
 
 def log_row(work: Work, landed: Landed) -> Sighting:
     ask, key = landed.ask, digest(work.id, landed.commit)[:32]
-    check = "passed" if landed.is_green else "failed" if landed.commands else "did not run"
     how = ask.means + " --force" * ask.is_forced
     return Sighting(
         id=key,
@@ -92,7 +91,7 @@ def log_row(work: Work, landed: Landed) -> Sighting:
         subject=f"{work.id} on {work.checkout.base_branch} as {landed.commit}",
         verdict="allow",
         rule="person",
-        reason=f"{ask.user} ran `{how}`; the check {check} on tree {landed.tree}",
+        reason=f"{ask.user} ran `{how}`; the check {landed.check_did} on tree {landed.tree}",
         call_id=key,
         cwd=work.repository,
         project=work.repository,

@@ -90,7 +90,7 @@ class Steps:
         environment = variables_for(work, self.environment)
         # The checkout is nobody's worktree, so its paths are reported as the repository's.
         place = replace(
-            work.checkout, worktree=work.repository, branch=BRANCH, base_commit=step.tip
+            work.checkout, worktree=work.repository, git_dir="", branch=BRANCH, base_commit=step.tip
         )
         stand_in = replace(work, id=self.queue.id, checkout=place)
         key = f"{step.like.judge} {step.tree} {self.queue.runs} {self.queue.environment}"

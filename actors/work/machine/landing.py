@@ -78,8 +78,7 @@ def arrived(work: Work, landed: Landed) -> Transition:
     text = f"landed on {branch}" + f" as {landed.commit[:10]}" * bool(landed.commit)
     text += f", by `{ask.means}`" if ask.user else f", {ask.means}"
     if ask.is_forced:
-        check = "passed" if landed.is_green else "failed" if landed.commands else "did not run"
-        text += f" with --force; the check {check}"
+        text += f" with --force; the check {landed.check_did}"
     elif landed.commands:
         text += f"; the check passed on tree {landed.tree[:10]}"
     work = work.with_landing(landed=landed)

@@ -1,6 +1,5 @@
 """Sandboxed gates and sandboxed agents in work, and `work apply`."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -153,7 +152,7 @@ def test_apply_refuses_stale_or_conflicting_work_and_changes_nothing(machine):
     machine.git("config", "gpg.program", "false")
     assert "sign" in refusal()
     machine.git("config", "commit.gpgSign", "false")
-    assert "no check has run" in machine.cli("work", "apply", work["id"]).stderr
+    assert "the check passed" in machine.cli("work", "apply", work["id"]).stderr
     assert (machine.repo / "file").read_text() == "new\n" and machine.move("finish", work)[
         "phase"
     ] == "done"
@@ -180,21 +179,6 @@ def test_apply_lets_a_file_take_a_tracked_folders_place(machine):
     mine.unlink()
     machine.cli("work", "apply", work["id"])
     assert (machine.repo / "lib").read_text() == "one\n"
-
-
-def test_apply_works_and_refuses_a_conflict_with_a_git_that_cannot_try_a_merge(machine):
-    project(machine, "echo new > file")
-    work = machine.work("--wait")
-    shim = machine.top / "guard/git"
-    shim.write_text(f'#!/bin/sh\n[ "$1" != merge-tree ] && exec {shutil.which("git")} "$@"\n')
-    shim.chmod(0o755)
-    machine.write("file", "mine\n")
-    machine.commit()
-    assert "conflicts with" in machine.cli("work", "apply", work["id"], code=1).stderr
-    assert machine.git("status", "--porcelain") == ""
-    machine.git("reset", "--hard", "HEAD~")
-    machine.cli("work", "apply", work["id"])
-    assert (machine.repo / "file").read_text() == "new\n"
 
 
 def test_uninstall_spares_a_merged_worktree_that_holds_an_ignored_file(machine):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
@@ -21,6 +21,7 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.plans import Draft, Revision, Surveyed
 from devplane.schemas.work.budget import Bounds, Usage
 from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport
+from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Checkout, Verb, Work
 from devplane.schemas.work.state import Question, Running
 from devplane.schemas.work.talk import Opened, TurnResult
@@ -64,6 +65,11 @@ def outcome_for(work, choose):
     """Anything that the current stage could really answer."""
     if work.stage == "prepare":
         return on.Prepared("/git", [], None, {})
+    if work.stage == "merge":
+        conflicts = choose([[], ["file"]])
+        return on.BaseMerged("tip", "before", choose("tu"), conflicts, [], [], {}, work.terms)
+    if work.stage == "tidy":
+        return choose([None, on.Spared("edited")])
     if work.stage == "open":
         return Opened("session", reloaded=work.talk.continues and choose([True, False]))
     if work.stage in ("survey", "unlock"):
@@ -112,6 +118,22 @@ def command(key, verb):
     return on.Commanded(key, verb, heir=on.Heir("c", [], True) if verb == "handoff" else None)
 
 
+def of_landing(work, number, choose):
+    commit, ask = work.checks.commit, work.landing.urgent or work.landing.ask
+    if not landable.is_queued(work):
+        return on.LandingAsked(Ask(choose(["work land", "work apply"]), "dev", number), "main")
+    red = GateReport("failed", [CommandResult("c", 1, 0, "")])
+    return choose(
+        [
+            on.Rejected(Repair("conflict", ["file"], before=commit)),
+            on.Rejected(Repair("red", report=red, red_tree="t", before=commit)),
+            on.Held(choose([None, Wait("an edit")])),
+            on.Withdrawn(),
+            on.Arrived(Landed(commit, "merge", ask, number)),
+        ]
+    )
+
+
 def any_event(work, history, choose):
     expected = [lambda: on.Finished(work.serial, outcome_for(work, choose))] * 12
     return choose(
@@ -125,6 +147,7 @@ def any_event(work, history, choose):
             * (16 if work.attention == "plan_ready" else 1),
             lambda: on.PlanEdited(f"c{len(history)}", choose("xy"), draft(choose)),
             lambda: on.Restarted(),
+            *[lambda: of_landing(work, len(history), choose)] * (12 if work.reviewable else 1),
             lambda: on.Asked(Question("p", 0, "Bash", "x", "why")),
         ]
     )()
@@ -139,13 +162,16 @@ def test_whatever_happens(terms, random):
         try:
             after, _ = advance(work, event)
         except UserError:
-            assert isinstance(event, on.Commanded | on.PlanApproved | on.PlanEdited)
+            assert isinstance(
+                event, on.Commanded | on.PlanApproved | on.PlanEdited | on.LandingAsked
+            )
             assert not isinstance(event, on.Commanded) or moves.refusal(work, event.verb)
             continue
-        history.append(event)
+        history += [event] * (not isinstance(event, on.OfLanding))  # those stay in one process
         if isinstance(event, on.Finished) and event.serial != work.serial:
             assert after is work
-        assert advance(after, event)[0] is after  # delivered twice is delivered once
+        if not isinstance(event, on.LandingAsked | on.Held):
+            assert advance(after, event)[0] is after  # delivered twice is delivered once
         check_step(work, event, after)
         check_next_move(after)
         work = after
@@ -154,7 +180,10 @@ def test_whatever_happens(terms, random):
 
 def check_next_move(work):
     move = moves.next_move(work)
-    assert (move in ("wait", "decide")) == (work.phase in ("ready", "implement", "verify"))
+    if work.stage != "idle" and work.landing.ask and move == "wait":
+        return  # it joins the queue once its agent has left
+    is_going_on = work.phase in ("ready", "implement", "verify") or landable.is_queued(work)
+    assert (move in ("wait", "decide")) == is_going_on
     if work.stage == "idle" and move in typing.get_args(Verb):
         assert advance(work, command("next", move))[0].serial > work.serial
     if work.stage == "idle" and work.attention not in ("", "worktree_lost"):
@@ -181,7 +210,12 @@ def check_step(before, event, after):
         last = [each for each in after.checks.attempts if each.gate == "check" and each.tree][-1]
         assert last.green and last.tree == after.checks.verified_tree
     if after.phase == "done" != before.phase:
-        assert by_person or before.stage == "remove" or before.checks.only_verifying == "done"
+        is_told = by_person or isinstance(event, on.Arrived)
+        assert is_told or before.stage == "remove" or before.checks.only_verifying == "done"
+    if landable.is_queued(after):
+        assert after.is_green and (after.reviewable or after.phase == "done")
+        assert after.pipeline.cursor == len(after.terms.steps) - 1
+    assert after.landing.rounds <= after.terms.max_feedback_rounds
     if after.pipeline.cursor > before.pipeline.cursor and before.step.human:
         assert by_person and event.verb == "approve"
     if (
