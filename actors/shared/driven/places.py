@@ -13,13 +13,30 @@ from devplane.hookclient.engine.paths import Resolver, inside, join, normalise, 
 from devplane.hookclient.engine.shell.expand import UNKNOWN
 from devplane.hookclient.engine.wildcard import is_glob, match_name
 
-MAX_FILES, MAX_ENTRIES = 2_000, 50_000
+MAX_FILES, MAX_ENTRIES = 2_000, 100_000
+ENTRIES_PER_DECISION = 10
 ANYTHING_HERE = compile_policy({ALLOW: ["Bash", "Monitor", "Edit(/**)", "Read(/**)"]})[0][ALLOW]
 STREAMS = ("/dev/null", "/dev/stdin", "/dev/fd/63")
 
 
+class Patience(Resolver):
+    """One command's view of the disk, with a bound on the work of checking it."""
+
+    left = MAX_ENTRIES
+
+    def spend(self, entries: int) -> None:
+        self.left -= entries
+        if self.left <= 0:
+            raise UnprovenError("covers too many files to check")
+
+    def names_in(self, folder: str) -> list[str]:
+        names = [name for name, _ in self.disk.entries(folder, max(self.left, 1))]
+        self.spend(len(names) + 1)
+        return names
+
+
 class Place:
-    def __init__(self, folder: str, top: str, context: Context, disk: Resolver) -> None:
+    def __init__(self, folder: str, top: str, context: Context, disk: Patience) -> None:
         self.folder, self.top, self.disk = folder, disk.real(top), disk
         self.context = copy.copy(context)
         self.context.cwd = folder
@@ -28,6 +45,7 @@ class Place:
 
     def require_grantable(self, tool: str, /, **parameters: object) -> None:
         """What the engine keeps from the widest grant, it keeps from us too."""
+        self.disk.spend(ENTRIES_PER_DECISION)
         verdict = decide(Call(tool, parameters), self._lenient)
         if verdict.verdict != ALLOW:
             raise UnprovenError(f"is held back: {verdict.reason}")
@@ -49,8 +67,7 @@ class Place:
         return self.disk.kind(self.real(path)) == FILE
 
     def check(self, effects: Effects) -> None:
-        if len(effects.paths) > 4 * MAX_FILES:
-            raise UnprovenError("names too many files to check")
+        self.disk.spend(len(effects.paths))
         read = [*effects.reads, *effects.searches]
         for path in read + (self._links_below(effects.searches) if effects.follows_links else []):
             if path not in STREAMS and not self.is_inside(path):
@@ -87,10 +104,7 @@ class Place:
         top, found = self.real(path), [""]
         for rest in found:  # grows as it is read
             if self.disk.kind(top + rest) == DIRECTORY:
-                entries = self.disk.disk.entries(top + rest, MAX_ENTRIES)
-                found += [f"{rest}/{name}" for name, _ in entries]
-            if len(found) > MAX_ENTRIES:
-                raise UnprovenError(f"covers over {MAX_ENTRIES:,} files, too many to check")
+                found += [f"{rest}/{name}" for name in self.disk.names_in(top + rest)]
         return found
 
     def _links_below(self, paths: Sequence[str]) -> list[str]:
@@ -121,10 +135,5 @@ class Place:
         if not re.search(r"[*?]", re.sub(r"\\.", "", segment)):
             return [re.sub(r"\\(.)", r"\1", segment)]
         self._require_inside(start or ".")
-        entries = self.disk.disk.entries(self.real(start or "."), MAX_ENTRIES)
-        if len(entries) >= MAX_ENTRIES:
-            raise UnprovenError(f"has a pattern for over {MAX_FILES:,} files")
-        dotted = segment.lstrip("\\")[:1] == "."
-        return [
-            name for name, _ in entries if (dotted or name[0] != ".") and match_name(segment, name)
-        ]
+        names, dotted = self.disk.names_in(self.real(start or ".")), segment.lstrip("\\")[:1] == "."
+        return [name for name in names if (dotted or name[0] != ".") and match_name(segment, name)]

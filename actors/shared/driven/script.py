@@ -7,11 +7,11 @@ from devplane.actors.shared.driven.effects import Effects, OutsideError, Unprove
 from devplane.actors.shared.driven.finding import Find
 from devplane.actors.shared.driven.granted import by_rule, require_arguments_inside
 from devplane.actors.shared.driven.options import Options
-from devplane.actors.shared.driven.places import Place
+from devplane.actors.shared.driven.places import Patience, Place
 from devplane.actors.shared.driven.programs import checked_effects, unwrapped
 from devplane.actors.shared.driven.words import Variables, readings
 from devplane.hookclient.engine.model import ALLOW, NONE, Call, Context, Part, Verdict, clipped
-from devplane.hookclient.engine.paths import Resolver, join, normalise
+from devplane.hookclient.engine.paths import join, normalise
 from devplane.hookclient.engine.shell.expand import UNKNOWN, Glob
 from devplane.hookclient.engine.shell.plain import MAX_GRANTABLE
 from devplane.hookclient.engine.shell.prefixes import is_harmless_assignment, steers_later_commands
@@ -41,7 +41,7 @@ class Script:
     """Each part is checked in every folder that a `cd` before it may have led to."""
 
     def __init__(self, call: Call, context: Context, worktree: str, accept_edits: bool) -> None:
-        disk = Resolver(context.disk)
+        disk = Patience(context.disk)
         self.call, self.accept_edits = call, accept_edits
         self.survey = Survey(call.text("command"), context, disk)
         self.places = [Place(context.cwd, worktree, context, disk)]

@@ -10,7 +10,7 @@ from devplane.actors.shared.driven.effects import UnprovenError
 from devplane.actors.shared.driven.gitaim import changed_by_git
 from devplane.actors.shared.driven.gitcommons import shared_change
 from devplane.actors.shared.driven.granted import require_arguments_inside
-from devplane.actors.shared.driven.places import Place
+from devplane.actors.shared.driven.places import Patience, Place
 from devplane.actors.shared.driven.script import ACCEPT_EDITS, ONLY_LOOKS, Script
 from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
@@ -98,7 +98,7 @@ def driven_verdict(call: Call, context: Context, terms: Terms) -> Verdict:
 
 
 def _of_command(call: Call, verdict: Verdict, context: Context, terms: Terms) -> Verdict:
-    text, disk = call.text("command"), Resolver(context.disk)
+    text, disk = call.text("command"), Patience(context.disk)
     try:
         if verdict.verdict == NONE:
             script = Script(call, context, terms.worktree, terms.accept_edits)
@@ -109,8 +109,14 @@ def _of_command(call: Call, verdict: Verdict, context: Context, terms: Terms) ->
                 place = Place(folder, terms.worktree, context, disk)
                 if place.is_inside("."):  # to be elsewhere took a rule of its own
                     require_arguments_inside(run.argv, verdict.rules, place)
-    except (UnprovenError, TooComplexError) as error:
-        return Verdict(NONE, "", f"it {error}" if isinstance(error, UnprovenError) else str(error))
+    except UnprovenError as error:
+        return Verdict(NONE, "", f"it {error}")
+    except TooComplexError as error:
+        return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
+    except Exception as error:  # as in the engine, a call that cannot be judged asks
+        return Verdict(
+            ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})"
+        )
     return verdict
 
 
@@ -132,7 +138,8 @@ def _shell_edit(call: Call, context: Context, terms: Terms) -> Verdict | None:
 
 
 def _is_theirs(terms: Terms, name: str) -> bool:
-    if not name or name.endswith(f"-{terms.work_id.removeprefix('w-')}"):
+    can_be_ref = name and name.isprintable() and len(name) <= MAX_PATH
+    if not can_be_ref or name.endswith(f"-{terms.work_id.removeprefix('w-')}"):
         return False
     from devplane.actors.shared.git.run import Git  # `explain` seldom needs it
 

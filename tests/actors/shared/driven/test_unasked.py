@@ -187,6 +187,7 @@ echo $TOKEN
 cat "$name[1]"
 f=a; cat "$f:h"
 ls &
+git checkout "$branch"
 git fetch
 git pull
 git clone . x
