@@ -37,7 +37,8 @@ class PullRequest(Struct, frozen=True):
     conflicts: bool = False
 
     pushed: str = ""  # the last commit that Devplane pushed
-    described: str = ""  # the commit whose certificate is its body
+    described: str = ""  # the commit whose certificate is in its body
+    certificates: list[str] = []  # fingerprints of that one, and of any sent since with no answer
     opening: bool = False  # Devplane has asked for it, and may not have heard the answer
     landed: str = ""  # the commit of ours that a merge took in
     withheld: str = ""  # why the work as it stands is not pushed

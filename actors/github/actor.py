@@ -6,7 +6,7 @@ import os
 import time
 from collections import defaultdict
 
-from devplane.actors.github import answers, feedback
+from devplane.actors.github import answers, api, feedback
 from devplane.actors.github.programs import Programs
 from devplane.actors.github.publishing import Publishing
 from devplane.actors.github.schedule import Schedule
@@ -18,7 +18,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.work.record import Work
 
-LOOK_SECONDS, AT_ONCE = 2, 4
+LOOK_SECONDS, AT_ONCE, MAX_EVENTS = 2, 4, 10_000
 UNFINISHED = """NOT removed AND phase != 'cancelled'
     AND json_extract(record, '$.terms.pull_request')
     AND NOT (phase = 'done' AND coalesce(json_extract(record, '$.pull.state'), '') != 'open')"""
@@ -31,6 +31,7 @@ class GitHub(Actor):
         self._schedule, self._slots = Schedule(), asyncio.Semaphore(AT_ONCE)
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._environments: dict[str, dict[str, str]] = {}  # by repository, and never stored
+        self._events: dict[str, str] = {}
         self.bus.serve(messages.Publish, self._publish)
         self.bus.serve(messages.ReadFeedback, self._feedback)
         self.bus.serve(messages.ReadIssue, self._issue)
@@ -43,7 +44,10 @@ class GitHub(Actor):
         require_opt_in(repository, self.layout)
         if environment:
             self._environments[repository] = environment
-        return Programs(repository, self._environments.get(repository) or dict(os.environ))
+        if len(self._events) > MAX_EVENTS:
+            self._events.clear()
+        environment = self._environments.get(repository) or dict(os.environ)
+        return Programs(repository, environment, self._events)
 
     def _unfinished(self, where: str = "1", *values: object) -> list[Work]:
         with reading(self.layout.database) as reader:
@@ -79,7 +83,7 @@ class GitHub(Actor):
 
     async def _feedback(self, request: messages.ReadFeedback) -> messages.Feedback:
         programs = self._programs(request.repository, request.environment)
-        found = await programs.pull_request(str(request.number))
+        found = await api.pull_request(programs, str(request.number))
         pull, parts = answers.updated(PullRequest(), found), []
         if pull.state == "open" and pull.checks == "failed":
             parts.append(await feedback.of_checks(programs, found))
@@ -115,6 +119,7 @@ class GitHub(Actor):
         found = await programs.json(
             "pr", "list", f"--limit={request.limit}", f"--json={answers.PULL_FIELDS}"
         )
+        await api.add_events(programs, answers.objects(found))
         # Whoever has just looked at GitHub expects the inbox to agree with it.
         ours = self._unfinished("json_extract(record, '$.repository') = ?", request.repository)
         followed = [each.id for each in ours if each.pull and each.pull.number]

@@ -1,5 +1,7 @@
 """Reading the JSON that `gh` prints, in which any field may be missing or null."""
 
+import re
+from collections import defaultdict
 from typing import Any
 
 from msgspec.structs import replace
@@ -53,10 +55,39 @@ def result(check: Json) -> str:
     return str(check.get("conclusion") or check.get("state") or "")
 
 
+def run_of(check: Json) -> str:
+    """Its run of Actions, which keeps its number when it is run again."""
+    run = re.search(r"/actions/runs/(\d+)", line(check.get("detailsUrl")))
+    return run[1] if run else ""
+
+
+def _namesakes(found: Json) -> list[list[Json]]:
+    """The checks of each name, oldest first."""
+    groups = defaultdict(list)
+    for each in sorted(
+        objects(found.get("statusCheckRollup")), key=lambda c: str(c.get("startedAt"))
+    ):
+        groups[line(each.get("workflowName")), check_name(each)].append(each)
+    return list(groups.values())
+
+
+def contested_checks(found: Json) -> list[Json]:
+    """Those of one name in several runs, unless all have passed."""
+    return [
+        each
+        for group in _namesakes(found)
+        if len(set(map(run_of, group))) > 1 and any(result(c) not in PASSED for c in group)
+        for each in filter(run_of, group)
+    ]
+
+
 def latest_checks(found: Json) -> list[Json]:
-    """A check that was run again is listed twice."""
-    checks = sorted(objects(found.get("statusCheckRollup")), key=lambda c: str(c.get("startedAt")))
-    return list({(each.get("workflowName"), check_name(each)): each for each in checks}.values())
+    """A check replaces an earlier one of its event, as `push` or `pull_request`, and no other."""
+    return [
+        latest
+        for group in _namesakes(found)
+        for latest in {each.get("event") or run_of(each): each for each in group}.values()
+    ]
 
 
 def failing_checks(found: Json) -> list[Json]:
@@ -86,7 +117,7 @@ def _decision(found: Json) -> Review:
 
 def updated(pull: PullRequest, found: Json) -> PullRequest:
     results = list(map(result, latest_checks(found)))
-    failing = list(map(check_name, failing_checks(found)))
+    failing = list(dict.fromkeys(map(check_name, failing_checks(found))))
     checks: Checks = "passed" if all(each in PASSED for each in results) else "pending"
     requests, review = standing_requests(found), _decision(found)
     keys = sorted(f"{each.get('submittedAt')} {each.get('id')}" for each in requests)

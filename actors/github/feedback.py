@@ -3,8 +3,8 @@
 import contextlib
 import re
 
-from devplane.actors.github import answers
-from devplane.actors.github.answers import Json, line, login, objects
+from devplane.actors.github import answers, api
+from devplane.actors.github.answers import Json, line, login
 from devplane.actors.github.programs import Programs, TroubleError
 from devplane.actors.shared.system.text import bounded
 
@@ -37,12 +37,7 @@ async def of_reviews(programs: Programs, found: Json) -> str:
     ]
     comments = None
     with contextlib.suppress(TroubleError):
-        path = f"repos/{{owner}}/{{repo}}/pulls/{int(found['number'])}/comments?per_page=100"
-        host = re.match(r"https?://([\w.-]+)/", line(found.get("url")))
-        pages = await programs.json(
-            "api", "--paginate", "--slurp", *([f"--hostname={host[1]}"] if host else []), path
-        )
-        comments = [each for page in pages for each in objects(page)]
+        comments = await api.line_comments(programs, found)
     if comments is None:
         parts.append("(Comments on single lines could not be fetched.)")
     # Newest first, so that the bound cuts the oldest. One on code that has changed has no line.

@@ -8,7 +8,6 @@ import shutil
 from dataclasses import dataclass, field
 from typing import Any
 
-from devplane.actors.github.answers import PULL_FIELDS, Json
 from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.system.children import kept
 from devplane.actors.shared.system.output import BoundedOutput
@@ -60,6 +59,7 @@ class TroubleError(UserError):
 class Programs:
     repository: str
     environment: dict[str, str] = field(repr=False)
+    events: dict[str, str] = field(repr=False)  # what started each run of Actions asked about
 
     async def gh(self, *arguments: str, stdin: str = "") -> str:
         """Text from elsewhere goes on standard input, or in one `--name=value` argument."""
@@ -68,18 +68,11 @@ class Programs:
             raise TroubleError("no_gh")
         return await self._run([program, *arguments], stdin, GH_SECONDS, "other")
 
-    async def json(self, *arguments: str) -> Any:
+    async def json(self, *arguments: str, stdin: str = "") -> Any:
         try:
-            return json.loads(await self.gh(*arguments))
+            return json.loads(await self.gh(*arguments, stdin=stdin))
         except (ValueError, RecursionError):
             raise TroubleError("other", f"gh {arguments[0]} did not print JSON") from None
-
-    async def pull_request(self, selector: str) -> Json:
-        """The pull request with this number, or of this branch."""
-        found = await self.json("pr", "view", selector, f"--json={PULL_FIELDS}")
-        if not isinstance(found, dict) or not found.get("number"):
-            raise TroubleError("other", f"gh found no pull request {selector}")
-        return found
 
     async def push(self, remote: str, commit: str, branch: str) -> None:
         """That one commit to that one branch, whatever git is configured to take along."""

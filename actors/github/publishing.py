@@ -6,7 +6,7 @@ import time
 
 from msgspec.structs import replace
 
-from devplane.actors.github import answers
+from devplane.actors.github import answers, api, description
 from devplane.actors.github.programs import Programs, TroubleError
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects import datapolicy
@@ -21,7 +21,8 @@ from devplane.schemas.records import Sighting
 from devplane.schemas.work.record import Work
 
 RULE = "github.pull_request"
-MAX_TITLE, MAX_BODY = 250, 60_000  # GitHub takes 256 and 65,536
+MAX_TITLE = 250  # GitHub takes 256
+HOSTED = re.compile(r"(?:\w+://[^/]+/|[^/]+:/?)([\w-]+/[\w.-]+?)(?:\.git)?/?")
 
 
 class Publishing:
@@ -56,16 +57,14 @@ class Publishing:
         body = await asyncio.to_thread(self._certify)
         if self.pull.withheld:
             return
-        remote, heads = await asyncio.to_thread(self._destination)
-        for head in heads:
-            if not self.pull.number:
-                await self._look(head)
+        remote, name = await asyncio.to_thread(self._destination)
+        await self._look_for_branch(name)
         if self.pull.state in ("merged", "closed"):
             self.pull = replace(self.pull, withheld=f"its pull request is {self.pull.state}")
             return
         if self.pull.pushed != work.checks.commit:
             await self._push(remote)
-        await (self._describe(body) if self.pull.number else self._open(heads[-1], remote, body))
+        await (self._describe(body) if self.pull.number else self._open(name, body))
 
     def _certify(self) -> str:
         """The certificate, unless something withholds the work."""
@@ -91,13 +90,12 @@ class Publishing:
             or not work.checkout.branch.startswith("devplane/")
         ):
             why = "its branch is not one of Devplane's own"
-        self.pull, text = replace(self.pull, withheld=why), certificate(work, view, self.policy)
-        cut = f"\n\n(Cut short. `devplane work export {work.id}` prints all of it.)"
-        return text if len(text) <= MAX_BODY else text[:MAX_BODY] + cut
+        self.pull = replace(self.pull, withheld=why)
+        return certificate(work, view, self.policy)
 
-    def _destination(self) -> tuple[str, list[str]]:
-        """The remote to push to, and how `gh` may know the branch there: alone, or in a fork."""
-        remotes, branch = self.git.maybe("remote").split(), self.work.checkout.branch
+    def _destination(self) -> tuple[str, str]:
+        """The remote to push to, and its OWNER/NAME if its address shows that."""
+        remotes = self.git.maybe("remote").split()
         wishes = [
             self.git.maybe("config", "remote.pushDefault"),
             "origin",
@@ -106,14 +104,19 @@ class Publishing:
         remote = next((each for each in wishes if each in remotes), None)
         if remote is None:
             raise TroubleError("no_remote", "Or name one as remote.pushDefault." * bool(remotes))
-        owner = re.search(
-            r"[:/]([\w-]+)/[\w.-]+/?$", self.git.maybe("config", f"remote.{remote}.url")
-        )
-        return remote, [branch, *([f"{owner[1]}:{branch}"] if owner and remotes[1:] else [])]
+        urls = (self.git.maybe("config", f"remote.{remote}.{key}") for key in ("pushurl", "url"))
+        return remote, next((found[1] for url in urls if (found := HOSTED.fullmatch(url))), "")
+
+    async def _look_for_branch(self, name: str) -> None:
+        """`gh` knows a branch by its name alone, or with its owner if it is in a fork."""
+        branch = self.work.checkout.branch
+        for head in [branch, *[f"{name.partition('/')[0]}:{branch}"] * bool(name)]:
+            if not self.pull.number:
+                await self._look(head)
 
     async def _look(self, selector: str) -> None:
         try:
-            found = await self.programs.pull_request(selector)
+            found = await api.pull_request(self.programs, selector)
         except TroubleError as error:
             if "no pull requests found" in error.said:
                 return
@@ -167,26 +170,43 @@ class Publishing:
         self.pull = replace(self.pull, pushed=work.checks.commit, checks="pending", failing=[])
         await self._report()
 
-    async def _open(self, head: str, remote: str, body: str) -> None:
-        work, self.pull = self.work, replace(self.pull, opening=True)
-        await self._report()
-        arguments = [f"--head={head}", f"--title={self._title()}", "--body-file=-"]
-        if work.checkout.base_branch != "HEAD":
-            arguments.append(f"--base={work.checkout.base_branch.removeprefix(f'{remote}/')}")
+    async def _open(self, name: str, certificate: str) -> None:
+        work, body = self.work, description.fitted(certificate, self.work.id)
+        self.pull = replace(self.pull, opening=True)
+        await self._report_sending(body)
         try:
-            said = await self.programs.gh(
-                "pr", "create", *arguments, *["--draft"] * work.terms.draft, stdin=body
-            )
+            said = await self._create(name, body)
         except TroubleError as error:
             if "already exists" not in error.said:
                 raise
             said = error.said
         address = re.search(r"https?://\S+/pull/(\d+)", said)
         if address is None:
-            raise TroubleError("other", f"gh pr create gave no address: {said}")
+            raise TroubleError("other", f"GitHub gave the pull request no address: {said}")
         self.pull = replace(self.pull, number=int(address[1]), url=answers.line(address[0]))
         self.pull = replace(self.pull, state="open", draft=work.terms.draft)
         await self._opened()
+
+    async def _create(self, name: str, body: str) -> str:
+        """Gives GitHub's answer, which holds the address."""
+        work, head = self.work, self.work.checkout.branch
+        repository = await api.base_repository(self.programs)
+        fork = await api.fork(self.programs, repository, name)
+        base = work.checkout.base_branch
+        remotes = (await asyncio.to_thread(self.git.maybe, "remote")).split()
+        if base == "HEAD":
+            base = answers.line((repository.get("defaultBranchRef") or {}).get("name"))
+        elif base.partition("/")[0] in remotes:
+            base = base.partition("/")[2] or base
+        if fork and fork.get("isInOrganization"):
+            fields = {"title": self._title(), "body": body, "draft": work.terms.draft}
+            fields |= {"baseRefName": base, "headRefName": head}
+            return await api.open_from(self.programs, fork, repository, fields)
+        if fork:
+            head = f"{answers.line((fork.get('owner') or {}).get('login'))}:{head}"
+        arguments = [f"--head={head}", f"--base={base}", f"--title={self._title()}"]
+        arguments += ["--body-file=-", *["--draft"] * work.terms.draft]
+        return await self.programs.gh("pr", "create", *arguments, stdin=body)
 
     def _title(self) -> str:
         title = sieved(self.policy, "goal", self.work.title).partition("\n")[0]
@@ -198,11 +218,25 @@ class Publishing:
         await self._log("gh pr create", self.pull.url, "")
         self.pull = replace(self.pull, opening=False, described=self.pull.pushed)
 
-    async def _describe(self, body: str) -> None:
-        if self.pull.described != self.work.checks.commit:
-            await self.programs.gh("pr", "edit", str(self.pull.number), "--body-file=-", stdin=body)
-            await self._log("gh pr edit", self.pull.url, self.work.checks.commit)
-            self.pull = replace(self.pull, described=self.work.checks.commit)
+    async def _describe(self, certificate: str) -> None:
+        """The title, and all of the body but the last certificate, may be a person's."""
+        work = self.work
+        if self.pull.described == work.checks.commit:
+            return
+        found = await api.with_body(self.programs, self.pull.number)
+        before, after = description.around(str(found.get("body") or ""), self.pull.certificates)
+        ours = description.fitted(certificate, work.id, len(before + after))
+        await self._report_sending(ours)
+        await api.set_body(self.programs, found, before + ours + after)
+        await self._log("gh pr edit", self.pull.url, work.checks.commit)
+        known = [description.fingerprint(ours)]
+        self.pull = replace(self.pull, described=work.checks.commit, certificates=known)
+
+    async def _report_sending(self, certificate: str) -> None:
+        """So that it is known for ours, even if the answer is never heard."""
+        known = dict.fromkeys([*self.pull.certificates, description.fingerprint(certificate)])
+        self.pull = replace(self.pull, certificates=list(known))
+        await self._report()
 
     async def _log(self, tool: str, subject: str, commit: str) -> None:
         """The id follows from the deed, so one found done after a crash is still one row."""

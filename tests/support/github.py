@@ -1,6 +1,7 @@
 """A loopback fake of GitHub's API, for the real `gh`, over a real bare repository."""
 
 import json
+import os
 import re
 import subprocess
 import threading
@@ -8,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.sealed import AGENTS
 
-GH = AGENTS / "gh/bin/gh"
+GH = os.environ.get("DEVPLANE_TEST_GH") or AGENTS / "gh/bin/gh"
 SITE = "http://github.localhost/o/r"
 REPOSITORY = {"id": "R", "name": "r", "owner": {"login": "o"}, "hasIssuesEnabled": True}
-REPOSITORY |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}}
+REPOSITORY |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}, "url": SITE}
 LAST = {"hasNextPage": False}
 
 
@@ -30,11 +31,16 @@ def review(state, body="", author="reviewer", at="2026-01-01T00:00:00Z"):
     return {"id": at, "author": {"login": author}, "state": state, "body": body, "submittedAt": at}
 
 
+class RefusalError(Exception):
+    """Is answered as an error of GraphQL's."""
+
+
 class GitHub(ThreadingHTTPServer):
     def __init__(self, machine):
         super().__init__(("127.0.0.1", 0), Handler)
         self.bare = machine.top / "remote.git"
         self.issues, self.pulls, self.operations, self.files = [], [], [], {}
+        self.forks = {}  # OWNER/NAME: whether the owner is an organisation
         self.failure = None  # an HTTP status and its body, for every request
         self.after = {}  # operation: what to do once it is carried out, before it is answered
         machine.git("init", "-q", "--bare", self.bare)
@@ -84,6 +90,19 @@ class GitHub(ThreadingHTTPServer):
             | pull
         )
 
+    def _head(self, given):
+        """As GitHub does, it finds an organisation's fork only by its id."""
+        owner = given["headRefName"].rpartition(":")[0]
+        owned = [name for name in self.forks if name.startswith(f"{owner}/")]
+        fork = given.get("headRepositoryId") or next(iter(owned), None)
+        if self.forks.get(fork) and (
+            given["maintainerCanModify"] or "headRepositoryId" not in given
+        ):
+            raise RefusalError("Head ref must be a branch")
+        if not fork:
+            return {}
+        return {"isCrossRepository": True, "headRepositoryOwner": {"login": fork.split("/")[0]}}
+
     def answer(self, operation, given):
         def page(items):
             start = int(given.get("endCursor") or given.get("after") or 0)
@@ -99,7 +118,9 @@ class GitHub(ThreadingHTTPServer):
         issues = [each for each in self.issues if each["state"] == "OPEN"]
         match operation:
             case "RepositoryInfo":
-                return {"repository": REPOSITORY}
+                name, owner = f"{given['owner']}/{given['name']}", {"login": given["owner"]}
+                fork = {"id": name, "owner": owner, "isInOrganization": self.forks.get(name)}
+                return {"repository": REPOSITORY | (fork if name in self.forks else {})}
             case "IssueList":
                 return {"repository": REPOSITORY | {"issues": page(issues)}}
             case "IssueSearch":
@@ -127,7 +148,7 @@ class GitHub(ThreadingHTTPServer):
                 }
             case "PullRequestCreate":
                 assert given["input"]["headRefName"].rpartition(":")[2] in self.refs()
-                pull = self.add_pull(**given["input"])
+                pull = self.add_pull(**given["input"], **self._head(given["input"]))
                 return {
                     "createPullRequest": {"pullRequest": {"id": pull["id"], "url": pull["url"]}}
                 }
@@ -145,7 +166,12 @@ class Handler(BaseHTTPRequestHandler):
         path = re.sub(r"^http://[^/]+/(repos/o/r/)?|\?.*", "", self.path)
         self.server.operations.append(path)
         found = self.server.files.get(path)
-        self.reply(*((404, {"message": "Not Found"}) if found is None else (200, found)))
+        if not isinstance(found, list):
+            return self.reply(*((404, {"message": "Not Found"}) if found is None else (200, found)))
+        address, _, page = self.path.partition("&page=")
+        start = int(page or 0) * 100
+        more = f'<{address}&page={int(page or 0) + 1}>; rel="next"' * (start + 100 < len(found))
+        self.reply(200, found[start : start + 100], more)
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -155,14 +181,20 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(401, {"message": "This endpoint requires you to be authenticated."})
         if self.server.failure:
             return self.reply(*self.server.failure)
-        data = self.server.answer(operation, request.get("variables") or {})
+        if "projectCards" in request["query"]:
+            return self.reply(200, {"errors": [{"message": "Projects (classic) is deprecated"}]})
+        try:
+            data = self.server.answer(operation, request.get("variables") or {})
+        except RefusalError as error:
+            return self.reply(200, {"errors": [{"message": str(error)}]})
         self.server.after.pop(operation, lambda: None)()
         self.reply(200, {"data": data})
 
-    def reply(self, status, body):
+    def reply(self, status, body, link=""):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/zip" if data is body else "application/json")
         self.send_header("Content-Length", str(len(data)))
+        self.send_header("Link", link)
         self.end_headers()
         self.wfile.write(data)

@@ -124,6 +124,32 @@ def test_a_failing_check_goes_back_to_the_agent_with_its_log(machine, github, op
     )
 
 
+def test_a_failure_is_replaced_only_by_a_later_check_of_its_own_event(machine, github, project):
+    project()
+    events = {1: "push", 2: "pull_request", 3: "pull_request"}
+    github.files |= {f"actions/runs/{run}": {"event": event} for run, event in events.items()}
+    expected = {
+        (("FAILURE", 1), ("SUCCESS", 2)): "failed",
+        ((None, 1), ("SUCCESS", 2)): "pending",
+        (("FAILURE", 1), ("SUCCESS", 2), ("SUCCESS", 1)): "passed",  # run again
+        (("SUCCESS", 1), ("CANCELLED", 2), ("SUCCESS", 3)): "passed",
+        (("FAILURE", 404), ("SUCCESS", 2)): "failed",  # its event cannot be learned
+    }
+    for checks in expected:
+        github.add_pull(
+            checks=[
+                check(
+                    conclusion,
+                    startedAt=f"2026-01-0{day}T00:00:00Z",
+                    detailsUrl=f"{SITE}/actions/runs/{run}/job/{day}",
+                )
+                for day, (conclusion, run) in enumerate(checks, 1)
+            ]
+        )
+    assert [each["checks"] for each in machine.json("prs")] == list(expected.values())
+    assert github.operations.count("actions/runs/2") == 1
+
+
 def test_each_request_for_changes_is_handed_over_once(machine, github, opened):
     work, pull = opened
     pull["checks"] = [check("SUCCESS")]
@@ -131,8 +157,8 @@ def test_each_request_for_changes_is_handed_over_once(machine, github, opened):
     pull["reviewed"] += [review("CHANGES_REQUESTED", "Rename it."), review("COMMENTED")]
     comment = {"user": {"login": "reviewer"}, "path": "made"}
     comments = [
+        *[comment | {"line": None, "body": "OUTDATED"}] * 120,
         comment | {"line": 1, "body": "Off by one."},
-        comment | {"line": None, "body": "OUTDATED"},
     ]
     github.files[f"pulls/{pull['number']}/comments"] = comments
     assert kinds_now(machine) == ["changes_requested"]

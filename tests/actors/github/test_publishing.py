@@ -63,11 +63,14 @@ def test_verified_work_becomes_a_draft_and_more_rounds_update_it(machine, github
     assert work["pull_request"]["url"] == pull["url"] and pull["url"] in machine.cli("inbox").stdout
     assert not list(machine.top.rglob("made-by-title"))
 
+    theirs = "Please look at `x`.\n\n{}\n- [ ] Tell support"
+    pull |= {"title": "Theirs", "body": theirs.format(pull["body"]).replace("\n", "\r\n")}
     again = machine.json("say", work["id"], "more", "--wait")
 
     assert github.refs() == {work["branch"]: again["commit"]} and len(github.pulls) == 1
     assert machine.git("rev-parse", f"{again['commit']}^") == work["commit"]
-    assert pull["body"] == machine.cli("work", "export", work["id"]).stdout
+    assert pull["body"] == theirs.format(machine.cli("work", "export", work["id"]).stdout)
+    assert pull["title"] == "Theirs"
     machine.move("verify", work)
     assert deeds(machine) == ["git push", "gh pr create", "git push", "gh pr edit"]
 
@@ -232,13 +235,36 @@ def test_somebody_elses_commit_is_never_overwritten(machine, github, project):
     assert github.refs() == {work["branch"]: merged["commit"]}
 
 
-def test_a_fork_is_pushed_to_and_named_as_the_head(machine, github, project):
+@pytest.mark.parametrize(
+    ("origin", "is_organisation"),
+    [("me/r", False), ("o/fork", True), pytest.param("team/r", True, marks=pytest.mark.wide)],
+)
+def test_a_fork_is_pushed_to_and_named_as_the_head(
+    machine, github, project, origin, is_organisation
+):
     project()
+    github.forks[origin] = is_organisation
     machine.git("remote", "rename", "origin", "upstream")
-    machine.git("remote", "add", "origin", "http://github.localhost/me/r.git")
+    machine.git("remote", "add", "origin", f"http://github.localhost/{origin}.git")
     machine.git("remote", "set-url", "--push", "origin", github.bare)
     work = machine.work("--wait")
-    assert github.pulls[0]["headRefName"] == f"me:{work['branch']}"
+    [pull] = github.pulls
+    head = (origin, work["branch"]) if is_organisation else (None, f"me:{work['branch']}")
+    assert (pull.get("headRepositoryId"), pull["headRefName"]) == head
+    assert (pull["repositoryId"], pull["baseRefName"], pull["draft"]) == ("R", "main", True)
+    assert work["pull_request"]["url"] == pull["url"]
+
+
+@pytest.mark.wide
+def test_a_crash_after_a_new_body_leaves_one_certificate(machine, github, project):
+    project()
+    work, pull = machine.work("--wait"), github.pulls[0]
+    pull["body"] += "Mine."
+    github.after["PullRequestUpdate"] = lambda: machine.kill_actor("github")
+    machine.json("say", work["id"], "more")
+    until(lambda: deeds(machine)[-1] == "gh pr edit")
+    assert github.operations.count("PullRequestUpdate") == 2
+    assert pull["body"] == machine.cli("work", "export", work["id"]).stdout + "Mine."
 
 
 def test_waits_grow_with_trouble_and_a_rate_limit_holds_all_work():
