@@ -100,6 +100,14 @@ def table_lines(
         yield (indent + "  ".join([*cells, styled(last, last_tone) if last else ""])).rstrip()
 
 
+def goes_to(file: os.PathLike[str]) -> bool:
+    """Whether standard output is redirected into this file."""
+    try:
+        return os.path.samestat(os.fstat(sys.stdout.fileno()), os.stat(file))
+    except (OSError, ValueError):
+        return False
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 

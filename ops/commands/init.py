@@ -8,7 +8,10 @@ import click
 
 from devplane.actors.shared.projects.repository import find_checkout
 from devplane.ops import output
+from devplane.ops.commands.rules import show_changes
 from devplane.ops.setup.starter import starter
+from devplane.schemas.config import CONFIG_NAME
+from devplane.schemas.errors import UserError
 
 
 @click.command()
@@ -22,22 +25,29 @@ from devplane.ops.setup.starter import starter
 def init(path: Path, as_json: bool) -> None:
     """Print a starter devplane.toml, with gates guessed from the repository.
 
-    Devplane never writes rules. Read the output, then save it: devplane init > devplane.toml
+    It takes in the rules of .claude/settings.json. Devplane never writes rules, so read the output,
+    then save it: devplane init > devplane.toml
     """
     checkout = find_checkout(path)
     root = Path(checkout.root) if checkout else path
-    text, gates, unreadable = starter(root)
-    for name in unreadable:
-        output.warn(f"{root / name} could not be read, so no gate was guessed from it")
+    if output.goes_to(file := root / CONFIG_NAME) and file.stat().st_size:
+        raise UserError(
+            f"nothing was added, since {file} would hold its tables twice. "
+            "Run `devplane init` alone, and copy what you need."
+        )
+    text, gates, warnings, changes = starter(root)
+    for warning in warnings:
+        output.warn(warning)
+    show_changes(changes)
     if as_json:
         return output.emit({"ok": True, "toml": text, "gates": gates})
-    click.echo(text, nl=False)
+    click.echo(text.encode(), nl=False)
     if sys.stdout.isatty():
         output.say((f"\nNothing was written. {_next_step(root)}", "quiet"), err=True)
 
 
 def _next_step(root: Path) -> str:
-    file = root / "devplane.toml"
+    file = root / CONFIG_NAME
     if file.exists():
         return f"{file} exists already, so copy into it what you need."
     return f"To keep it: {shlex.join(['devplane', 'init', str(root)])} > {shlex.quote(str(file))}"

@@ -3,16 +3,22 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devplane.actors.shared.projects.repository import find_checkout
+import tomlkit
+
+from devplane.actors.shared.projects.repository import find_checkout, read_bytes
 from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.hookclient.engine.compile import UnworkableRuleError, add_rule, split_rule
 from devplane.hookclient.engine.model import ALLOW
 from devplane.hookclient.situation import claude_folder
 from devplane.hookclient.system import user_home
-from devplane.ops.setup.starter import toml_list
 from devplane.schemas.config import RULE_KEYS
 from devplane.schemas.errors import UserError
 from devplane.schemas.text import is_text
+from devplane.schemas.toml_reader import ConfigError, Document
+
+
+class NoRulesError(UserError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -35,11 +41,40 @@ class Imported:
         )
 
 
+def toml_list(values: list[str]) -> str:
+    array = tomlkit.array()
+    array.extend(values)
+    return array.multiline(len(array.as_string()) > 70).as_string()
+
+
+def lacking(wanted: dict[str, list[str]], present: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The wanted rules that their list does not have, in either spelling of a prefix."""
+
+    def plain(rule: str) -> str:
+        is_prefix = rule.startswith("Bash(") and rule.endswith(":*)") and rule.count("*") == 1
+        return f"{rule[:-3]} *)" if is_prefix else rule
+
+    known = {key: set(map(plain, present.get(key, []))) for key in wanted}
+    return {key: [e for e in rules if plain(e) not in known[key]] for key, rules in wanted.items()}
+
+
+def policy_in(file: Path) -> dict[str, list[str]] | None:
+    """The rules of a devplane.toml, or None if it has no [policy] table to be read."""
+    try:
+        table = Document(read_bytes(file), str(file)).table.get("policy")
+    except ConfigError:
+        return None
+    if not isinstance(table, dict):
+        return None
+    lists = {key: table.get(key) for key in RULE_KEYS.values()}
+    return {key: list(map(str, rules)) for key, rules in lists.items() if isinstance(rules, list)}
+
+
 def import_rules(path: Path) -> Imported:
     settings = JsonFile(path, comments=True).value
     permissions = settings.get("permissions", settings)
     if not isinstance(permissions, dict) or not permissions.keys() & RULE_KEYS.keys():
-        raise UserError(
+        raise NoRulesError(
             f"{path} has no permissions.allow, permissions.ask or permissions.deny to import. "
             "Name a Claude Code settings file, such as .claude/settings.json."
         )
