@@ -77,6 +77,8 @@ def compile_policy(lists: dict[str, list[str]]) -> tuple[Policy, list[tuple[str,
                 continue
             for meant in () if verdict == ALLOW else misspelt.other_readings(text):
                 _add_mended(policy[verdict], meant)
+            if verdict != ALLOW and (wider := misspelt.before_open_set(text)):
+                _add_mended(policy[DOUBT], wider, text.strip()[:200])
     return policy, unworkable
 
 

@@ -47,9 +47,28 @@ def other_readings(text: str) -> list[str]:
         return [cleaned]
     if rules := _several_rules(text):
         return rules
-    if tool not in ("Read", "Edit") or inner.startswith("!"):
+    if tool not in ("Read", "Edit", "Bash") or inner.startswith("!"):
         return []
-    return [f"{tool}({path})" for path in _paths(inner.strip()) if path and path != inner.strip()]
+    inner = inner.strip()
+    meanings = _commands(inner) if tool == "Bash" else _paths(inner)
+    return [f"{tool}({each})" for each in meanings if each and each != inner]
+
+
+def _commands(inner: str) -> list[str]:
+    """As in `"git push *"` and `git:* push`."""
+    if inner[0] in "'\"" and inner[-1] == inner[0] and inner.count(inner[0]) == 2:
+        return [inner[1:-1]]
+    program, mark, rest = inner.partition(":* ")
+    return [f"{program} {rest}", f"{program} * {rest}"] if mark and " " not in program else []
+
+
+def before_open_set(text: str) -> str:
+    """For `Read(a/[bc.pem)`, which names one odd file, the rule for all that it may have meant."""
+    tool, _, inner = text.strip().removesuffix(")").partition("(")
+    at = inner.find("[", inner.rfind("]") + 1)
+    if tool not in ("Read", "Edit") or at < 0 or inner[0] == "!" or inner[:at].endswith("\\"):
+        return ""
+    return f"{tool}({inner[:at]}*)"
 
 
 def _several_rules(text: str) -> list[str]:
@@ -73,6 +92,8 @@ def _paths(inner: str) -> list[str]:
         return [inner[1:-1]]
     if inner.endswith(":*"):
         return [inner[:-2].rstrip("/") + "/**", inner[:-2]]
+    if "\\" not in inner and any(e[:1] == "[" and "]" in e for e in inner.split("/")):
+        return [inner.replace("[", "\\[")]  # web frameworks name routes so: `app/[id]/page.tsx`
     head, *rest = inner.split("\\")
     is_windows = all(each[:1].isalnum() or each[:1] == "." or each[:2] == "**" for each in rest)
     return ["/".join([head, *rest])] if is_windows else []

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from devplane.hookclient.engine.compile import UnworkableRuleError, add_rule, split_rule
+from devplane.hookclient.engine.misspelt import before_open_set
 from devplane.hookclient.engine.model import ALLOW, ASK, DENY
 from devplane.hookclient.engine.shell.wrappers import SHELLS
 from devplane.hookclient.engine.wildcard import match_stars
@@ -138,10 +139,12 @@ def _slip(tool: str, inner: str) -> str:
         return f"takes {pasted[0]} literally; type plain hyphens and quotes"
     if re.search(r"\)\s*,?\s*(Bash|Read|Edit|Write|WebFetch)\(", inner):
         return "holds two rules; give each its own entry in the list"
-    if tool == "Bash":
-        return ""
-    if inner[0] in "'\"" and inner[-1] == inner[0]:
+    if inner[0] in "'\"" and inner[-1] == inner[0] and inner.count(inner[0]) == 2:
         return f"takes its quotes literally; write {tool}({inner[1:-1]})"
+    if tool == "Bash":
+        return "takes :* as a wildcard only at its end" if re.match(r"\S+:\* ", inner) else ""
+    if before_open_set(f"{tool}({inner})"):
+        return "has a [ that is never closed; close it, or write \\[ for the character itself"
     if ", " in inner and "{" not in inner:
         return "takes its comma literally; write one rule for each path"
     if re.search(r"\\[\w.*]", inner):

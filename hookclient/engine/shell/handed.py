@@ -4,7 +4,7 @@ A program that is not known here or in `operands` may read or change any file th
 and all that is in a folder.
 """
 
-from devplane.hookclient.engine.model import DIRECTORY
+from devplane.hookclient.engine.model import DIRECTORY, FILE
 from devplane.hookclient.engine.paths import MAX_PATH, Resolver, basename, join
 from devplane.hookclient.engine.shell import operands
 from devplane.hookclient.engine.shell.expand import UNKNOWN, Glob
@@ -59,6 +59,7 @@ SPOKEN_TO = frozenset(
     ]
 )
 OUTPUTS = ("out", "junit", "log", "report", "temp", "dir", "profile", "target")
+PROSE = frozenset("-m -t -b --message --title --body --description --notes --comment".split())
 NOT_IN_NAMES = {ord(char): " " for char in "'\"`()[]{}<>,;:=|&\\$*!?#%+\0"}
 
 
@@ -81,6 +82,21 @@ class Place:
             elif isinstance(name, Glob) or _looks_like_path(name) or self.kind(name):
                 found.append(Touch(access, name, tree))
         return found
+
+    def in_phrases(self, arguments: list[str]) -> list[Touch]:
+        """An argument of several words may be a command line, as in `nodemon -x 'cat .env'`."""
+        pairs = zip(["", *arguments], arguments, strict=False)
+        phrases = [
+            each
+            for before, each in pairs
+            if " " in each and before not in PROSE and each.partition("=")[0] not in PROSE
+        ]
+        names = dict.fromkeys(words_in(" ".join(phrases)))
+        return [
+            Touch(WRITE, name)
+            for name in names
+            if len(name) <= MAX_PATH // 2 and _looks_like_path(name) and self.kind(name) == FILE
+        ]
 
     def in_code(self, code: str) -> list[Touch]:
         """Most words are variables, so it takes two signs of three: a dot, quotes, being there."""
@@ -172,7 +188,7 @@ def _interpreted(arguments: list[str], place: Place) -> list[Touch]:
     given = [value for name, value in parsed.options if name[1] == "-" and name != "--eval"]
     if parsed.has("--test"):
         script = parsed.operands
-    found = place.named(READ, script, None)
+    found = place.named(READ, script, None) + place.in_phrases(parsed.operands)
     return found + place.named(WRITE, given + parsed.operands[len(script) :], Tree())
 
 
@@ -189,7 +205,7 @@ def _of_tool(program: str, arguments: list[str], place: Place) -> list[Touch]:
     writes = writes and ONLY_CHECKS.isdisjoint(arguments)
     runs = program in RUNNERS or (program in PACKAGERS and script.startswith(CHECKING_SCRIPTS))
     if program not in CHECKERS and not (runs and (not writes or "fix" not in " ".join(arguments))):
-        return place.named(WRITE, words, Tree())
+        return place.named(WRITE, words, Tree()) + place.in_phrases(words)
     outputs = [each for each in words if each[:1] == "-" and "=" in each]
     outputs += [each for at, each in enumerate(words[1:]) if _is_output(words[at])]
     tree = None

@@ -62,7 +62,7 @@ def clean(tmp_path_factory):
         *("git checkout .", "git checkout HEAD -- tests/..", "git checkout -f", "git switch -f a"),
         *("git clean -fdx", "git stash -a", "git add -f .", "git archive HEAD", "git log -p"),
         *("git show HEAD~1", "git config -f .env -l", "git push", "git push origin HEAD"),
-        "git push --all",
+        *("git push --all", "git stash show -p", "nodemon -x 'cat .env'"),
     ],
 )
 def test_no_grant(clean, command):
