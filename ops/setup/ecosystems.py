@@ -107,6 +107,7 @@ def _node(root: Path, text: str) -> Tools:
     scripts = _checking(manifest.get("scripts") or {})
     commands = [f"{tool} run {name}" for name in scripts]
     commands += [f"{tool} {name}" for name in scripts if name == "test" or tool in ("pnpm", "yarn")]
+    commands += [f"{tool} ls"] * (tool in ("npm", "pnpm"))
     # Only what the project installs, since a runner would download any other.
     installed = {**(manifest.get("dependencies") or {}), **(manifest.get("devDependencies") or {})}
     programs = [program for package, program in NODE_TOOLS.items() if package in installed]
@@ -128,19 +129,23 @@ def _python(root: Path, text: str) -> Tools:
     elif "pytest" in named:
         commands += ["python -m pytest", "python3 -m pytest"]
     escapes = [f"*{tool} *{option}*" for tool, option in PYTHON_ESCAPES.items() if tool in named]
-    return Tools(_open(*commands), escapes)
+    listing = "uv pip list" if (root / "uv.lock").exists() else "pip list"
+    return Tools([*_open(*commands), listing], escapes)
 
 
 def _go(_root: Path, _text: str) -> Tools:
     commands = ["go test", "go build", "go vet", "go fmt", "go list", "gofmt"]
     commands += ["golangci-lint run", "staticcheck"]
     escapes = (" -exec", "--exec", "-toolexec", "-vettool", "-extld")
-    return Tools(_open(*commands), [f"go *{option}*" for option in escapes])
+    asks = [*(f"go *{option}*" for option in escapes), "go list -m *"]  # that one asks the network
+    return Tools([*_open(*commands), "go version"], asks)
 
 
-def _rust(_root: Path, _text: str) -> Tools:
-    verbs = ("test", "build", "check", "clippy", "fmt", "tree", "metadata")
-    return Tools(_open(*(f"cargo {verb}" for verb in verbs)), ["cargo *--config*"])
+def _rust(root: Path, _text: str) -> Tools:
+    verbs = ["test", "build", "check", "clippy", "fmt", "tree", "metadata"]
+    verbs += ["nextest run"] * (root / ".config/nextest.toml").is_file()
+    grants = [*_open(*(f"cargo {verb}" for verb in verbs)), "cargo --version"]
+    return Tools(grants, ["cargo *--config*"])
 
 
 def _ruby(root: Path, text: str) -> Tools:

@@ -17,6 +17,10 @@ PROJECT_TOOLS = frozenset(
     "dotnet py_compile".split()
 )
 PYTHON = re.compile(r"(?:\.?venv/bin/)?python3? -m (?=(?:pytest|ruff|mypy|black|isort|flake8)\b)")
+# pytest runs the worktree's code in any case, so it may be told where in it to look.
+TEST_IMPORTS = re.compile(
+    r"PYTHONPATH=([\w./:-]+) (?=(?:(?:uv|poetry) run )?(?:python3? -m )?pytest(?: |$))"
+)
 # What to put in place of the start of a command, to have the tool as a rule usually names it.
 OTHER_SPELLINGS = (
     (PYTHON, ""),
@@ -34,6 +38,8 @@ OTHER_SPELLINGS = (
 def by_rule(text: str, place: Place) -> Verdict:
     """The engine's answer to one simple command, under any spelling of its tool."""
     verdict = decide(Call("Bash", {"command": text}), place.context)
+    if (found := TEST_IMPORTS.match(text)) and all(map(place.is_inside, found[1].split(":"))):
+        return verdict if verdict.verdict == ALLOW else by_rule(text[found.end() :], place)
     local = text.removeprefix(place.folder + "/")
     for start, plainly in OTHER_SPELLINGS:
         if verdict.verdict != ALLOW and (found := start.match(local)):
@@ -61,6 +67,7 @@ def require_arguments_inside(argv: list[str], rules: list[str], place: Place) ->
 
 
 def _paths_in(argument: str) -> set[str]:
-    """As in `--out=PATH`, `-oPATH` and `--report=xml:PATH`."""
+    """As in `--out=PATH`, `-oPATH`, `--report=xml:PATH` and `{"setup": "PATH"}`."""
     attached = argument[2:] if re.match(r"-[a-zA-Z][/.~]", argument) else ""
-    return {argument, attached, *re.split(r"[=:,](?!//)", argument)} - {"", "/"}
+    in_json = argument.split('"') if argument[:1] == "{" else []
+    return {argument, attached, *in_json, *re.split(r"[=:,](?!//)", argument)} - {"", "/"}

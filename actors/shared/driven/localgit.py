@@ -1,5 +1,7 @@
 """Everyday git that stays on this machine, and runs no program that its arguments choose."""
 
+import re
+
 from devplane.actors.shared.driven.editors import transferred
 from devplane.actors.shared.driven.effects import Effects, UnprovenError
 from devplane.actors.shared.driven.options import Options
@@ -77,6 +79,11 @@ NAME_FILES = {
     "mv": "-v",
 }
 OPTIONS = LOOKS | LISTS_REFS | RECORDS | MOVES | NAME_FILES
+# Not every setting, since some hold a token.
+SHOWS_SETTING = re.compile(
+    r"config (?:--get |get )?(?:(?:user|core|init|pull|push|commit|branch)\.[\w./-]+"
+    r"|remote\.[\w-]+\.url)"
+)
 
 
 def folder_and_rest(arguments: list[str]) -> tuple[str, list[str]]:
@@ -92,6 +99,8 @@ def folder_and_rest(arguments: list[str]) -> tuple[str, list[str]]:
 def git_effects(words: list[str], place: Place) -> Effects:
     if words[:1] == ["reflog"] and all(each[:1] == "-" for each in words[1:2]):
         words = ["reflog", "show", *words[1:]]
+    if SHOWS_SETTING.fullmatch(" ".join(words)):
+        return Effects(is_git=True)
     size = 2 if " ".join(words[:2]) in OPTIONS else 1
     command = " ".join(words[:size])
     if command not in OPTIONS:

@@ -37,9 +37,9 @@ ANSWERS = {
         *("git switch -f main", "git switch --discard-changes main", "git switch -c a --force"),
         *("git push origin HEAD:main", "git checkout -b a -f", "git reset --hard", "git clean -fd"),
         *("go test -exec a", "go build -toolexec=a", "go vet --vettool a", "cargo test --config a"),
-        *("uv run mypy --install-types", "pnpm test --script-shell=a"),
+        *("uv run mypy --install-types", "pnpm test --script-shell=a", "go list -u -m all"),
     ],
-    "deny": ["git push origin +HEAD:main", "rm -fr src", "cat .env"],
+    "deny": ["git push origin +HEAD:main", "git push --mirror", "rm -fr src", "cat .env"],
 }
 
 

@@ -80,6 +80,7 @@ git branch -vv --contains HEAD && git rev-parse --is-inside-work-tree
 cd src && git status -s && cd .
 grep -rn --include=*.py x src | cut -d: -f1 | sort | uniq -c | sort -rn
 grep -R x src
+git config --get core.bare
 find src -name '*.py' -exec grep -l x {} \; | wc -l
 find . -name '*.py' | grep -v util | xargs wc -l
 sed -E 's/[^/]*o$/x/g; /two/d' a.txt
@@ -188,6 +189,9 @@ cat "$name[1]"
 f=a; cat "$f:h"
 ls &
 git checkout "$branch"
+git config user.name me
+git config --global --list
+git config http.extraheader
 git fetch
 git pull
 git clone . x
@@ -271,6 +275,9 @@ def test_every_prohibition_holds(template, command, rule, where):
         ("go test -run /slow -o bin/x", "run"),
         ("pnpm --filter @a/web test", "run"),
         (".venv/bin/python -m pytest -q", "run"),
+        ("PYTHONPATH=src:. python -m pytest", "run"),
+        ("PYTHONPATH=src:docs/away pytest", "wait"),
+        ("""pnpm test --config '{"setup": "../out/a.js"}'""", "wait"),
         ("go test -o ../out/x", "wait"),
         ("go test -o=docs/away/x | sed s/a/b/", "wait"),
         ("pytest --cov-report=xml:$HOME/x", "wait"),
