@@ -33,6 +33,8 @@ SHELL_PARAMETERS = "timeout description run_in_background dangerouslyDisableSand
 PARAMETERS = {
     "Bash": SHELL_PARAMETERS,
     "PowerShell": SHELL_PARAMETERS,
+    "Monitor": "timeout_ms description persistent",
+    "Write": "",
     "Read": "offset limit pages",
     "Edit": "replace_all old_string new_string",
     "Skill": "skill args",
@@ -196,6 +198,8 @@ def _parameter(tool: str, inner: str) -> tuple[str, str] | None:
         better = "" if name == "content" else f"{plain}({value})"
         raise UnworkableRuleError(f"{name}: cannot be matched as a parameter", better)
     if tool in PARAMETERS and name not in PARAMETERS[tool].split():
+        return None
+    if misspelt.is_no_tool(tool):  # `Bahs(curl:*)` is a command's prefix
         return None
     return name, value
 

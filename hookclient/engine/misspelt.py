@@ -8,6 +8,7 @@ TOOLS = (
 ).split()
 READS = ("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead")
 EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+OTHERS_SHELLS = ("shell", "sh", "terminal", "command", "exec", "run_shell_command", "shelltool")
 # What a word processor or a web page leaves in pasted text.
 PASTED = str.maketrans(
     {
@@ -25,6 +26,11 @@ def nearest_tool(name: str) -> str:
     same = [tool for tool in TOOLS if tool.lower() == name.lower()]
     near = same or [t for t in TOOLS if len(t) > 3 and _is_one_slip(t.lower(), name.lower())]
     return near[0] if len(near) == 1 else ""
+
+
+def is_no_tool(name: str) -> bool:
+    """Any other name that is not known here may be that of a newer tool."""
+    return nearest_tool(name) not in ("", name) or name.lower() in OTHERS_SHELLS
 
 
 def _is_one_slip(right: str, typed: str) -> bool:

@@ -149,9 +149,9 @@ def possible_touches(arguments: list[str]) -> tuple[list[Touch], list[str]]:
         kinds = (CHANGED,) if verb == "diff" and not commits else (TRACKED,)
         return [Touch(READ, ".", Files(kinds, words, names, WHOLE))] if prints else [], []
     if verb == "stash" and names[:1] in (["show"], ["list"]):
-        kinds = (TRACKED, *[UNTRACKED] * parsed.has("-u --include-untracked --only-untracked"))
+        kept = (TRACKED, *[UNTRACKED] * parsed.has("-u --include-untracked --only-untracked"))
         prints = prints_files("log", words)
-        return [Touch(READ, ".", Files(kinds, [], [], WHOLE))] if prints else [], []
+        return [Touch(READ, ".", Files(kept, [], [], WHOLE))] if prints else [], []
     if verb in ("add", "stage"):
         added = (CHANGED, UNTRACKED, *[IGNORED] * parsed.has("-f --force"))
         default = WHOLE if parsed.has("-A --all -u --update -p --patch") else NOTHING
