@@ -134,6 +134,9 @@ def make(python: Python, layer: Path, moves: dict[str, str], search: str) -> Non
 def _lay_packages(python: Python, site: Path, mapping: Mapping) -> None:
     # Python reads these files in order of name, and no others in a folder that one of them adds.
     (site / "!beneath.pth").write_bytes(os.fsencode("".join(f"{s}\n" for s in python.sites)))
+    # An editable install in the layer must win over a release of the same package beneath it.
+    last = f"import sys; sys.path.sort(key={python.sites!a}.__contains__)\n"
+    (site / "zz-beneath.pth").write_text(last)
     for pointer in reversed(python.pointers()):
         lines = os.fsdecode(pointer.read_bytes()).split("\n")
         for number, line in enumerate(lines):

@@ -82,6 +82,17 @@ def test_a_python_that_is_no_virtual_environment_gets_a_layer_too(machine):
     assert machine.run("sh", "-c", "where", env=mapped).stdout == f"{copy}/src/app.py\n"
 
 
+def test_an_editable_install_in_the_layer_wins_over_a_release_beneath_it(machine):
+    active, copy = editable(machine), machine.top / "copy"
+    (next(machine.repo.glob(".venv/lib/*/site-packages")) / "released.py").touch()
+    (copy / "src").mkdir(parents=True)
+    (copy / "src/released.py").touch()
+    given = machine.env | active
+    mapped = Surroundings(given, str(machine.repo), str(copy), machine.top / "env").variables()
+    code = "python -c 'import library, released; print(released.__file__)'"
+    assert machine.run("sh", "-c", code, env=mapped).stdout == f"{copy}/src/released.py\n"
+
+
 def test_variables_and_links_that_lead_into_the_checkout_lead_to_the_copy(machine):
     repo, copy, outer = machine.repo, machine.top / "copy", machine.top / "bin"
     outer.mkdir()
