@@ -5,7 +5,7 @@ import time
 
 from devplane.hookclient import leanjson
 from devplane.hookclient.engine.model import Call, Verdict
-from devplane.hookclient.secrets import redact
+from devplane.hookclient.secretsigns import has_sign
 from devplane.hookclient.system import make_folder, write_all
 
 SOCKET_NAME = "hook.sock"
@@ -34,7 +34,7 @@ def subject_of(call: Call) -> str:
         from devplane.hookclient.heredocs import without_heredocs
 
         subject = without_heredocs(subject)
-    subject = redact(subject[: MAX_SUBJECT * 2])
+    subject = _redacted(subject[: MAX_SUBJECT * 2])
     return subject if len(subject) <= MAX_SUBJECT else subject[:MAX_SUBJECT] + "…"
 
 
@@ -48,8 +48,8 @@ def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     texts = {"tool": call.tool[:200], "subject": subject_of(call), **where}
     texts |= {
         "verdict": verdict.verdict,
-        "rule": redact(verdict.rule),
-        "reason": redact(verdict.reason),
+        "rule": _redacted(verdict.rule),
+        "reason": _redacted(verdict.reason),
     }
     return {"id": new_id(), "at": time.time(), **encodable(texts)}
 
@@ -135,3 +135,11 @@ def _count_overflow(state: str) -> None:
         posix.ftruncate(descriptor, posix.fstat(descriptor).st_size + 1)
     finally:
         posix.close(descriptor)
+
+
+def _redacted(text: str) -> str:
+    if not has_sign(text):
+        return text
+    from devplane.hookclient.secrets import redact
+
+    return redact(text)

@@ -5,6 +5,8 @@ bounded stretch, which keeps it linear. What it hides never holds a shell operat
 that parts two words, so a redacted command cannot conceal another.
 """
 
+from devplane.hookclient.secretsigns import KEYWORDS, MARKERS, PREFIXED, has_prefix, has_sign
+
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 ALNUM = LETTERS + "0123456789"
 TOKEN, BASE64 = ALNUM + "_-", ALNUM + "+/="
@@ -14,23 +16,6 @@ OPERATORS = "&;|<>()"
 # The other rules know a fixed form.
 GUESSED = ("assignment", "argument", "authorization", "url-password", "cookie")
 
-# rule: (its prefixes, the least that follows one)
-PREFIXED = {
-    "github-token": ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", 20),
-    "gitlab-token": ("glpat- glrt- gldt-", 20),
-    "aws-access-key": ("AKIA ASIA", 16),
-    "model-api-key": ("sk- gsk_ xai- pplx- hf_ r8_", 20),
-    "stripe-key": ("sk_live_ sk_test_ rk_live_ whsec_", 16),
-    "slack-token": ("xoxb- xoxp- xoxa- xoxs- xapp- hooks.slack.com/services/", 20),
-    "google-key": ("AIza ya29. GOCSPX-", 24),
-    "registry-token": ("npm_ pypi-AgE dckr_pat_", 27),
-    "service-token": ("SG. shpat_ dop_v1_ hvs. lin_api_ sntrys_ glsa_ tskey- AGE-SECRET-KEY-", 24),
-    "jwt": ("eyJ", 40),
-}
-PREFIXES = " ".join([each[0] for each in PREFIXED.values()]).split()
-KEYWORDS = (
-    "password passwd phrase pass pwd secret token key key_base credentials auth mnemonic"
-).split()
 PASSWORDS = ("password", "passwd", "phrase", "pass", "pwd")
 KINDS_OF_PHRASE = ("pass", "seed", "secret", "recovery", "mnemonic")
 KINDS_OF_KEY = tuple(
@@ -44,21 +29,14 @@ NOT_VALUES = (
     "none null true false undefined string required optional secret token boolean hidden prompt "
     "unicode secretstr"
 ).split()
-# What comes before a secret, by the header or the program that must be on its line.
-MARKERS = {
-    "bearer": ("bearer ",),
-    "authorization": ("authorization: basic ", "authorization: token "),
-    "sshpass": ("sshpass -p ",),
-    "curl": (" -u ", " --user "),
-    "mysql": (" -p",),
-    "7z": (" -p",),
-    "login": (" -p ",),
-    "redis-cli": (" -a ",),
-    "ssh-keygen": (" -N ", " -P "),
-    "zip": (" -P ",),
-    "openssl": ("pass:", " -k "),
-    "keytool": ("pass ",),
+# By program, the options with which it reads a secret from its input.
+READ_A_SECRET = {
+    **dict.fromkeys(("docker", "podman", "helm"), ("--password-stdin",)),
+    **dict.fromkeys(("gpg", "gpg2"), ("--passphrase-fd",)),
+    "gh": ("--with-token",),
+    "sudo": ("sudo -S ",),
 }
+WRITERS = ("echo ", "echo -n ", "printf ", "printf %s ", "printf '%s' ", "printf '%s\\n' ")
 
 Span = tuple[int, int, str]  # start, end, rule
 Place = tuple[int, int, str, bool]  # as in `passphrases`
@@ -74,10 +52,12 @@ def redact(text: str) -> str:
 
 def find(text: str) -> list[Span]:
     """In order, and with none overlapping."""
+    if not has_sign(text):
+        return []
     low = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length
     phrases: list[Place] = []  # where a value goes on past the characters of a plain one
     spans = _prefixed(text) + _assigned(text, low, phrases) + _passed(text, low, phrases)
-    spans += _in_urls(text) + _private_keys(text)
+    spans += _in_urls(text) + _private_keys(text) + _piped(text, phrases)
     if "cookie" in low:
         spans += _cookies(text, low)
     if "</" in text or "/>" in text:
@@ -126,10 +106,7 @@ def _looks_random(value: str) -> bool:
 
 def _prefixed(text: str) -> list[Span]:
     spans: list[Span] = []
-    for prefix in PREFIXES:  # a third cheaper than `any`, and every call comes here
-        if prefix in text:
-            break
-    else:
+    if not has_prefix(text):
         return spans
     for rule, (prefixes, least) in PREFIXED.items():
         for prefix in prefixes.split():
@@ -394,6 +371,29 @@ def _passed(text: str, low: str, phrases: list[Place]) -> list[Span]:
                 and not text[start:end].isdigit()
             ):
                 spans += _pieces(text, start, end, "authorization" if is_header else "argument", at)
+    return spans
+
+
+def _piped(text: str, phrases: list[Place]) -> list[Span]:
+    """As in `echo VALUE | docker login --password-stdin`."""
+    spans = []
+    for bar in _places(text, "|") if "echo " in text or "printf " in text else ():
+        reader = text[bar + 1 : bar + 300].partition("\n")[0].partition("|")[0]
+        program, *words = reader.split() or [""]
+        if not any(each in reader for each in READ_A_SECRET.get(program, ())):
+            continue
+        if program == "sudo" and any(each.endswith("sh") or each == "-s" for each in words):
+            continue  # a shell would run what it is given
+        before = text[max(bar - 600, 0) : bar]
+        at, writer = max((before.rfind(each), each) for each in WRITERS)
+        if at < 0:
+            continue
+        start = bar - len(before) + at + len(writer)
+        end = _end(text, start, VALUE)
+        if text[start] in "'\"":
+            phrases.append((start, start, "argument", True))
+        elif not text[end:bar].strip() and _is_literal(text[start:end], 5, is_code=False):
+            spans.append((start, end, "argument"))
     return spans
 
 
