@@ -54,6 +54,21 @@ def matching(top, floor):
             report(f"ten wildcards, {size:,} characters, {label}", seconds / floor, "F", goal)
 
 
+def searches(top, floor):
+    """The matcher alone, in a tree of 100,000 files of which none is protected."""
+    bench = Bench(top / "searches")
+    for package in range(5_000):
+        (folder := bench.root / f"big/p{package % 100}/{package}").mkdir(parents=True)
+        for number in range(20):
+            (folder / f"file{number}.js").touch()
+    call = Call("Bash", {"command": "grep -r needle big"})
+    for rule in ("Read(/secrets/**)", "Read(.env)", "Read(*.pem)"):
+        context = bench.context(deny=[rule], allow=["Bash"])
+        assert decide(call, context).verdict == "allow"
+        seconds = statistics.median(timed(decide, call, context) for _ in range(5))
+        report(f"grep -r, 100,000 files, {rule}", seconds / floor, "F")
+
+
 def measure(machine, options):
     print("The hook")
     machine.env["CLAUDE_PROJECT_DIR"] = str(machine.repo)
@@ -73,3 +88,4 @@ def measure(machine, options):
     bare = ["/bin/sh", "-c", f"exec {shlex.join(map(str, floor_of(machine)))}"], ""
     in_f(machine, {name: first, "a bare Python behind the shell": bare, **rival}, options.rounds)
     matching(machine.top, floor)
+    searches(machine.top, floor)
