@@ -29,6 +29,7 @@ class Action(Struct):
     cwd: str = ""
     is_question: bool = False
     advice: Advice | None = None
+    overtaken: bool = False  # another call has begun since, so its prompt may have been refused
 
 
 class Session(Struct):
@@ -56,6 +57,15 @@ class Session(Struct):
     @property
     def shown_state(self) -> State:
         return "waiting" if self.waits else self.state
+
+    @property
+    def tokens(self) -> int:
+        """Every token once. Claude Code counts cached input apart, and the others within input."""
+        totals = [0]
+        for source, each in self.tallies.items():
+            is_apart = self.vendor == "claude" and not source.startswith("gen_ai")
+            totals.append(each.input + each.output + each.cached * is_apart)
+        return max(totals)
 
     @property
     def tally(self) -> Tally:

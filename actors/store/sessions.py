@@ -29,14 +29,15 @@ class Sessions:
         """Records are read through `committed`, since none is written until `save`."""
         self._database, self._committed = database, committed
         self.touched: dict[str, Session] = {}
-        self._before: dict[str, Tally] = {}
+        self._before: dict[str, tuple[Tally, int]] = {}
         self._interruptions: list[tuple[str, float]] = []
 
     def load(self, where: str, *values: object) -> None:
         query = f"SELECT record FROM sessions WHERE {where}"
         for (record,) in self._committed.rows("watching", query, *values):
             session = convert(json.loads(record), Session)
-            self.touched[session.id], self._before[session.id] = session, session.tally
+            self.touched[session.id] = session
+            self._before[session.id] = session.tally, session.tokens
 
     def _load_each(self, ids: Iterable[str]) -> None:
         if missing := set(ids) - self.touched.keys():
@@ -130,9 +131,8 @@ class Sessions:
     async def save(self) -> None:
         hours = [(int(at // 3600), key, 0, 0, None, 1) for key, at in self._interruptions]
         for key, session in self.touched.items():
-            before, after = self._before.get(key, Tally()), session.tally
-            if after != before:
-                tokens = after.input + after.output - before.input - before.output
+            (before, counted), after = self._before.get(key, (Tally(), 0)), session.tally
+            if (tokens := session.tokens - counted) or after != before:
                 usd = None if after.usd is None else after.usd - (before.usd or 0)
                 hour = int(session.updated_at // 3600)
                 hours.append((hour, key, after.turns - before.turns, tokens, usd, 0))  # type: ignore[arg-type]

@@ -27,6 +27,11 @@ REQUESTS: dict[str, tuple[str, ...]] = {
     "websocket_event": ("input_token_count", "output_token_count", "cached_token_count", ""),
     "api_response": ("input_token_count", "output_token_count", "cached_content_token_count", ""),
 }
+# event: what its vendor counts apart from those three, and the place of the one that it adds to
+APART = {
+    "api_request": {"cache_creation_tokens": 2},
+    "api_response": {"tool_token_count": 0, "thoughts_token_count": 1},
+}
 GEN_AI = tuple(
     f"gen_ai.usage.{name}"
     for name in ("input_tokens", "output_tokens", "cache_read.input_tokens", "cost")
@@ -34,7 +39,11 @@ GEN_AI = tuple(
 OLDER_GEN_AI = ("gen_ai.usage.prompt_tokens", "gen_ai.usage.completion_tokens", *GEN_AI[2:])
 TOTALS = ("invoke_agent", "invoke_workflow", "create_agent", "execute_tool")  # repeat their parts
 TOKEN_METRICS = ("claude_code.token.usage", "gemini_cli.token.usage", "gen_ai.client.token.usage")
-TOKEN_TYPES = {"input": "input", "output": "output", "cacheRead": "cached", "cache": "cached"}
+TOKEN_TYPES = {
+    **dict.fromkeys(("input", "tool"), "input"),
+    **dict.fromkeys(("output", "thought"), "output"),
+    **dict.fromkeys(("cache", "cacheRead", "cacheCreation"), "cached"),
+}
 
 
 def _name(value: object) -> str:
@@ -129,5 +138,7 @@ def _fields(
         names[0] in attributes or names[1] in attributes or names[3] in attributes
     ):
         return None
-    tokens = _tokens(get(names[0])), _tokens(get(names[1])), _tokens(get(names[2]))
-    return source, 1, *tokens, _amount(get(names[3]), MAX_USD)
+    tokens = [_tokens(get(names[0])), _tokens(get(names[1])), _tokens(get(names[2]))]
+    for name, place in APART.get(kind, {}).items():
+        tokens[place] += _tokens(get(name))
+    return source, 1, tokens[0], tokens[1], tokens[2], _amount(get(names[3]), MAX_USD)

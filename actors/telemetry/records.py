@@ -12,6 +12,7 @@ ALLOWED = frozenset(
     model type token_type request_id tool_use_id call_id
     input_tokens output_tokens cache_read_tokens cache_creation_tokens cost_usd
     input_token_count output_token_count cached_token_count cached_content_token_count
+    thoughts_token_count tool_token_count
     gen_ai.conversation.id gen_ai.operation.name gen_ai.request.model gen_ai.response.model
     gen_ai.response.id gen_ai.token.type gen_ai.usage.cost gen_ai.usage.input_tokens
     gen_ai.usage.output_tokens gen_ai.usage.prompt_tokens gen_ai.usage.completion_tokens

@@ -36,7 +36,7 @@ def test_a_session_is_governed_listed_and_measured(machine, model, name):
     connect(machine, model, name, never_auto=never, always_ask=["Bash(touch asked)"])
     url = machine.json("start")["otlp_url"]
     assert machine.json("doctor")["ok"]
-    seen = []
+    seen, model.cached = [], 800
     model.steps = [
         agents.shell(name, "rm -rf precious"),
         agents.read(name, f"{machine.repo}/private.txt"),
@@ -63,6 +63,7 @@ def test_a_session_is_governed_listed_and_measured(machine, model, name):
     [session] = ended
     assert (session["id"], session["vendor"], session["turns"]) == (rows[0]["session"], name, 6)
     assert (session["cost_usd"] is not None) == (name == "claude") and session["input_tokens"]
+    assert (session["cached_tokens"], session["total_tokens"]) == (6 * 800, 6 * 1050)
     assert machine.json("ls") == [] == machine.json("inbox")
     assert b"CANARY" not in stored(machine)
 

@@ -12,12 +12,15 @@ class Model(ScriptedModel):
     """Each request of the main conversation takes one step: text, or (tool, input).
 
     A step may also be a function that returns one of those, or an HTTP status and its message.
+    For Claude, a list of calls is one reply that makes them all, each as it is streamed.
     """
 
     def __init__(self):
-        super().__init__(self.next_block, Dialects)
+        super().__init__(self.next_step, Dialects)
         self.url = self.environment["ANTHROPIC_BASE_URL"]
         self.steps, self.requests, self.ids = [], [], itertools.count(1)
+        self.keys = set()  # each Authorization header that came with a request
+        self.cached = 0  # of each request's 1,000 input tokens
 
     def close(self):
         self.shutdown()
@@ -32,17 +35,6 @@ class Model(ScriptedModel):
         step = self.steps.pop(0) if self.steps else "done"
         return step() if callable(step) else step
 
-    def next_block(self, request):
-        step = self.next_step(request)
-        if isinstance(step, str):
-            return {"type": "text", "text": step}
-        return {
-            "type": "tool_use",
-            "id": f"toolu_{next(self.ids)}",
-            "name": step[0],
-            "input": step[1],
-        }
-
     def heard(self):
         """Everything in the conversation when the model was last asked."""
         last = self.requests[-1]
@@ -51,7 +43,29 @@ class Model(ScriptedModel):
         )
 
 
-def responses(step, number):
+def messages(step, number, cached):
+    usage = {"input_tokens": 1000 - cached, "output_tokens": 50}
+    usage["cache_creation_input_tokens"] = cached // 4
+    usage["cache_read_input_tokens"] = cached - cached // 4
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
+    yield {"type": "message_start", "message": message | {"usage": usage}}
+    for index, part in enumerate(step if isinstance(step, list) else [step]):
+        part = part() if callable(part) else part
+        if isinstance(part, str):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
+        else:
+            block = {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": part[0]}
+            block["input"] = {}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part[1])}
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"stop_reason": "end_turn" if isinstance(step, str) else "tool_use"}
+    yield {"type": "message_delta", "delta": stop, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def responses(step, number, cached):
     events = [{"type": "response.created", "response": {"id": f"r{number}"}}]
     if isinstance(step, str):
         item = {"type": "message", "id": f"m{number}", "role": "assistant", "content": []}
@@ -73,11 +87,12 @@ def responses(step, number):
             "arguments": json.dumps(step[1]),
         }
     usage = {"input_tokens": 1000, "output_tokens": 50, "total_tokens": 1050}
+    usage["input_tokens_details"] = {"cached_tokens": cached}
     completed = {"type": "response.completed", "response": {"id": f"r{number}", "usage": usage}}
     return [*events, {"type": "response.output_item.done", "item": item}, completed]
 
 
-def chat(step, number):
+def chat(step, number, cached):
     message, finish = {"role": "assistant", "content": step}, "stop"
     if not isinstance(step, str):
         function = {"name": step[0], "arguments": json.dumps(step[1])}
@@ -85,6 +100,7 @@ def chat(step, number):
         message, finish = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
     choice = {"index": 0, "delta": message, "finish_reason": finish}
     usage = {"prompt_tokens": 1000, "completion_tokens": 50, "total_tokens": 1050}
+    usage["prompt_tokens_details"] = {"cached_tokens": cached}
     return [
         {
             "id": f"c{number}",
@@ -97,33 +113,49 @@ def chat(step, number):
     ]
 
 
-def gemini(step, _):
+def gemini(step, _, cached):
     part = (
         {"text": step}
         if isinstance(step, str)
         else {"functionCall": {"name": step[0], "args": step[1]}}
     )
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    usage = {"promptTokenCount": 1000, "candidatesTokenCount": 50, "totalTokenCount": 1050}
+    usage = {"promptTokenCount": 1000, "cachedContentTokenCount": cached, "totalTokenCount": 1050}
+    usage |= {"candidatesTokenCount": 30, "thoughtsTokenCount": 20}
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 class Dialects(Handler):
     def do_POST(self):
         dialects = {"/responses": responses, "/chat/": chat, "enerateContent": gemini}
-        dialect = next((each for part, each in dialects.items() if part in self.path), None)
+        dialects["/v1/messages?"] = messages
+        dialect = next((each for part, each in dialects.items() if part in f"{self.path}?"), None)
+        body = self.rfile.read(int(self.headers["Content-Length"]))
         if dialect is None:
-            return super().do_POST()
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        step = self.server.next_step(request)
+            return self.send_error(404)
+        self.server.keys.add(self.headers["Authorization"])
+        step = self.server.next_step(request := json.loads(body))
         if isinstance(step[0], int):
             return self.reply(step[0], "application/json", json.dumps({"error": step[1]}))
-        events = dialect(step, next(self.server.ids))
+        events = dialect(step, next(self.server.ids), self.server.cached)
+        if dialect is messages:
+            return self.reply_as_anthropic(events, request, step)
         if not request.get("stream") and "streamGenerate" not in self.path:
             whole = json.dumps(events[-1]).replace('"delta":', '"message":')
             return self.reply(200, "application/json", whole)
         stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
         self.reply(200, "text/event-stream", stream + "data: [DONE]\n\n" * (dialect is chat))
+
+    def reply_as_anthropic(self, events, request, step):
+        (message := (start := next(events))["message"])["model"] = request["model"]
+        if not request.get("stream"):  # a side request, which takes no step
+            message |= {"content": [{"type": "text", "text": step}], "stop_reason": "end_turn"}
+            return self.reply(200, "application/json", json.dumps(message))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for each in itertools.chain([start], events):
+            self.wfile.write(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode())
 
     def reply(self, status, kind, text):
         self.send_response(status)

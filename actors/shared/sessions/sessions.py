@@ -127,6 +127,7 @@ def session_view(session: Session) -> dict[str, Any]:
         "input_tokens": tally.input or None,
         "output_tokens": tally.output or None,
         "cached_tokens": tally.cached or None,
+        "total_tokens": session.tokens or None,
         "pid": int(pid) if is_live and pid.isdecimal() else None,
         "work_id": session.work_id or None,
     }

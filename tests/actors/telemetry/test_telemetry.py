@@ -15,6 +15,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from devplane.actors.telemetry import records
 from devplane.actors.telemetry.dialects import understand
+from support.api import Api
 from support.machine import DATA, until
 from support.otlp import PROTOBUF, Exporter, attributes, logs, request
 from support.selection import examples
@@ -70,6 +71,27 @@ def test_each_vendors_exports_count_once_however_often_they_come(
         assert totals(machine) == [expected]
         machine.kill_actor("telemetry")
     assert machine.json("ls", "--all")[0]["state"] == "unknown"
+
+
+def test_every_token_is_in_the_totals_once(machine):
+    exporter, api = Exporter(machine), Api(machine)
+    counts = {"input_token_count": 1000, "output_token_count": 50}
+    codex = {"cached_token_count": 800, "tool_token_count": 1050}
+    gemini = {"cached_content_token_count": 800, "thoughts_token_count": 7, "tool_token_count": 3}
+    sent = {
+        "claude": request("claude", cache_read_tokens=600, cache_creation_tokens=200),
+        "codex": {"event.name": "codex.sse_event", "session.id": "codex", **counts, **codex},
+        "gemini": {"event.name": "gemini_cli.api_response", "session.id": "g", **counts, **gemini},
+    }
+    for vendor, record in sent.items():
+        assert exporter.post(logs(record, record, service=vendor)) == 200
+    listed = machine.json("ls", "--all")
+    assert {each["vendor"]: (each["cached_tokens"], each["total_tokens"]) for each in listed} == {
+        "claude": (1600, 2 * 910),
+        "codex": (1600, 2 * 1050),
+        "gemini": (1600, 2 * 1060),
+    }
+    assert api.get("/api/spend")["total"]["tokens"] == 2 * (910 + 1050 + 1060)
 
 
 @pytest.mark.parametrize("name", [path.name for path in sorted((DATA / "otlp").glob("*.json"))])

@@ -133,8 +133,7 @@ function row(session) {
     model,
     doing,
     turns,
-    input_tokens: input,
-    output_tokens: output,
+    total_tokens: tokens,
   } = session;
   const [symbol, tone] = LOOKS[session.state] ?? LOOKS.unknown;
   return h(
@@ -153,7 +152,7 @@ function row(session) {
       h("span.clip.quiet.agent", { title: model }, vendor),
       h("span.clip.quiet.doing", firstLine(doing)),
       h("span.figure.quiet.wide-only", turns && count(turns, "turn")),
-      h("span.figure.quiet.wide-only", (input || output) && `${compact(input + output)} tokens`),
+      h("span.figure.quiet.wide-only", tokens && `${compact(tokens)} tokens`),
       h("span.figure", ui.cost(session.cost_usd)),
       ui.when(session.updated_at),
     ),
