@@ -10,6 +10,8 @@ from devplane.schemas.records import Sighting
 from devplane.schemas.sessions import Action, Session, State
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+# Claude Code begins any other call while a prompt is open, if it takes both to only read.
+RUN_ALONE = ("Edit", "Write", "NotebookEdit", *QUESTION_TOOLS)
 MAX_WAITS, MAX_DENIALS = 20, 10
 CLOCK_SLACK = 2.0
 # Copilot's permissionRequest also fires for calls that it goes on to allow by itself.
@@ -51,7 +53,24 @@ def _settle(session: Session, agent: str, at: float) -> None:
     session.waits = [each for each in session.waits if each.agent != agent or each.at > at]
 
 
+def _may_overlap(session: Session, one: Action, other: Action) -> bool:
+    return session.vendor == "claude" and one.tool not in RUN_ALONE and other.tool not in RUN_ALONE
+
+
+def _overtake(session: Session, call: Action) -> None:
+    """No hook reports a refusal, so a new call is a sign of one, but not always proof."""
+    earlier = [each for each in session.waits if each.agent == call.agent and each.at <= call.at]
+    for each in earlier:
+        each.overtaken = True
+        if not _may_overlap(session, each, call):
+            session.waits.remove(each)
+
+
 def _wait(session: Session, action: Action) -> None:
+    # Prompts are answered in order, so this one is open for as long as any before it.
+    session.waits = [
+        each for each in session.waits if not (each.overtaken and each.agent == action.agent)
+    ]
     same = (action.agent, action.tool, action.subject)
     if all((each.agent, each.tool, each.subject) != same for each in session.waits):
         session.waits = [*session.waits, action][-MAX_WAITS:]
@@ -67,15 +86,18 @@ def sight(session: Session, seen: Sighting) -> None:
         session.call, session.work_id = action, seen.work_id or session.work_id
         return
     if seen.channel == "PreToolUse":
-        _settle(session, seen.agent, seen.at)
+        _overtake(session, action)
+    prompts = seen.channel == "PermissionRequest" and seen.vendor in PROMPTS_AFTER_REQUEST
+    waits = seen.verdict != "deny" and (action.is_question or (prompts and seen.verdict != "allow"))
     if not current:
+        if waits and session.call and _may_overlap(session, action, session.call):
+            _wait(session, replace(action, overtaken=True))  # the next call's hook was quicker
         return
     _move(session, "working", seen.at)
     if (before := session.call) and (before.tool, before.subject) == (seen.tool, seen.subject):
         action.call_id = action.call_id or before.call_id
     session.call = None if seen.verdict == "deny" else action
-    prompts = seen.channel == "PermissionRequest" and seen.vendor in PROMPTS_AFTER_REQUEST
-    if seen.verdict != "deny" and (action.is_question or (prompts and seen.verdict != "allow")):
+    if waits:
         _wait(session, action)
 
 

@@ -90,3 +90,13 @@ UNRESTRAINED = {
     "copilot": ["copilot", "--allow-all", "-p"],
     "gemini": ["gemini", "--yolo", "--skip-trust", "-p"],
 }
+
+
+def add_settings(path, settings):
+    """Text goes at the end of the file, and a table is merged into its JSON."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    before = path.read_text() if path.exists() else ""
+    is_text = isinstance(settings, str)
+    path.write_text(
+        before + settings if is_text else json.dumps(json.loads(before or "{}") | settings)
+    )

@@ -122,6 +122,8 @@ def overlay(session: Session | None, entry: Entry) -> Session | None:
     session.project, session.cwd = session.project or entry["project"], session.cwd or entry["cwd"]
     if session.state == "ended" and session.process == entry["process"]:
         return session  # it is on its way out, or has moved on to another conversation
+    if entry["status"] != "waiting":
+        session.waits = [each for each in session.waits if not each.overtaken or each.at > since]
     if since < session.changed_at and session.state != "unknown":
         return session
     session.process, session.updated_at = entry["process"], max(session.updated_at, since)

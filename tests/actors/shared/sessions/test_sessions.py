@@ -95,6 +95,7 @@ def test_the_rule_offered_is_the_narrowest_and_ends_the_prompt(claude):
     asks(claude, "git push")
     [asked] = machine.json("inbox")
     assert asked["rules"] == [] and "No grant overrides Bash(git push *)" in asked["detail"]
+    claude.send("UserPromptSubmit")
     machine.configure(policy={"auto_allow": ["Bash(./deploy *)", *item["rules"]]})
     asks(claude, command)
     assert machine.json("inbox") == [] and machine.json("audit")[0]["verdict"] == "allow"
@@ -209,6 +210,44 @@ def test_claudes_own_list_corrects_what_no_hook_reports(claude):
     assert (machine.top / "asked").read_text() == "\n"
     claude.send("UserPromptSubmit")
     assert claude.row()["state"] == "working"
+
+
+def test_a_second_call_leaves_a_prompt_open_until_claudes_list_says_otherwise(claude):
+    machine = claude.machine
+    entry = {"pid": claude.process.pid, "sessionId": claude.id, "cwd": str(machine.repo)}
+    list_as_claude(machine, json.dumps([entry | {"status": "busy"}]))
+    assert claude.row()["state"] == "working"
+    asks(claude, "cat /etc/hosts")
+    claude.shell("ls", tool_use_id="second")
+    claude.shell("ls", "PostToolUse", tool_use_id="second")
+    assert claude.row()["doing"] == "asks about Bash: cat /etc/hosts"
+    machine.cli("stop")
+    list_as_claude(machine, json.dumps([entry | {"status": "busy", "name": "after a refusal"}]))
+    assert claude.row()["state"] == "working"
+    claude.shell("make", tool_use_id="third")
+    assert claude.row()["doing"] == "Bash: make" and machine.inbox_kinds() == []
+
+
+@pytest.mark.parametrize(
+    ("vendor", "first", "second", "state"),
+    [
+        ("claude", "WebFetch", "Read", "waiting"),
+        ("claude", "Edit", "Read", "working"),
+        ("claude", "Bash", "Write", "working"),
+        ("codex", "Bash", "Bash", "working"),
+    ],
+)
+def test_only_a_call_that_cannot_overlap_proves_a_prompt_over(vendor, first, second, state):
+    steps = [("PreToolUse", first), ("PermissionRequest", first), ("PreToolUse", second)]
+    reports = [
+        Sighting("", at, channel, vendor, "s", tool, "", "none", "", "", process="p")
+        for at, (channel, tool) in enumerate(steps)
+    ]
+    for order in itertools.permutations(reports):
+        session = Session("s", vendor, 0, 0)
+        for each in order:
+            lifecycle.sight(session, each)
+        assert session.shown_state == state, order
 
 
 @pytest.mark.parametrize("text", ["", "Usage: claude", "{}", '[1, {"sessionId": 2}]'])
