@@ -35,7 +35,7 @@ def doctor(as_json: bool) -> None:
         faults.append(Fault(message, "install git, or add its folder to the PATH"))
     planning = planning_checkouts(layout)
     notes = (
-        examinations.claude_notes()
+        examinations.version_notes()
         + examinations.hook_notes(layout)
         + examinations.worktree_notes(layout)
     )

@@ -1,4 +1,4 @@
-"""Which Claude Code is installed."""
+"""Which version of an agent is installed."""
 
 import json
 import re
@@ -6,22 +6,29 @@ import subprocess
 from pathlib import Path
 
 
-def installed_version(claude: str) -> str:
+def installed_version(command: str, package: str = "@anthropic-ai/claude-code") -> str:
     """Read from where the installer put it if possible, which is quicker than asking."""
-    program = Path(claude).resolve()
+    program, name = Path(command).resolve(), Path(command).name
     if re.fullmatch(r"\d+\.\d+\.\d+", program.name):
         return program.name
     for folder in program.parents[:3]:
-        if re.fullmatch(r"\d+\.\d+\.\d+", folder.name) and "claude" in folder.parent.name:
+        if re.fullmatch(r"\d+\.\d+\.\d+", folder.name) and name in folder.parent.name:
             return folder.name
         try:
             manifest = json.loads((folder / "package.json").read_bytes())
         except (OSError, ValueError):
             continue
-        if str(manifest.get("name")).startswith("@anthropic-ai/claude-code"):
+        if str(manifest.get("name")).startswith(package):
             return str(manifest.get("version"))
     try:
-        done = subprocess.run([claude, "--version"], capture_output=True, text=True, timeout=10)
+        done = subprocess.run(
+            [command, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=10,
+        )
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return "".join(re.findall(r"\d+\.\d+\.\d+", done.stdout)[:1])

@@ -15,7 +15,7 @@ import uvloop
 from msgspec import to_builtins
 
 from devplane.actors.shared.inbox.daemon import RESTART
-from devplane.actors.shared.projects.agents import configured
+from devplane.actors.shared.projects.agents import MEASURED, configured
 from devplane.actors.shared.projects.repository import find_checkout
 from devplane.actors.shared.records.database import DamagedError, reading, set_aside
 from devplane.actors.shared.system import diskspace
@@ -136,19 +136,29 @@ def hook_notes(home: Layout) -> list[str]:
     return notes
 
 
-def claude_notes() -> list[str]:
-    """Not a fault: the engine is probably still right, and there is a way to find out."""
-    program = shutil.which("claude")
-    version = installed_version(program) if program else ""
-    installed, measured = (
-        [int(n) for n in re.findall(r"\d+", v)[:3]] for v in (version, MEASURED_VERSION)
-    )
-    if installed <= measured:
-        return []
-    return [
-        f"Claude Code {version} is newer than {MEASURED_VERSION}, the last version measured. "
-        "`devplane conformance` compares your rules' verdicts with it."
-    ]
+def version_notes() -> list[str]:
+    """Not faults: all probably still works, and there is a way to find out."""
+    notes = []
+    if version := _newer("claude", "@anthropic-ai/claude-code", MEASURED_VERSION):
+        notes.append(
+            f"Claude Code {version} is newer than {MEASURED_VERSION}, the last version measured. "
+            "`devplane conformance` compares your rules' verdicts with it."
+        )
+    for name, (package, measured) in MEASURED.items():
+        if version := _newer(name, package, measured):
+            notes.append(
+                f"{name} {version} is newer than {measured}, the last version measured. After its "
+                "next session, see that `devplane audit` has its calls."
+            )
+    return notes
+
+
+def _newer(name: str, package: str, measured: str) -> str:
+    """The version on the PATH, if it is past the measured one."""
+    program = shutil.which(name)
+    version = installed_version(program, package) if program else ""
+    theirs, ours = ([int(n) for n in re.findall(r"\d+", each)[:3]] for each in (version, measured))
+    return version if theirs > ours else ""
 
 
 def worktree_notes(home: Layout) -> list[str]:

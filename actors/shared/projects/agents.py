@@ -32,7 +32,7 @@ BUILT_IN = {
         "0.117.1",
         "claude-agent-acp",
         "Run `claude` and sign in with /login, or set ANTHROPIC_API_KEY.",
-        "every call asks",
+        "a hook for this run sees every call, and every call asks",
         ("its cost arrives only when a turn ends",),
         reports_cost=True,
     ),
@@ -60,7 +60,11 @@ BUILT_IN = {
         "gemini",
         "Run `gemini` and sign in, or set GEMINI_API_KEY.",
         "a policy file for this run makes calls ask",
-        ("a search does not say where it looks, so it is judged as one of the whole worktree",),
+        (
+            "a search does not say where it looks, so it is judged as one of the whole worktree",
+            "an MCP server with `trust` set is refused, since its calls never reach the client",
+            "what an administrator's system policy allows",
+        ),
         arguments=("--acp",),
     ),
     "opencode": BuiltIn(
@@ -73,12 +77,18 @@ BUILT_IN = {
             "subagents are switched off, since their calls never reach the client",
             "an MCP tool is named SERVER_TOOL, so a name with more underscores may be split "
             "wrongly",
+            "a plugin's own tools, which need not ask",
             "its cost is worked out from the prices in its configuration",
         ),
         reports_cost=True,
         arguments=("acp",),
     ),
 }
+# The programs that people start by hand, beside Claude Code: the package, and the version measured.
+MEASURED = {
+    name: (each.package, each.version) for name, each in BUILT_IN.items() if name == each.program
+}
+MEASURED["codex"] = ("@openai/codex", "0.177.3")  # newer than its adapter accepts
 # Those that can be started with no tools at all, and those whose every call reaches the rules.
 TOOLLESS = ("claude", "copilot", "opencode")
 SEEN = ("claude", "codex", "copilot", "opencode")
