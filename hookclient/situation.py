@@ -78,6 +78,7 @@ class Situation:
         root = self.project.root if self.project else started_in or cwd
         self.context = Context(disk.disk, cwd, root, home, state)
         self.files: list[str] = []  # the rule files that exist
+        self.vendor_files: list[tuple[str, list[str]]] = []  # Claude's with rules, and their roots
         self.problems: list[str] = []
         self.owners, self.has_privacy = [each.owner for each in checkouts], False
         self.withheld: list[Rules] = []  # grants that wait for `devplane trust`
@@ -143,3 +144,4 @@ class Situation:
                 # `/x` in a settings file starts at that file's folder; `x` starts at the project.
                 roots = dict.fromkeys([folder, context.root])
                 context.vendor += [Rules(loaded[0][ASK], root) for root in roots]
+                self.vendor_files.append((path, list(roots)))

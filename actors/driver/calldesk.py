@@ -26,8 +26,9 @@ class CallDesk:
         self.ran_out = False  # whether a call of this turn was refused for the budget
         self._open, self._undecided = OpenCalls(), 0
         self._relay: asyncio.Server | None = None
-        self._approved = Approvals()
-        self._hook_accounted_for = False  # it has fired, or its silence has been reported
+        self._approved = Approvals(self._agent)
+        # It has fired, or its silence has been reported. Claude asks about every call anyway.
+        self._hook_accounted_for = agent == "claude"
 
     async def listen(self, address: str) -> None:
         self._relay = await asyncio.start_unix_server(self._serve_hook, address)
@@ -38,7 +39,7 @@ class CallDesk:
 
     def begin_turn(self, session: str) -> None:
         self.session, self.in_turn = session, True
-        self.ran_out, self._approved = False, Approvals()
+        self.ran_out, self._approved = False, Approvals(self._agent)
 
     def forget_open(self) -> None:
         self._open = OpenCalls()

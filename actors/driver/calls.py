@@ -143,13 +143,16 @@ def _file_calls(call: Json, raw: Json, tool: str) -> tuple[list[ToolCall], bool]
 
 
 def _preview(call: Json) -> str:
+    diffs = [each for each in as_objects(call.get("content")) if each.get("type") == "diff"]
+    return changes([(each.get("oldText"), each.get("newText")) for each in diffs])
+
+
+def changes(pairs: list[tuple[object, object]]) -> str:
+    """Each text before and after, as a person is shown it."""
     lines: list[str] = []
-    for each in as_objects(call.get("content")):
-        if each.get("type") == "diff":
-            old, new = (
-                str(each.get(key) or "").splitlines()[:5_000] for key in ("oldText", "newText")
-            )
-            lines += list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
+    for pair in pairs:
+        old, new = (str(text or "").splitlines()[:5_000] for text in pair)
+        lines += list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
     return shortened("\n".join(lines), MAX_PREVIEW)
 
 

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from devplane.actors.driver import opening
 from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import without_tools
@@ -50,14 +51,12 @@ class Consultation:
         request, send = self.request, self.process.request
         launch = without_tools(request.agent, request.argv, request.environment)
         await self.process.start(launch, str(folder), self._handle)
-        await send("initialize", protocolVersion=1, clientCapabilities={})
-        opened = await send("session/new", cwd=str(folder), mcpServers=[], **launch.session_options)
-        if launch.mode:
-            await send("session/set_mode", sessionId=opened.get("sessionId"), modeId=launch.mode)
+        await opening.initialize(self.process)
+        opened = await opening.open_session(self.process, launch, "session/new", cwd=str(folder))
+        session = str(opened.get("sessionId"))
+        await opening.choose_mode(self.process, launch, session, opened)
         blocks = [{"type": "text", "text": request.prompt}]
-        turn = asyncio.create_task(
-            send("session/prompt", sessionId=opened.get("sessionId"), prompt=blocks)
-        )
+        turn = asyncio.create_task(send("session/prompt", sessionId=session, prompt=blocks))
         full = asyncio.create_task(self.is_full.wait())
         try:
             await asyncio.wait([turn, full], return_when=asyncio.FIRST_COMPLETED)

@@ -1,4 +1,4 @@
-"""A driven Codex's or Copilot's hook payloads, for calls that never reach an ACP client."""
+"""A driven agent's hook payloads, for calls that may never reach an ACP client."""
 
 import json
 from collections import deque
@@ -8,6 +8,7 @@ from devplane.actors.driver.calls import (
     Json,
     Request,
     as_object,
+    changes,
     shortened,
     subject,
     tool_call,
@@ -24,27 +25,29 @@ def refusal(agent: str, reason: str) -> str:
     """Each vendor ignores the other's format, and then runs the call."""
     answer = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     nested = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
-    return json.dumps(nested if agent == "codex" else answer)
+    return json.dumps(answer if agent == "copilot" else nested)
 
 
 def read_hook(agent: str, payload: Json) -> Request:
     said = dialect_of(agent)(payload)
     calls = [tool_call(each.tool, each.input) for each in said.calls()] or [tool_call("", {})]
     given = payload.get("tool_input", payload.get("toolArgs"))
-    written = as_object(given).get("new_str") or as_object(given).get("file_text") or ""
+    fields, call_id = as_object(given), well_formed(said.text("tool_use_id"))[:200]
+    written = fields.get("new_str") or fields.get("file_text") or ""
     if "apply_patch" in (said.text("tool_name"), said.text("toolName")):
-        written = given if isinstance(given, str) else as_object(given).get("command")
-    call_id, preview = (
-        well_formed(said.text("tool_use_id"))[:200],
-        shortened(str(written), MAX_PREVIEW),
-    )
+        written = given if isinstance(given, str) else fields.get("command")
+    preview = shortened(str(written), MAX_PREVIEW)
+    if agent == "claude":
+        new = fields.get("new_string") or fields.get("content") or fields.get("new_source")
+        preview = changes([(fields.get("old_string"), new)])
     return Request(call_id, calls, True, well_formed(said.cwd()), preview)
 
 
 class Approvals:
     """A call that the hook has just let through may also ask over ACP. It is one decision."""
 
-    def __init__(self) -> None:
+    def __init__(self, agent: str) -> None:
+        self._may_be_rewritten = agent == "claude"  # by a hook of the user's, between the two
         self._latest: deque[tuple[str, set[tuple[str, str]]]] = deque(maxlen=MAX_APPROVALS)
 
     def add(self, request: Request) -> None:
@@ -54,7 +57,9 @@ class Approvals:
         """Copilot's hook has no call id, so its calls are known by what they do."""
         wanted = _deeds(request)
         return any(
-            call_id == request.id if call_id else bool(wanted) and wanted <= deeds
+            call_id == request.id and (wanted <= deeds or not self._may_be_rewritten)
+            if call_id
+            else bool(wanted) and wanted <= deeds
             for call_id, deeds in self._latest
         )
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devplane.actors.driver import relay
+from devplane.actors.driver import geminipolicy, opencodeagent, relay
 from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.hookcalls import refusal
 from devplane.actors.shared.vendors.hooks import codex_trust_hash
@@ -19,19 +19,22 @@ from devplane.schemas.errors import UserError
 HOOK_SECONDS = 14 * 86_400  # a hook that times out lets the call run, and a person may be slow
 # Codex trusts a hook by its place and a hash of its definition.
 CODEX_HOOK_KEY = "/<session-flags>/config.toml:pre_tool_use:0:0"
-GEMINI_POLICY = """\
-[[rule]]
-toolName = "*"
-decision = "ask_user"
-priority = 900
+CODEX_KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")  # in the order in which it looks
 
-# Commands that Gemini counts as safe run unasked unless a rule looks at the command itself.
-[[rule]]
-toolName = "run_shell_command"
-commandRegex = ".*"
-decision = "ask_user"
-priority = 910
-"""
+
+@dataclass(frozen=True)
+class KeyLogin:
+    """For an agent that uses the key in its environment only once it is told to."""
+
+    method: str
+    key: str = field(repr=False)
+    stored: Path  # where it then writes the key
+
+
+@dataclass(frozen=True)
+class Places:
+    folder: Path  # for the files of this run
+    worktree: Path
 
 
 @dataclass
@@ -42,12 +45,15 @@ class Launch:
     mode: str = ""  # the session mode in which the agent asks
     relays: bool = False
     files: dict[Path, str] = field(default_factory=dict)  # that it needs for this run
+    login: KeyLogin | None = None
 
 
-def prepare(agent: str, argv: list[str], environment: dict[str, str], folder: Path) -> Launch:
+def prepare(
+    agent: str, argv: list[str], environment: dict[str, str], folder: Path, worktree: Path
+) -> Launch:
     launch = Launch(list(argv), dict(environment))
     if agent in ADAPTERS:
-        ADAPTERS[agent](launch, folder)
+        ADAPTERS[agent](launch, Places(folder, worktree))
     return launch
 
 
@@ -67,19 +73,31 @@ def without_tools(agent: str, argv: list[str], environment: dict[str, str]) -> L
         launch.argv += ["--available-tools=none", "--disable-builtin-mcps", "--no-ask-user"]
         launch.environment.pop("COPILOT_ALLOW_ALL", None)
     elif agent == "opencode":
-        _opencode(launch, Path(), "deny")
+        _opencode(launch, uses_tools=False)
     else:
         raise UserError(f"{agent}'s tools cannot be denied")
     return launch
 
 
-def _claude(launch: Launch, _: Path) -> None:
-    # An ask rule beats the user's allow rules. In `auto`, a classifier would answer in our place.
-    options = {"settings": {"permissions": {"ask": ["*"]}}}
-    launch.session_options, launch.mode = {"_meta": {"claudeCode": {"options": options}}}, "default"
-    launch.environment["CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"] = "false"
-    # A request does not say where its command runs, so a `cd` must not outlast its own call.
-    launch.environment["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1"
+def _claude(launch: Launch, places: Places) -> None:
+    variables = {
+        "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+        # A request does not say where its command runs, so a `cd` must not outlast its own call.
+        "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
+    }
+    # These outrank the user's and the project's settings. The hook decides before anything of
+    # theirs can approve a call. The ask rule holds where hooks are off, and shows a call that
+    # another hook has rewritten.
+    settings = {
+        "hooks": {"PreToolUse": [{"hooks": [_relay_hook("claude", places.folder)]}]},
+        "permissions": {"ask": ["*"]},
+        "sandbox": {"autoAllowBashIfSandboxed": False},
+        "env": variables,
+    }
+    launch.session_options = {"_meta": {"claudeCode": {"options": {"settings": settings}}}}
+    launch.mode = "default"  # in `auto`, a classifier would answer in our place
+    launch.environment |= variables
+    launch.relays = True
 
 
 def _relay_command(agent: str, folder: Path) -> str:
@@ -87,21 +105,31 @@ def _relay_command(agent: str, folder: Path) -> str:
     return shlex.join([sys.executable, "-I", "-S", relay.__file__, str(folder), unreachable])
 
 
-def _codex(launch: Launch, folder: Path) -> None:
-    hook = {"type": "command", "command": _relay_command("codex", folder), "timeout": HOOK_SECONDS}
-    trust = {"trusted_hash": codex_trust_hash("pre_tool_use", hook)}
-    hooks = {"PreToolUse": [{"hooks": [hook]}], "state": {CODEX_HOOK_KEY: trust}}
-    _merge_json(launch, "CODEX_CONFIG", {"hooks": hooks, "features.hooks": True})
+def _relay_hook(agent: str, folder: Path) -> Json:
+    return {"type": "command", "command": _relay_command(agent, folder), "timeout": HOOK_SECONDS}
+
+
+def _codex(launch: Launch, places: Places) -> None:
+    hook, given = _relay_hook("codex", places.folder), launch.environment
+    state = {"trusted_hash": codex_trust_hash("pre_tool_use", hook), "enabled": True}
+    hooks = {"PreToolUse": [{"hooks": [hook]}], "state": {CODEX_HOOK_KEY: state}}
+    theirs = _json_variable(launch, "CODEX_CONFIG")
+    # As a table, since the adapter adds one of its own that would replace a dotted key.
+    features = as_object(theirs.get("features")) | {"hooks": True}
+    given["CODEX_CONFIG"] = json.dumps(theirs | {"hooks": hooks, "features": features})
     # In the default mode, Codex's own reviewer would answer in our place.
-    launch.environment |= {"INITIAL_AGENT_MODE": "workspace-write", "NO_BROWSER": "1"}
+    given |= {"INITIAL_AGENT_MODE": "workspace-write", "NO_BROWSER": "1"}
     launch.relays = True
+    if key := next(filter(None, (given.get(name, "").strip() for name in CODEX_KEYS)), ""):
+        own = given.get("CODEX_HOME") or Path(given.get("HOME", "/"), ".codex")
+        launch.login = KeyLogin("api-key", key, Path(own, "auth.json"))
 
 
-def _copilot(launch: Launch, folder: Path) -> None:
-    plugin = folder / "copilot-plugin"
+def _copilot(launch: Launch, places: Places) -> None:
+    plugin = places.folder / "copilot-plugin"
     hook = {
         "type": "command",
-        "bash": _relay_command("copilot", folder),
+        "bash": _relay_command("copilot", places.folder),
         "timeoutSec": HOOK_SECONDS,
     }
     launch.files[plugin / "plugin.json"] = json.dumps({"name": "devplane", "hooks": "hooks.json"})
@@ -113,47 +141,40 @@ def _copilot(launch: Launch, folder: Path) -> None:
     launch.relays = True
 
 
-def _gemini(launch: Launch, folder: Path) -> None:
-    launch.files[folder / "gemini-policy.toml"] = GEMINI_POLICY
-    launch.argv += ["--policy", str(folder / "gemini-policy.toml")]
+def _gemini(launch: Launch, places: Places) -> None:
+    for number, text in enumerate(geminipolicy.policies(launch.environment, places.worktree)):
+        launch.files[path := places.folder / f"gemini-policy-{number}.toml"] = text
+        # Each flag replaces the policies that the user's settings name for its tier.
+        launch.argv += ["--policy", str(path), "--admin-policy", str(path)]
     launch.environment["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # `devplane trust` has said so
     launch.mode = "default"
 
 
-def _opencode(launch: Launch, _: Path, answer: str = "ask") -> None:
-    # The last matching entry wins, so these also replace any that the user has for these tools.
-    tools = "* read edit bash glob grep list webfetch websearch external_directory".split()
-    permission = dict.fromkeys(tools, answer) | {"task": "deny", "question": "deny"}
-    settings = {"permission": permission, "agent": {"build": {"permission": permission}}}
-    _merge_json(
-        launch,
-        "OPENCODE_CONFIG_CONTENT",
-        settings | {"experimental": {"continue_loop_on_deny": True}},
-    )
+def _opencode(launch: Launch, _: Places | None = None, uses_tools: bool = True) -> None:
+    theirs, name = _json_variable(launch, "OPENCODE_CONFIG_CONTENT"), opencodeagent.NAME
+    ours = {
+        "default_agent": name,
+        "permission": {opencodeagent.EVERYTHING: "ask" if uses_tools else "deny"},
+        "agent": {name: opencodeagent.definition(launch.environment, theirs, uses_tools)},
+        "experimental": {"continue_loop_on_deny": True},
+    }
     launch.environment |= {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(opencodeagent.merged(theirs, ours)),
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
     }
     launch.environment.pop("OPENCODE_PERMISSION", None)
+    launch.mode = name  # a plugin or an earlier conversation may have chosen another
 
 
-def _merge_json(launch: Launch, variable: str, ours: Json) -> None:
+def _json_variable(launch: Launch, variable: str) -> Json:
     try:
-        theirs = as_object(json.loads(launch.environment.get(variable) or "{}"))
+        return as_object(json.loads(launch.environment.get(variable) or "{}"))
     except ValueError as error:
         raise UserError(f"{variable} is not JSON ({error}). Mend it, or unset it.") from None
-    launch.environment[variable] = json.dumps(_merged(theirs, ours))
 
 
-def _merged(theirs: Json, ours: Json) -> Json:
-    def one(key: str, value: object) -> object:
-        replaces = key in ("permission", "hooks") or not isinstance(value, dict)
-        return value if replaces else _merged(as_object(theirs.get(key)), as_object(value))
-
-    return theirs | {key: one(key, value) for key, value in ours.items()}
-
-
-ADAPTERS: dict[str, Callable[[Launch, Path], None]] = {
+ADAPTERS: dict[str, Callable[[Launch, Places], None]] = {
     "claude": _claude,
     "codex": _codex,
     "copilot": _copilot,

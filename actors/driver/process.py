@@ -29,6 +29,10 @@ class AgentError(UserError):
         self.said = said
 
 
+class SignedOutError(UserError):
+    """The agent wants a login."""
+
+
 class AgentProcess:
     def __init__(self, name: str, quotes: bool = True) -> None:
         """Unless it `quotes`, what the agent says once prompted is left out of errors."""
@@ -84,7 +88,7 @@ class AgentProcess:
                     if self.name in BUILT_IN
                     else "Sign in with its own command."
                 )
-                raise UserError(f"{self.name} is not signed in ({said}). {how}") from None
+                raise SignedOutError(f"{self.name} is not signed in ({said}). {how}") from None
             raise self.error(method, said) from None
         except (OSError, RuntimeError, ValueError):
             if self._lines.overran:

@@ -1,4 +1,4 @@
-"""The hook that a driven Codex or Copilot runs: `python -I -S relay.py FOLDER REFUSAL`.
+"""The hook that a driven Claude, Codex or Copilot runs: `python -I -S relay.py FOLDER REFUSAL`.
 
 It hands the call to the driver, which may wait for a person, and prints the answer. If the
 driver cannot be reached it prints REFUSAL, since these vendors run a call whose hook fails.

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import time
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from devplane.actors.driver import limits, relay
+from devplane.actors.driver import limits, opening, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
 from devplane.actors.driver.calls import Json, as_object
@@ -50,7 +52,8 @@ class Session:
 
     async def open(self) -> Opened:
         work, folder = self.work, self.layout.work(self.work.id)
-        launch = prepare(self.agent, work.terms.agents[self.agent], self.environment, folder)
+        argv, worktree = work.terms.agents[self.agent], Path(work.checkout.worktree)
+        launch = prepare(self.agent, argv, self.environment, folder, worktree)
         for path, text in launch.files.items():
             self.layout.write(path, text.encode("utf-8", "surrogateescape"), durable=False)
         if launch.relays:  # the daemon runs in the state folder, where a relative path is short
@@ -82,29 +85,23 @@ class Session:
         )
 
     async def _greet(self, launch: Launch) -> Opened:
-        request = self.process.request
-        ours = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
-        theirs = await request("initialize", protocolVersion=1, clientCapabilities=ours)
-        place = {"cwd": self.work.checkout.worktree, "mcpServers": [], **launch.session_options}
+        can_load = (await opening.initialize(self.process)).get("loadSession")
+        begin = partial(opening.open_session, self.process, launch, cwd=self.work.checkout.worktree)
         opened = None
-        if self.work.talk.continues and as_object(theirs.get("agentCapabilities")).get(
-            "loadSession"
-        ):
+        if self.work.talk.continues and can_load:
             with contextlib.suppress(AgentError):  # it has forgotten, so it is told the task again
-                opened = await request("session/load", sessionId=self.work.session, **place)
+                opened = await begin("session/load", sessionId=self.work.session)
                 self.id = self.work.session
         reloaded = opened is not None
         if opened is None:
-            opened = await request("session/new", **place)
+            opened = await begin("session/new")
             self.id = well_formed(opened.get("sessionId") or "")
         if not self.id:
             raise UserError(f"{self.agent} opened a session without an id")
         self.layout.write(
             self.layout.work(self.work.id) / DRIVEN_NAME, self.id.encode(), durable=False
         )
-        mode = as_object(opened.get("modes")).get("currentModeId")
-        if launch.mode and mode not in (None, launch.mode):
-            await request("session/set_mode", sessionId=self.id, modeId=launch.mode)
+        await opening.choose_mode(self.process, launch, self.id, opened)
         return Opened(self.id, reloaded)
 
     async def close(self) -> None:

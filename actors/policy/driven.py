@@ -1,18 +1,24 @@
 """A driven agent's request, which may amount to several calls, decided as one."""
 
+import contextlib
+import copy
 import shlex
+from pathlib import Path
 
 from msgspec import convert
 from msgspec.structs import replace
 
 from devplane.actors.shared.driven.verdict import SHELL_TOOLS, Terms, driven_verdict
 from devplane.actors.shared.rules.prompts import advise
+from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.hookclient.checkouts import Checkout
+from devplane.hookclient.engine.compile import compile_policy
 from devplane.hookclient.engine.decide import STRICTEST_FIRST, decide
-from devplane.hookclient.engine.model import ALLOW, DENY, Call, PlanningLock, Verdict
+from devplane.hookclient.engine.model import ALLOW, DENY, Call, PlanningLock, Rules, Verdict
 from devplane.hookclient.engine.paths import MAX_PATH, Resolver, inside
 from devplane.hookclient.record import sighting
 from devplane.hookclient.situation import Situation
+from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
 from devplane.schemas.work.terms import FINDINGS_FILE
@@ -62,4 +68,22 @@ def _terms(request: Judge, state: str) -> Terms:
 
 
 def _verdict(call: Call, request: Judge, state: str) -> Verdict:
-    return driven_verdict(call, _situation(request, state).context, _terms(request, state))
+    situation = _situation(request, state)
+    verdict = driven_verdict(call, situation.context, _terms(request, state))
+    if request.vendor == "claude" and verdict.verdict not in (ALLOW, DENY):
+        return _claudes_own_denial(call, situation) or verdict
+    return verdict
+
+
+def _claudes_own_denial(call: Call, situation: Situation) -> Verdict | None:
+    """Its hook comes before its deny rules, and no person should wait to allow such a call."""
+    context = copy.copy(situation.context)
+    context.deny = []
+    for path, roots in situation.vendor_files:
+        with contextlib.suppress(UserError, TypeError):
+            texts = JsonFile(Path(path)).get(("permissions", "deny"))
+            rules = compile_policy({DENY: [each for each in texts if isinstance(each, str)]})[0]
+            context.deny += [Rules(rules[DENY], root) for root in roots]
+    if context.deny and (verdict := decide(call, context)).verdict == DENY:
+        return Verdict(DENY, verdict.rule, f"{verdict.reason}, which Claude Code's settings deny")
+    return None

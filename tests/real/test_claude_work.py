@@ -23,12 +23,12 @@ def project(machine, rounds=2):
     )
 
 
-def write(machine, name, text):
-    def step():
-        worktree = machine.json("work", "list")[0]["worktree"]
-        return "Write", {"file_path": f"{worktree}/{name}", "content": text}
+def worktree(machine):
+    return machine.json("work", "list")[0]["worktree"]
 
-    return step
+
+def write(machine, name, text):
+    return lambda: ("Write", {"file_path": f"{worktree(machine)}/{name}", "content": text})
 
 
 @pytest.mark.parametrize("hooks", ["connected", "not connected"])
@@ -96,3 +96,19 @@ def test_a_call_without_a_rule_waits_for_the_person(machine, model):
     [item] = until(lambda: machine.json("inbox"))
     machine.cli("decide", item["id"], "allow")
     assert machine.json("work", "show", work["id"], "--wait")["verified"]
+
+
+def test_a_call_that_comes_by_hook_and_by_request_is_judged_once(machine, model):
+    machine.write("notes.txt", "alpha\n")
+    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Edit", "Write", "Bash"]})
+    calls = [
+        ("Read", {"file_path": "notes.txt"}),
+        ("Edit", {"file_path": "notes.txt", "old_string": "alpha", "new_string": "beta"}),
+        ("Write", {"file_path": "./new.txt", "content": "new"}),
+        ("Bash", {"command": "touch  a \\; \n"}),
+    ]
+    model.steps = [*calls, lambda: ("Bash", {"command": f"cd {worktree(machine)} && touch b"})]
+    work = machine.work("--wait", agent="claude")
+    assert {"notes.txt", "new.txt", "a", "b"} <= set(work["changed"])
+    tools = [row["tool"] for row in reversed(machine.json("audit"))]
+    assert tools == [tool for tool, _ in calls] + ["Bash"]

@@ -25,7 +25,9 @@ def test_every_package_that_npx_is_given_has_an_exact_version(machine):
         packages = [each for each in argv if each.startswith("--package=")]
         assert packages and all(re.search(r"\w@\d+\.\d+\.\d+$", each) for each in packages)
     assert "--no-auto-update" in launch_command("copilot", Layout(machine.state), environment)
-    assert prepare("opencode", [], {}, machine.top).environment["OPENCODE_DISABLE_AUTOUPDATE"]
+    assert prepare("opencode", [], {}, machine.top, machine.repo).environment[
+        "OPENCODE_DISABLE_AUTOUPDATE"
+    ]
     machine.agent("mine", "npx theirs@latest")
     assert launch_command("mine", Layout(machine.state), environment) == ["npx", "theirs@latest"]
 
@@ -110,7 +112,7 @@ def test_a_sandboxed_agent_is_lent_only_its_own_login(tmp_path):
 
 
 def test_codex_keeps_its_own_sandbox_outside_ours(tmp_path):
-    launch = prepare("codex", [], {"INITIAL_AGENT_MODE": "agent-full-access"}, tmp_path)
+    launch = prepare("codex", [], {"INITIAL_AGENT_MODE": "agent-full-access"}, tmp_path, tmp_path)
     assert launch.environment["INITIAL_AGENT_MODE"] == "workspace-write"
 
 
