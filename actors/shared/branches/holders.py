@@ -55,15 +55,15 @@ class Holder:
 
     def in_the_way(self, paths: list[str]) -> Iterator[str]:
         """The person's own files where these would be written, ignored ones included."""
-        above = {folder for path in paths for folder in folders.parents(path)}
-        wanted = {*paths, *above}
-        yield from sorted(p for p in self._edited if p in wanted or folders.is_within(p, {*paths}))
+        files = {*paths}
+        wanted = files | {folder for path in paths for folder in folders.parents(path)}
+        yield from sorted(p for p in self._edited if p in wanted or folders.is_within(p, files))
         for path in sorted(wanted - self._tracked):
             place = self.root / path
             if place.is_symlink() or not place.is_dir():
                 is_replaced = any(each in self._tracked for each in folders.parents(path))
                 yield from [path] * (os.path.lexists(place) and not is_replaced)
-            elif path not in above:  # a file takes this folder's place
+            elif path in files:  # a file takes this folder's place
                 yield from self.git.listed("ls-files", "-z", "--others", f":(literal){path}/")
 
 

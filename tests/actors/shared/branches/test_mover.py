@@ -101,6 +101,14 @@ def test_a_move_that_cannot_end_changes_nothing(machine, order, trouble):
     assert (machine.repo / "changed").read_text() == ("" if trouble == "hidden edit" else "old\n")
 
 
+@pytest.mark.parametrize("own", ["folder/own.db", "folder/deep/own.db", "a", "a/b/c", "a/b/c/own"])
+def test_no_file_of_the_persons_is_overwritten_though_git_ignores_it(machine, order, own):
+    machine.write(".git/info/exclude", f"/{own}\n")
+    mine = machine.write(own, "precious")
+    assert f"your own {own} " in carry_out(machine, order)
+    assert mine.read_text() == "precious" and machine.git("rev-parse", "main") == order.old
+
+
 def test_the_move_ends_whole_though_the_daemon_is_killed_in_the_middle_of_it(machine):
     machine.write(".gitattributes", "*.slow filter=slow\n")
     machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
