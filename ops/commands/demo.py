@@ -53,13 +53,15 @@ def _show_board(as_json: bool) -> None:
 
 
 def _land_three(layout: Layout, repository: Path, first: Work, err: bool) -> list[dict[str, Any]]:
-    output.say("\nThe work is verified. Two more agents finish, each green by itself:", err=err)
-    items = [first, *finale.two_more(layout, repository)]
-    for item in items[1:]:
+    output.say((f"\n$ devplane work land {first.id} --wait", "bold"), err=err)
+    (first,) = landing.ask([first], "work land", wait=True, err=err)
+    output.say("\nmain is green. Two more agents finish, each green by itself:", err=err)
+    items = finale.two_more(layout, repository)
+    for item in items:
         output.say(f"  {item.id} ", item.title, err=err)
     output.say(("\n$ devplane work land --all --wait", "bold"), err=err)
     items = landing.ask(items, "work land --all", wait=True, err=err)
-    return [work_view(each, layout) for each in items]
+    return [work_view(each, layout) for each in (first, *items)]
 
 
 @click.command()
