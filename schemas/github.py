@@ -35,6 +35,7 @@ class PullRequest(Struct, frozen=True):
     reviewers: dict[str, Review] = {}  # each one's standing verdict
     review_key: str = ""  # changes with each new request for changes
     conflicts: bool = False
+    merged_as: str = ""  # the base's commit
 
     pushed: str = ""  # the last commit that Devplane pushed
     described: str = ""  # the commit whose certificate is in its body

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 ISSUE_FIELDS = "number,title,url,author,labels"
 PULL_FIELDS = (
     "number,title,url,author,state,isDraft,headRefName,headRefOid,"
-    "reviewDecision,mergeable,statusCheckRollup,reviews"
+    "reviewDecision,mergeable,mergeCommit,statusCheckRollup,reviews"
 )
 MAX_BODY = 12_000
 PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")
@@ -138,4 +138,5 @@ def updated(pull: PullRequest, found: Json) -> PullRequest:
         reviewers={login(each): DECISIONS[each["state"]] for each in standing_reviews(found)[:50]},
         review_key=line(keys[-1]) if keys else review,
         conflicts=found.get("mergeable") == "CONFLICTING",
+        merged_as=line((found.get("mergeCommit") or {}).get("oid")),
     )

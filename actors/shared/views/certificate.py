@@ -118,6 +118,10 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
         f"- Base: `{work.checkout.base_commit}` on {_code(work.checkout.base_branch)}",
         f"- Agents: {_text(', '.join(work.terms.agents))}; {work.usage.turns} turns; cost {cost}",
     ]
+    if commit := view["landed_commit"]:
+        lines.append(
+            f"- Landed as: {_code(commit)}" + ", with `--force`" * view["landed"]["forced"]
+        )
     if (spec := view["spec"]) and "fingerprint" in spec:
         lines.append(
             f"- Specification: {_paths([spec['path']], policy)} (`{spec['fingerprint'][:12]}`), "

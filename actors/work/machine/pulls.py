@@ -34,6 +34,7 @@ def heard(work: Work, pull: PullRequest) -> Transition:
         pull.state == "merged" and bool(work.checks.commit) and pull.landed == work.checks.commit
     )
     if is_in and work.stage in ("idle", "release") and work.reviewable:
-        work = work.with_landing(landed=Landed(work.checks.commit, "", Ask("pull request")))
+        landed = Landed(work.checks.commit, pull.merged_as, Ask("pull request"))
+        work = work.with_landing(landed=landed)
         return after(notes, end(work, "done", f"merged as pull request #{pull.number}"))
     return work, notes

@@ -177,9 +177,10 @@ def test_each_request_for_changes_is_handed_over_once(machine, github, opened):
 def test_a_merge_marks_the_work_done_and_it_can_be_finished(machine, opened):
     work, pull = opened
     machine.move("finish", work, code=1)
-    pull["state"] = "MERGED"
+    pull |= {"state": "MERGED", "mergeCommit": {"oid": "ab" * 20}}
     until(lambda: machine.show(work)["phase"] == "done")
     assert machine.inbox_kinds() == [] and machine.move("finish", work)["removed"]
+    assert machine.show(work)["landed_commit"] == "ab" * 20
 
 
 @pytest.mark.parametrize("state", ["MERGED", "CLOSED"])
