@@ -41,7 +41,7 @@ def main():
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory() as place:
-        program = options.devplane or install(Path(place))
+        program = options.devplane.absolute() if options.devplane else install(Path(place))
         for name in options.parts or PARTS:
             with figures.scratch(program) as machine:
                 PARTS[name].measure(machine, options)

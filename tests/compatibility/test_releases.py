@@ -65,7 +65,8 @@ def test_its_home_opens_whole_and_every_json_field_is_still_there(name):
         now = row_counts(machine.state / "devplane.db")
         assert not [table for table, count in counts.items() if now[table] < count]
         fields = interface.fields(machine, before["ids"], shown)
-        assert not set(recorded(name, "interface")["fields"]) - set(fields)
+        gone = sorted(set(recorded(name, "interface")["fields"]) - set(fields))
+        assert not gone, "\n".join(gone)
     finally:
         machine.cli("stop")
 

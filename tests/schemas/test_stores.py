@@ -29,6 +29,8 @@ WRITES = {
 # What writes without the registry's functions, and which of `privacy audit`'s stores that is in.
 OUTSIDE = {
     "actors/driver/critique.py": "an empty folder, for one critique",
+    "actors/shared/branches/merging.py": "a scratch folder, for one merge",
+    "actors/shared/branches/mover.py": "the base's checkout, and its index's lock for one move",
     "actors/shared/checks/checkout.py": "worktrees, checkouts",
     "actors/shared/checks/gitfolder.py": "worktrees",
     "actors/shared/checks/sandboxed.py": "sandbox copies",
@@ -49,6 +51,7 @@ OUTSIDE = {
     "actors/shared/vendors/settingsfile.py": "agents' settings",
     "actors/work/effects/findings.py": "worktrees",
     "actors/work/effects/shell.py": "worktrees",
+    "actors/work/effects/updating.py": "worktrees",
     "actors/shared/worktrees/workspace.py": "worktrees, work files",
     "hookclient/system.py": "the state folder itself",
     "ops/service/files.py": "service",

@@ -102,13 +102,13 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
     expect(board(".is-prompt")).to_contain_text(["do it", "Put it back"])
 
 
-def test_a_sandboxed_agents_work_is_kept_with_apply(machine, board, link):
+def test_a_sandboxed_agents_work_is_kept_with_land(machine, board, link):
     needs("bwrap")
     machine.project(gates={"check": ["true"]})
     machine.script([{"write": "new", "text": "x"}])
     work = machine.work("--wait", "--sandbox", "--accept-edits")
     board.open(link()).press("Enter")
-    expect(board(".work-side .section", "To keep it")).to_contain_text(f"work apply {work['id']}")
+    expect(board(".work-side .section", "To keep it")).to_contain_text(f"work land {work['id']}")
 
 
 def test_a_gate_that_could_not_run_says_why(machine, board, link):

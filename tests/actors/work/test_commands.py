@@ -165,9 +165,9 @@ def test_a_terminal_is_shown_the_whole_command_and_asked(machine):
             shown += os.read(ours, 4096)
         os.write(ours, b"y\n")
         assert b"touch made" in shown
-        while b"work finish" not in shown:
+        while b"Keep it:" not in shown or not shown.endswith(b"\n"):
             shown += os.read(ours, 4096)
-    assert process.returncode == 0 and b"devplane work apply" in shown  # no unchecked merge
+    assert process.returncode == 0 and b"devplane work land" in shown  # no unchecked merge
 
 
 def test_cancelling_a_question_is_not_logged_as_the_persons_answer(machine):
