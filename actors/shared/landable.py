@@ -30,15 +30,16 @@ def holdup(work: Work, ask: Ask) -> str:
     if not work.checks.changed and not is_named:
         return "it changes nothing"
     waiting = [flag for flag in grave_flags(work) if flag not in ask.accepted]
-    for flag in waiting:
-        paths = ", ".join([each.path for each in waiting if each.kind == flag.kind][:5])
-        how = "add --force" if ask.is_urgent else f"run `devplane work land {work.id}`"
-        if flag.kind in GRAVE_FLAGS and not ask.is_urgent:
-            how = f"run `devplane work land {work.id} --accept-flags`"
-        return (
-            f"{UNNAMED[flag.kind].format(paths)}. Read `devplane work diff {work.id}`, then {how}"
-        )
-    return ""
+    if not (kinds := dict.fromkeys(flag.kind for flag in waiting)):
+        return ""
+    # Every one is named, since one word accepts them all.
+    why = "; ".join(
+        UNNAMED[kind].format(some_of([flag.path for flag in waiting if flag.kind == kind], 5))
+        for kind in kinds
+    )
+    option = " --accept-flags" * any(kind in GRAVE_FLAGS for kind in kinds)
+    how = "add --force" if ask.is_urgent else f"run `devplane work land {work.id}{option}`"
+    return f"{why}. Read `devplane work diff {work.id}`, then {how}"
 
 
 def is_queued(work: Work) -> bool:

@@ -62,13 +62,14 @@ class WorkActor(Actor):
         self.bus.serve(messages.AnswerQuestion, self._answer)
         await self._recover()
         await self._queues.recover()
+        self.bus.spawn(self._schedule())
         self.bus.keep_running(self._keep_sweeping)
 
     async def _recover(self) -> None:
         """Carry on with work whose agent survived. The rest is not running, and must say so."""
         for work in await self.bus.request(messages.LoadWork(), within=None):
             piece = Piece(work)
-            if work.stage != "idle":
+            if work.stage != "idle" or work.attention == "interrupted":
                 environment = await self.bus.request(messages.Reattach(work.id), within=None)
                 piece.memory.environment = environment or dict(os.environ)
                 if environment is None and (work.stage not in SELF_CONTAINED or work.wake_at):

@@ -40,6 +40,7 @@ class Repair(Struct, frozen=True):
     onto: str = ""  # the base's commit, once that is merged in
     merged_tree: str = ""  # as git left it, with any markers
     after: str = ""  # the work's commit, once that has passed
+    was_resumed: bool = False  # after a restart, which it is only once
 
 
 class Landed(Struct, frozen=True):
@@ -72,6 +73,7 @@ class Landing(Struct, frozen=True):
     is_updating: bool = False  # whether the gates run because the base was just merged in
     repairs: list[Repair] = []
     conflicts: list[str] = []  # with the base, as that was last seen
+    dropped: list[str] = []  # commits in its history that the base has rid itself of
     landed: Landed | None = None
     is_discarded: bool = False
 

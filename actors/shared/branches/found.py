@@ -24,6 +24,16 @@ def tips_of(git: Git, work: Work) -> list[str]:
     return list(dict.fromkeys(filter(None, (git.maybe(*each) for each in asked))))
 
 
+def dropped_start(git: Git, work: Work, tip: str, commit: str) -> str:
+    """The commit that it began from, if an amend, a rebase or a reset took that off the base.
+
+    A plain merge would bring it back, though it is in nothing that was reviewed.
+    """
+    start = work.checkout.base_commit
+    is_kept = any(merging.contains(git, each, start) for each in (tip, *bases_of(work)[1:]))
+    return "" if is_kept or not merging.contains(git, commit, start) else start
+
+
 def on_base(git: Git, work: Work, commit: str) -> str:
     """The commit that brought it to the base, here or upstream. Or ""."""
     start = work.checkout.base_commit
@@ -45,20 +55,20 @@ def in_history(git: Git, start: str, commit: str, tip: str) -> str:
         line = git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
         return next((each for each in line if each in holders), commit)
     own = set(merging.changed(git, start, commit))
-    untouched, tried = set(own), 0
+    untouched, tried, since = set(own), 0, "" if merging.contains(git, tip, start) else start
+
+    def adds_nothing(onto: str, tree: str) -> bool:
+        return merging.merge(git, onto, commit, since) == (tree, [])
+
     for each, tree, message, paths in _history(git, start, tip) if own else ():
         untouched -= paths
         if not untouched and own & paths and (tried := tried + 1) <= MAX_TRIED:
             # `git merge --squash` names the commit, which counts even if a conflict was resolved.
-            if f"\ncommit {commit}\n" in message or _adds_nothing(git, each, tree, commit):
+            if f"\ncommit {commit}\n" in message or adds_nothing(each, tree):
                 return each
     # The base may have had some of its changes already.
-    is_in = bool(own) and _adds_nothing(git, tip, git("rev-parse", f"{tip}^{{tree}}"), commit)
+    is_in = bool(own) and adds_nothing(tip, git("rev-parse", f"{tip}^{{tree}}"))
     return tip if is_in else ""
-
-
-def _adds_nothing(git: Git, onto: str, tree: str, commit: str) -> bool:
-    return merging.merge(git, onto, commit) == (tree, [])
 
 
 def _history(git: Git, start: str, tip: str) -> Iterator[tuple[str, str, str, set[str]]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from devplane.actors.shared.git import base
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.run import FALLBACK_IDENTITY, Git
 
 CONFLICTS = 1  # git's exit status
 
@@ -15,7 +15,10 @@ class Merged(NamedTuple):
     conflicts: list[str]
 
 
-def merge(git: Git, ours: str, theirs: str) -> Merged:
+def merge(git: Git, ours: str, theirs: str, since: str = "") -> Merged:
+    """With `since`, only what `theirs` changes after that commit is taken."""
+    if since:  # git has an option for this only from 2.40
+        ours = git(*FALLBACK_IDENTITY, "commit-tree", f"{ours}^{{tree}}", "-p", since, "-m", "-")
     if base.version(git.environment.get("PATH", "")) < (2, 38):
         return _in_a_scratch_folder(git, ours, theirs)
     command = "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs

@@ -75,9 +75,10 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
                 f"{work.checkout.worktree}. Push it from there first. {FORCE}"
             )
     if not all(is_merged(git, work, commit) for commit in commits if commit):
+        how = "It is waiting to land" if work.landing.is_due else "Land or merge it first"
         raise UserError(
             f"{work.checkout.branch} has work that is not merged into {work.checkout.base_branch}. "
-            f"Merge it first. {FORCE}"
+            f"{how}. {FORCE}"
         )
 
 

@@ -37,6 +37,8 @@ def compare(work: Work, tips: Tips, home: Layout) -> on.Event:
         where = found.in_history(git, start, commit, tip)
         if where and not is_stale(work, is_verified(work, home)):
             return on.Arrived(Landed(commit, where, Ask("by hand"), time.time()))
-    is_near = bool(near) and near[0] == tips[place][0]
-    conflicts = merging.merge(git, near[0], commit).conflicts if is_near else []
+    conflicts = []
+    if near and near[0] == tips[place][0]:
+        since = found.dropped_start(git, work, near[0], commit)
+        conflicts = merging.merge(git, near[0], commit, since).conflicts
     return on.Compared(commit, list(map(spelled, conflicts[:MAX_CONFLICTS])))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from devplane.actors.shared.branches import merging
+from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.checks import testnames
 from devplane.actors.shared.git import base, ignored
 from devplane.actors.shared.git.run import Git, terminated
@@ -35,9 +35,9 @@ def bring_base_in(worktree: Worktree) -> on.BaseMerged:
         if not (onto := base.tip_of(owner, work.checkout.base_branch)):
             raise UserError(f"there is no branch {work.checkout.base_branch} any more")
         _commit(worktree)
-        _make_way(worktree, onto)
-        git.tolerating(merging.CONFLICTS, *git.identity(), *MERGE, onto)
-    place, brought = work.checkout, _brought(git, onto)
+        _merge(worktree, onto, merge_head)
+    dropped = found.dropped_start(git, worktree.work, onto, "HEAD")
+    place, brought = work.checkout, _brought(git, onto, dropped)
     leftovers = {path: each for path, each in place.leftovers.items() if path not in brought}
     included = _still_included(work, brought)
     worktree.work = work.with_checkout(included=included)
@@ -45,7 +45,19 @@ def bring_base_in(worktree: Worktree) -> on.BaseMerged:
     others = collisions(git, "HEAD", onto, conflicts, repair.report if repair else None)
     tree, before = worktree.snapshot(leftovers), git("rev-parse", "HEAD")
     conflicts = list(map(spelled, conflicts))
-    return on.BaseMerged(onto, before, tree, conflicts, others, included, leftovers, terms)
+    return on.BaseMerged(onto, before, tree, conflicts, others, included, leftovers, terms, dropped)
+
+
+def _merge(worktree: Worktree, onto: str, merge_head: Path) -> None:
+    git = worktree.git
+    dropped = found.dropped_start(git, worktree.work, onto, "HEAD")
+    _make_way(worktree, _brought(git, onto, dropped))
+    if dropped:  # what the base has lost leaves the worktree too
+        git.maybe("update-index", "-q", "--refresh")
+        git.tolerating(merging.CONFLICTS, "merge-recursive", dropped, "--", "HEAD", onto)
+        merge_head.write_text(f"{onto}\n")
+    else:
+        git.tolerating(merging.CONFLICTS, *git.identity(), *MERGE, onto)
 
 
 def _commit(worktree: Worktree) -> None:
@@ -57,14 +69,14 @@ def _commit(worktree: Worktree) -> None:
     commits.settle(worktree)
 
 
-def _brought(git: Git, onto: str) -> set[str]:
-    return {*merging.changed(git, git("merge-base", "HEAD", onto), onto)}
+def _brought(git: Git, onto: str, dropped: str) -> set[str]:
+    return {*merging.changed(git, dropped or git("merge-base", "HEAD", onto), onto)}
 
 
-def _make_way(worktree: Worktree, onto: str) -> None:
+def _make_way(worktree: Worktree, brought: set[str]) -> None:
     """What setup made or `include` copied gives way to the base's own file. Nothing else does."""
     git, place = worktree.git, worktree.work.checkout
-    brought, tracked = _brought(git, onto), git.entries("HEAD")
+    tracked = git.entries("HEAD")
     copies = {*place.leftovers, *place.included}
     written = {*ignored.written(worktree), *ignored.edited_includes(worktree)}
     for path in sorted(written & brought - tracked.keys()):

@@ -112,7 +112,7 @@ def _restarted(work: Work) -> Transition:
         if isinstance(work.state, Ended) or work.attention == "worktree_lost":
             return work.with_plan(approval=None), notes
         return after(notes, await_approval(work, "Devplane restarted before its run began"))
-    return work, notes
+    return after(notes, landing.restarted(work))
 
 
 def _finished(work: Work, outcome: on.Outcome, now: float) -> Transition:

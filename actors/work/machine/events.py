@@ -34,6 +34,7 @@ class BaseMerged(Struct, frozen=True):
     included: list[str]
     leftovers: dict[str, Leftover]
     terms: Terms  # with the check that it must now pass
+    dropped: str = ""  # the commit that it began from, if the base no longer has that
 
 
 class Spared(Struct, frozen=True):

@@ -117,6 +117,17 @@ def _rejected(work: Work, repair: Repair) -> Transition:
     return after([note, back], queue(work, "merge"))
 
 
+def restarted(work: Work) -> Transition:
+    """The queue began this repair, so it takes it up again. Once, in case it ended the daemon."""
+    repair = work.landing.mending
+    is_cut_short = work.attention == "interrupted" and work.landing.ask and not work.plan.approval
+    if not is_cut_short or not work.pending or not repair or repair.was_resumed:
+        return work, []
+    note, pending = Note("repair", "it goes on after the restart"), work.pending
+    work = work.with_landing(mending=replace(repair, was_resumed=True))
+    return after([note], queue(work.with_talk(agent_live=False), pending))
+
+
 def update(work: Work) -> Transition:
     """A person asks for the base to be brought in. What had failed may pass by now."""
     work = work.with_checks(only_verifying=_phase_of(work)).with_pipeline(rounds=0)
@@ -134,6 +145,9 @@ def merged(work: Work, result: on.BaseMerged) -> Transition:
         .with_checkout(included=result.included, leftovers=result.leftovers)
         .with_checks(verified_tree="")
     )
+    if result.dropped:
+        dropped = [*work.landing.dropped, result.dropped]
+        work = work.with_landing(dropped=dropped).with_checkout(base_commit=result.onto)
     text = f"{work.checkout.base_branch} at {result.onto[:10]} is merged into its worktree"
     note = Note(
         "repair", text + f"; {some_of(result.conflicts)} in conflict" * bool(result.conflicts)
@@ -171,8 +185,11 @@ def _verify(work: Work, phase: Phase) -> Transition:
 
 def mended(work: Work, commit: str) -> Work:
     """The work has a new commit, which ends any repair."""
-    repair, repairs = work.landing.mending, work.landing.repairs
-    if repair and repair.onto and (repair.conflicts or repair.merged_tree != work.checks.tree):
+    repair, repairs, ask = work.landing.mending, work.landing.repairs, work.landing.ask
+    is_only_merged = repair and not repair.conflicts and repair.merged_tree == work.checks.tree
+    if ask and commit != work.checks.commit and not is_only_merged:
+        work = work.with_landing(ask=replace(ask, accepted=[]))  # nobody has read this one
+    if repair and repair.onto and not is_only_merged:
         done = replace(repair, after=commit, report=None)
         repairs = [*repairs, done][-MAX_REPAIRS_KEPT:]
     return work.with_landing(mending=None, is_updating=False, repairs=repairs)

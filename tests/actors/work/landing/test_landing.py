@@ -223,6 +223,53 @@ def test_update_brings_the_base_in_and_keeps_what_setup_and_include_would_hide(m
     assert after["changed"] == ["piece"] and after["repairs"] == []
 
 
+def test_what_the_person_took_off_the_base_does_not_come_back_with_a_piece(machine):
+    create(machine)
+    person_commits(machine, "touch regretted")
+    regretted = machine.git("rev-parse", "main")
+    plain, picked = piece(machine, "touch plain"), piece(machine, "touch picked")
+    clashing = piece(machine, "echo 2 >> list", "printf 'one\\ntwo\\n2\\n' > list")
+    machine.git("reset", "-q", "--hard", "HEAD~1")
+    assert machine.move("apply", plain)["outcome"] == "landed"
+    machine.git("cherry-pick", picked["commit"])
+    assert machine.show(picked)["outcome"] == "landed"
+    person_commits(machine, "echo two >> list")
+
+    (after,) = land(machine, clashing)
+
+    assert after["changed"] == ["list"] and after["removed"]
+    assert file_on(machine, "list") == "one\ntwo\n2\n" and file_on(machine, "plain") == ""
+    assert file_on(machine, "regretted") is None
+    assert regretted not in machine.git("rev-list", "main")
+
+
+def test_a_flag_is_accepted_as_it_was_read_and_not_as_a_repair_leaves_it(machine):
+    create(machine)
+    line = f"{USE_OLD}; echo KEY=1 > .env; echo '# mine' >> devplane.toml"
+    work = piece(machine, line, "mv uses/old uses/new; echo KEY=2 > .env")
+    person_commits(machine, RENAME)
+    said = machine.cli("work", "land", "--all").stderr
+    assert ".env" in said and "devplane.toml" in said
+    said = machine.cli("work", "land", work["id"], "--accept-flags", "--wait", code=1).stdout
+    assert "--accept-flags" in said and file_on(machine, ".env") is None
+    assert outcomes(machine.move("land", work, "--accept-flags", "--wait")) == ["landed"]
+
+
+def test_a_repair_goes_on_after_one_restart_and_waits_for_a_person_after_two(machine):
+    create(machine)
+    once = f"[ -e {machine.top}/go ] || {{ {machine.held('repair')}; }}; mv uses/old uses/new"
+    work = piece(machine, USE_OLD, once)
+    person_commits(machine, RENAME)
+    machine.json("work", "land", work["id"])
+    for states in (["repairing"], []):
+        machine.await_process("repair")
+        machine.kill_daemon()
+        (machine.top / "repair").unlink()
+        assert [state for state, _ in queue(machine)] == states
+    (machine.top / "go").touch()
+    assert machine.move("resume", work, "--wait")["outcome"] == "landed"
+
+
 def test_queued_work_starts_from_what_has_landed_and_is_not_told_that_git_changed(machine):
     create(machine, project={"base_branch": "main"})
     ready = piece(machine, "touch ready")
