@@ -132,7 +132,14 @@ def _in_every_member(root: Path, tool: str, name: str) -> str:
 
 def _usable(manifest: Manifest, name: str) -> tuple[str, ...]:
     runs = _runs(manifest.get("scripts") or {}, name, set())
-    return () if any(map(NO_CHECK.search, runs)) else tuple(runs)
+    is_gone = any(each.startswith("next lint") for each in runs) and _major(manifest, "next") >= 16
+    return () if is_gone or any(map(NO_CHECK.search, runs)) else tuple(runs)
+
+
+def _major(manifest: Manifest, package: str) -> int:
+    """Next.js 16 has no `lint`, and many a project has kept the script that its template gave."""
+    wanted = " ".join(str((manifest.get(key) or {}).get(package, "")) for key in DEPENDENCIES)
+    return int(number[0]) if (number := re.search(r"\d{1,4}", wanted)) else 0
 
 
 def _runs(scripts: dict[str, str], name: str, seen: set[str]) -> list[str]:

@@ -150,3 +150,9 @@ def test_cargo_and_go_workspaces_are_checked_whole(guessed):
         "cargo test --workspace",
         *(f"go {verb} ./... ./b/... ./c/..." for verb in ("vet", "test")),
     ]
+
+
+@pytest.mark.parametrize(("version", "checks"), [("^15.5", ["npm run lint"]), ("16.1.0", [])])
+def test_a_script_that_its_tool_no_longer_runs_is_no_check(guessed, version, checks):
+    manifest = scripts(lint="next lint") | {"dependencies": {"next": version}}
+    assert guessed({"package.json": manifest})[0] == checks
