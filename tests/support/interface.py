@@ -64,7 +64,7 @@ def fields(machine, ids, shown):
     for line, value in shown.items():
         note(" ".join(word for word in line.split() if not word.startswith("w-")), value)
     with Agent(machine, "claude") as agent:  # some fields show only what is recent
-        agent.shell("make", "PermissionRequest")
+        agent.shell("cargo build --release", "PermissionRequest")  # which has a wider rule
         otlp.Exporter(machine).post(otlp.logs(otlp.request(agent.id)))
         cli("snooze", ids["human"])
         _read(machine, ids, cli)
