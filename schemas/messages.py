@@ -238,7 +238,9 @@ class CommandWork(ToWork[Work], frozen=True):
     caller: int = 0  # the process that sent it
 
 
-class LandWork(ToWork[None], frozen=True):
+class LandWork(ToWork[dict[str, str]], frozen=True):
+    """Answered with the pieces that `--all` leaves out, and why."""
+
     work_ids: list[str]
     means: Means
     environment: dict[str, str]

@@ -112,8 +112,9 @@ class WorkActor(Actor):
     def _free_ports(self) -> int:
         return free_ports({piece.work.checkout.port_base for piece in self._pieces.values()})
 
-    async def _land(self, request: messages.LandWork) -> None:
-        await self._queues.ask([await self._require(each) for each in request.work_ids], request)
+    async def _land(self, request: messages.LandWork) -> dict[str, str]:
+        pieces = [await self._require(each) for each in request.work_ids]
+        return await self._queues.ask(pieces, request)
 
     async def _withdraw(self, request: messages.WithdrawWork) -> None:
         await self._queues.withdraw([await self._require(each) for each in request.work_ids])

@@ -2,6 +2,10 @@
 
 import asyncio
 import contextlib
+import time
+from collections import defaultdict
+
+from msgspec.structs import replace
 
 from devplane.actors.shared.system.stamps import digest
 from devplane.actors.work.admission import landdesk
@@ -10,9 +14,11 @@ from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine.advance import advance
 from devplane.actors.work.piece import Advance, Piece
 from devplane.broker.endpoint import Endpoint
+from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import LandWork, LoadQueues
 from devplane.schemas.queue import Queue
+from devplane.schemas.work.record import Work
 
 
 class Queues:
@@ -46,25 +52,38 @@ class Queues:
         if self._stored is not None and (piece.work.landing.is_due or place in self._conductors):
             self._conductor(place).notice(piece)
 
-    async def ask(self, pieces: list[Piece], request: LandWork) -> None:
-        """All of them join, or none."""
+    async def ask(self, pieces: list[Piece], request: LandWork) -> dict[str, str]:
+        """Of those that are named, all join or none. Returns why any others were left out."""
         async with self._asking, contextlib.AsyncExitStack() as held:
-            looked = [piece.work for piece in pieces]
-            events = await asyncio.to_thread(
-                lambda: [landdesk.asking(work, request, self._layout) for work in looked]
-            )
-            places = [(w.repository, e.branch) for w, e in zip(looked, events, strict=True)]
-            for work, event in zip(looked, events, strict=True):
-                advance(work, event)
-            for place in dict.fromkeys(places):
+            answers = await asyncio.gather(*(self._admit(each.work, request) for each in pieces))
+            joining, left_out = list[tuple[Piece, on.LandingAsked]](), dict[str, str]()
+            places = defaultdict[tuple[str, str], list[Piece]](list)
+            for piece, answer in zip(pieces, answers, strict=True):
+                if isinstance(answer, on.LandingAsked):
+                    joining.append((piece, answer))
+                    places[piece.work.repository, answer.branch].append(piece)
+                elif request.means == "work land --all":
+                    left_out[piece.work.id] = str(answer)
+                else:
+                    raise answer
+            for place, own in places.items():
                 await held.enter_async_context((conductor := self._conductor(place)).boarding)
-                own = [piece for piece, at in zip(pieces, places, strict=True) if at == place]
                 await conductor.renew(own, request.environment)
-            for piece, event in zip(pieces, events, strict=True):
+            for piece, event in joining:
                 async with piece.changing:
                     if piece.work.outcome != "landed":
                         piece.memory.environment = request.environment
-                        await self._advance(piece, event)
+                        ask = replace(event.ask, at=time.time())  # which is its place in the queue
+                        await self._advance(piece, replace(event, ask=ask))
+        return left_out
+
+    async def _admit(self, work: Work, request: LandWork) -> on.LandingAsked | UserError:
+        try:
+            event = await asyncio.to_thread(landdesk.asking, work, request, self._layout)
+            advance(work, event)
+        except UserError as error:
+            return error
+        return event
 
     async def withdraw(self, pieces: list[Piece]) -> None:
         for piece in pieces:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from devplane.actors.shared import landable, moves
-from devplane.actors.shared.git.trees import is_verified
 from devplane.actors.shared.projects.repository import require_trust
 from devplane.actors.shared.records.database import reading
 from devplane.ops import home, output
@@ -42,12 +41,7 @@ def _passed_over(item: Work) -> str:
         return ""
     if item.pull and item.pull.state == "open":
         return f"it has a pull request. To land it here instead: devplane work land {item.id}"
-    if why := moves.refusal(item, "land") or landable.holdup(item, Ask("work land --all")):
-        return why
-    is_fresh = is_verified(item, home.layout())
-    return (
-        "" if is_fresh else f"it has changed since it passed. Run `devplane work verify {item.id}`"
-    )
+    return moves.refusal(item, "land") or landable.holdup(item, Ask("work land --all"))
 
 
 def _reread(items: list[Work]) -> list[Work]:
@@ -66,9 +60,12 @@ def ask(
     layout, ids = home.layout(), [each.id for each in items]
     with reading(layout.database) as reader:
         before = reader.last_sequence()
-    client.ask(layout, LandWork(ids, means, client.shell_environment(), accepts_flags, force))
-    if not wait:
-        return _reread(items)
+    request = LandWork(ids, means, client.shell_environment(), accepts_flags, force)
+    for work_id, why in client.ask(layout, request).items():
+        output.warn(f"{work_id} is left out: {why}")
+        ids.remove(work_id)
+    if not wait or not ids:
+        return _reread([each for each in items if each.id in ids])
     is_urgent = means == "work apply"
     items = follow_all(layout, ids, err, before, until="applied" if is_urgent else "landed")
     for event in steering.history(items[0], before) if is_urgent else ():

@@ -6,6 +6,7 @@ bad piece uses the old name. `--mergetrain` gives that program the same branches
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 from benchmarks.figures import report, scratch, timed
@@ -76,16 +77,17 @@ def with_mergetrain(machine, program, works):
 
 def measure(first, options):
     print(f"Landing {PIECES} pieces, with a check of {options.check_seconds:g} s")
-    rival = options.mergetrain and Path(shutil.which(options.mergetrain))
+    rival = options.mergetrain and Path(shutil.which(options.mergetrain)).absolute()
     for name, (has_bad, say, most) in CASES.items():
         with scratch(first.program) as machine:
             works = prepare(machine, has_bad, say, options.check_seconds)
             queueing, theirs = with_mergetrain(machine, rival, works) if rival else (0, 0)
-            their_runs = len(runs(machine))
+            their_runs, asked = len(runs(machine)), time.time()
             ours = timed(lambda: machine.cli("work", "land", "--all", "--wait", code=int(has_bad)))  # noqa: B023
             assert len(list(machine.repo.glob("piece*"))) == PIECES - has_bad
-            note = f"mergetrain: {their_runs}" if rival else f"{ours:.1f} s"
+            moved = max((machine.show(each)["landed"] or {"at": 0})["at"] for each in works) - asked
+            note = f"{ours:.1f} s, of which {ours - moved:.1f} s after the last had landed"
             report(name, len(runs(machine)), "runs", most, note=note)
             if rival:
-                note = f"{ours:.1f} s; it took {queueing:.1f} s to queue and {theirs:.1f} s to land"
-                report(f"{name}, time", ours / (queueing + theirs), "x", 1, note=note)
+                note = f"it: {their_runs} runs, {queueing:.1f} s to queue, {theirs:.1f} s to land"
+                report(f"{name}, against mergetrain", ours / (queueing + theirs), "x", 1, note=note)

@@ -101,7 +101,8 @@ def _exist_elsewhere(
     try:
         by_setup = {path: each for path, each in place.leftovers.items() if each.by == "setup"}
         tree = worktree.snapshot(by_setup)
-        edited, held = worktree.changes(tip, tree), worktree.git.entries(tree)
+        edited = worktree.changes(tip, tree)
+        held = worktree.git.entries(tree) if edited else entries
         theirs = {*ignored.written(worktree), *ignored.edited_includes(worktree)}
         uncommitted = folders.outermost([*worktree.ignored, *place.included])
         found = list(ignored.files(place.worktree, uncommitted, set_aside))

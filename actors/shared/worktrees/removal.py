@@ -54,14 +54,15 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
     commits = {git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{work.checkout.branch}")}
     if work.checkout.git_dir and Path(work.checkout.worktree).is_dir():
         worktree = Worktree(work, layout, environment)
-        commits.add(worktree.git("rev-parse", "HEAD"))
+        head, tree = worktree.git("rev-parse", "HEAD", "HEAD^{tree}").split()
+        commits.add(head)
         # A tracked file that changed during a gate of 0.1.0 may have been a person's edit.
         own = {
             path: each
             for path, each in work.checkout.leftovers.items()
             if each.by == "setup" or not each.before
         }
-        edited = list(worktree.changes("HEAD", worktree.snapshot(own, before_gate=True)))
+        edited = list(worktree.changes(tree, worktree.snapshot(own, before_gate=True)))
         edited += ignored.edited_includes(worktree)
         written = ignored.written(worktree, _is_built)
         edited += sorted(path for path in written if not BY_PRODUCT.search(path))
@@ -96,7 +97,6 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
             f"{place.worktree} now leads through a symlink, so it was left alone. Remove the link, "
             "then finish it again."
         )
-    listed = git("worktree", "list", "--porcelain").split("\n")
     if place.git_dir and Path(place.git_dir, "locked").exists():
         raise UserError(f"{place.worktree} is locked. Run `git worktree unlock` on it first.")
     tip = git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}")
@@ -105,8 +105,8 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
     is_safe = bool(where) or not last or is_merged(git, work, last)
     if place.git_dir:
         kept.take(Worktree(work, layout, environment), tip, bool(tip) and is_safe)
-    elif f"worktree {place.worktree}" in listed:  # no agent was ever there
-        git("worktree", "remove", "--force", "--force", place.worktree)
+    elif f"worktree {place.worktree}" in git("worktree", "list", "--porcelain").split("\n"):
+        git("worktree", "remove", "--force", "--force", place.worktree)  # no agent was ever there
     git.maybe("branch", "--delete", "--force", place.branch)
     refs = git("for-each-ref", "--format=delete %(refname)", private_ref(work.id))
     git("update-ref", "--stdin", stdin=refs + "\n" * bool(refs))

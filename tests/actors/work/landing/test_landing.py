@@ -45,6 +45,20 @@ def test_a_batch_lands_on_one_check_and_is_recorded_and_tidied(machine):
     assert machine.git("branch", "--format=%(refname:short)") == "main"
 
 
+def test_all_leaves_out_what_cannot_land_and_lands_the_rest(machine):
+    create(machine)
+    machine.git("branch", "gone")
+    stale, good = piece(machine, "touch stale"), piece(machine, "touch good")
+    orphan = piece(machine, "touch orphan", flags=("--base", "gone", "--wait"))
+    machine.git("branch", "-D", "gone")
+    Path(stale["worktree"], "later").touch()
+    machine.cli("work", "land", good["id"], stale["id"], code=1)
+    assert queue(machine) == [] and file_on(machine, "good") is None
+    said = machine.cli("work", "land", "--all", "--wait")
+    assert all(f"{each['id']} is left out" in said.stderr for each in (stale, orphan))
+    assert [file_on(machine, name) for name in ("good", "stale", "orphan")] == ["", None, None]
+
+
 def test_what_is_red_together_or_conflicts_is_repaired_and_the_repair_is_shown_apart(machine):
     create(machine)
     first = piece(machine, f"{RENAME}; echo two >> list", title="rename the old api")
