@@ -46,6 +46,7 @@ class Gates:
     named: dict[str, NamedGate] = field(default_factory=dict)
     sandbox: bool = False
     withhold: list[str] = field(default_factory=list)
+    report: str | None = None
 
 
 @record
@@ -213,11 +214,16 @@ def _runs_nothing(command: str) -> bool:
     return all(line.strip()[:1] in ("", "#") for line in command.split("\n"))
 
 
+def _is_inside(path: str) -> bool:
+    leaves = path.startswith(("/", "~")) or ".." in PurePosixPath(path).parts
+    return not leaves and bool(path.strip("./"))
+
+
 def work_problems(config: Config, document: Document) -> list[Problem]:
     """Settings that are well typed but cannot work. They stop work, not the rules."""
     found = []
     for index, path in enumerate(config.workspace.include):
-        if path.startswith(("/", "~")) or ".." in PurePosixPath(path).parts or not path.strip("./"):
+        if not _is_inside(path):
             text = f"workspace.include takes paths inside the repository, and {path!r} is not one"
             found.append(document.problem(("workspace", "include", index), text))
     for index, command in enumerate(config.gates.check):
@@ -225,6 +231,9 @@ def work_problems(config: Config, document: Document) -> list[Problem]:
             what = "a comment" if command.strip() else "an empty command"
             text = f"{what} always passes; remove it from gates.check"
             found.append(document.problem(("gates", "check", index), text))
+    if (report := config.gates.report) is not None and not _is_inside(report):
+        text = "gates.report takes a file or a pattern inside the repository, such as out/*.xml"
+        found.append(document.problem(("gates", "report"), text))
     for name, gate in config.gates.named.items():
         if name == "check":
             text = "the name check belongs to gates.check; give this gate another"

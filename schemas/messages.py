@@ -131,6 +131,15 @@ class Judge(ToPolicy[Sighting], frozen=True):
     id: str = ""  # of the sighting, so that a repeat across a restart is filed once
 
 
+class Listening(Struct, frozen=True):
+    """A wish to know how each of a gate's tests fares."""
+
+    report: str = ""  # JUnit files, in place of what the runners say
+    only: list[str] = []  # the tests to run, where the runner allows a choice
+    keeps_going: bool = False  # past a command that fails
+    is_trial: bool = False  # so it is no evidence about the worktree
+
+
 class RunGate(ToGates[None], frozen=True):
     """Begins it, in place of any run for the same work. JoinGate has the report."""
 
@@ -145,6 +154,7 @@ class RunGate(ToGates[None], frozen=True):
     withhold: list[str] = []
     subfolder: str = ""
     key: str = ""
+    listening: Listening | None = None
 
 
 class CheckCommit(ToGates[None], frozen=True):
@@ -220,6 +230,7 @@ class StartWork(ToWork[Work], frozen=True):
     plan: bool = False
     sandbox: bool = False
     land: bool = False
+    may_change_tests: bool = False
     base: str = ""
     adopt: str = ""  # a branch
 

@@ -165,7 +165,9 @@ class Session:
             if not self.calls.last_refusal or not self.calls.in_turn:
                 break
             prompt, brief = f"{self.calls.last_refusal} {NUDGE}", ""
-        reply = well_formed(self.transcript.final_message) if self.work.step.plan else ""
+        reply = well_formed(self.transcript.final_message)
+        if not self.work.step.plan:  # a plan is redacted as it is published
+            reply = redact(reply) if self.work.terms.keep_transcript else ""
         return TurnResult("finished", self.meter.usage, stop_reason, reply=reply)
 
     async def _prompt(self, text: str) -> str:

@@ -15,9 +15,14 @@ from devplane.schemas.work.state import Attention, Ended, Parked, Queued, Restin
 
 Move = Verb | Literal["land", "apply", "edit_plan", "approve_plan"]
 # What to do next is a move, or something that needs no leave.
-Next = Move | Literal["decide", "wait", "read_plan", "review", "nothing"]
+Next = Move | Literal["decide", "wait", "read_plan", "review", "weigh", "answer", "nothing"]
 
-NEEDS_NO_LEAVE: dict[Attention, Next] = {"plan_ready": "read_plan", "ready_for_review": "review"}
+NEEDS_NO_LEAVE: dict[Attention, Next] = {
+    "plan_ready": "read_plan",
+    "ready_for_review": "review",
+    "held": "weigh",
+    "blocked": "answer",
+}
 REMEDIES: dict[Attention, Move] = {
     "human_step": "approve",
     "review_exhausted": "approve",
@@ -28,7 +33,7 @@ REMEDIES: dict[Attention, Move] = {
     "worktree_lost": "finish",
     "landing_failed": "retry",
 }
-COMMANDS: dict[Next, str] = {"read_plan": "plan show", "review": "work diff"}
+COMMANDS: dict[Next, str] = {"read_plan": "plan show", "review": "work diff", "weigh": "work show"}
 MAX_REVISIONS = 200
 
 
@@ -58,6 +63,8 @@ def next_move(work: Work, is_stale: bool = False) -> Next:
 
 def command_for(work: Work, move: Next) -> str:
     """For a move that takes no more than the work's id."""
+    if move == "answer":
+        return f'devplane say {work.id} "…"'
     return f"devplane {COMMANDS.get(move, f'work {move}')} {work.id}"
 
 
@@ -196,7 +203,7 @@ def _of_reopening(work: Work) -> str:
 
 
 def _of_approval(work: Work) -> str:
-    if work.reviewable or work.attention in ("human_step", "review_exhausted"):
+    if work.reviewable or work.attention in ("human_step", "review_exhausted", "held"):
         return ""
     return (
         f"{work.id} is not waiting for approval: {work.reason or work.phase}\n`devplane work "
@@ -219,6 +226,11 @@ def _of_landing(work: Work, verb: str) -> str:
         return f"{work.id} is finished, so there is nothing left to {verb}."
     if work.outcome == "landed":
         return f"{work.id} has landed already."
+    if work.attention == "held":
+        return (
+            f"{work.id} is {work.reason}\nRead `devplane work show {work.id}`. To accept that, run "
+            f"`devplane work approve {work.id}`."
+        )
     if work.active or not work.checks.commit or not (work.reviewable or work.phase == "done"):
         return f"{work.id} is not ready to {verb}. See `devplane work show {work.id}`."
     return ""

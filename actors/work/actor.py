@@ -47,7 +47,9 @@ class WorkActor(Actor):
         self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
         self._scheduling, self._sweeping = asyncio.Lock(), asyncio.Lock()
-        self._queues = Queues(self._pieces, self._advance, self.bus, self.layout)
+        self._queues = Queues(
+            self._pieces, self._advance, self.bus, self.layout, self._effects.shell
+        )
         self.bus.serve(messages.LandWork, self._land)
         self.bus.serve(messages.WithdrawWork, self._withdraw)
         self.bus.serve(messages.StartWork, self._start_work)

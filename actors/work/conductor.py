@@ -33,10 +33,16 @@ log = logging.getLogger(__name__)
 
 class Conductor:
     def __init__(
-        self, queue: Queue, pieces: dict[str, Piece], advance: Advance, bus: Endpoint, home: Layout
+        self,
+        queue: Queue,
+        pieces: dict[str, Piece],
+        advance: Advance,
+        bus: Endpoint,
+        home: Layout,
+        shell: Shell,
     ) -> None:
         self.queue, self._pieces, self._advance = queue, pieces, advance
-        self._bus, self._layout, self._shell = bus, home, Shell(bus)
+        self._bus, self._layout, self._shell = bus, home, shell
         self.boarding = asyncio.Lock()  # held while several join, so that they make one batch
         self._woken, self._environment = asyncio.Event(), dict[str, str]()
         self._paths: dict[str, list[str]] = {}

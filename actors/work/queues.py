@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from devplane.actors.shared.system.stamps import digest
 from devplane.actors.work.admission import landdesk
 from devplane.actors.work.conductor import Conductor
+from devplane.actors.work.effects.shell import Shell
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine.advance import advance
 from devplane.actors.work.piece import Advance, Piece
@@ -23,12 +24,12 @@ from devplane.schemas.work.record import Work
 
 class Queues:
     def __init__(
-        self, pieces: dict[str, Piece], apply: Advance, bus: Endpoint, home: Layout
+        self, pieces: dict[str, Piece], apply: Advance, bus: Endpoint, home: Layout, shell: Shell
     ) -> None:
         self._pieces, self._advance, self._bus, self._layout = pieces, apply, bus, home
         self._stored: dict[tuple[str, str], Queue] | None = None
         self._conductors: dict[tuple[str, str], Conductor] = {}
-        self._asking = asyncio.Lock()
+        self._asking, self._shell = asyncio.Lock(), shell
 
     async def recover(self) -> None:
         """Once every piece is known."""
@@ -42,7 +43,9 @@ class Queues:
     def _conductor(self, place: tuple[str, str]) -> Conductor:
         if place not in self._conductors:
             queue = (self._stored or {}).get(place) or Queue(f"q-{digest(*place)[:12]}", *place)
-            conductor = Conductor(queue, self._pieces, self._advance, self._bus, self._layout)
+            conductor = Conductor(
+                queue, self._pieces, self._advance, self._bus, self._layout, self._shell
+            )
             self._conductors[place] = conductor
             self._bus.keep_running(conductor.run)
         return self._conductors[place]

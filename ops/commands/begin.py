@@ -78,6 +78,9 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
 @click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
 @click.option("--land", is_flag=True, help="Queue it for its base branch once it is verified.")
 @click.option(
+    "--may-change-tests", is_flag=True, help="Accept changed and removed tests, and only list them."
+)
+@click.option(
     "--base", default="", metavar="BRANCH", help="Where it starts and lands, if not the usual base."
 )
 @click.option(

@@ -77,7 +77,10 @@ def handoff(work_id: str, agent: str, wait: bool, as_json: bool) -> None:
 @wait_option
 @output.json_option
 def approve(work_id: str, force: bool, wait: bool, as_json: bool) -> None:
-    """Release a human step, or mark reviewed work as done. Merges nothing."""
+    """Accept held work's change to the checks, release a human step, or mark work as done.
+
+    Merges nothing.
+    """
     report(home.layout(), send(work_id, "approve", wait, as_json, force=force), as_json)
 
 

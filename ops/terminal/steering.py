@@ -66,9 +66,15 @@ def send(
         secrets.token_hex(8), item.id, verb, client.shell_environment(), text, force, agent=agent
     )
     item = client.ask(layout, replace(request, caller=os.getpid()))
-    if wait or item.stage == "release":
+    if wait or item.stage == "release" or _is_soon_verified(item):
         until: Until = "landed" if wait and verb in SENDS_ON else "resting"
         item = follow(layout, item.id, err=as_json, after=before, until=until)
     if errors := [each.note.text for each in history(item, before) if each.note.label == "error"]:
         raise UserError(errors[-1].partition("\n")[0])
     return item
+
+
+def _is_soon_verified(item: Work) -> bool:
+    """Held work that has just been accepted, with no agent step left to run."""
+    is_last = all(step.human for step in item.terms.steps[item.pipeline.cursor + 1 :])
+    return item.phase == "verify" and item.holding.is_approved and is_last

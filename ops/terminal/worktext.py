@@ -13,7 +13,7 @@ from devplane.actors.shared.rules.describe import duration
 from devplane.actors.shared.system.text import some_of
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
-from devplane.ops.terminal import plantext
+from devplane.ops.terminal import holdtext, plantext
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
@@ -35,6 +35,8 @@ def phase(item: Work) -> output.Cell:
     state = state or (item.stage if item.stage in ("queued", "parked") else "")
     if item.outcome:
         return (item.outcome, PHASE_TONES[item.outcome])
+    if item.attention in ("held", "blocked"):
+        return (item.attention, "warn")
     if landable.is_queued(item):
         return ("cannot land", "warn") if item.landing.wait else ("landing", "accent")
     if not state and item.step.plan and item.phase == "implement":
@@ -120,6 +122,7 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
         rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
     rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
     output.table(rows, indent="  ")
+    holdtext.show(item)
     if view["plan"]:
         plantext.show_evidence(view["plan"])
 
@@ -136,6 +139,12 @@ def show_next(item: Work) -> None:
     if move == "read_plan":
         offer("Read it:", move)
         plantext.show_choices(item)
+    elif move == "weigh":
+        offer("Read it:     ", "review")
+        offer("Accept that: ", "approve")
+        offer("Send it back:", "answer")
+    elif move == "answer":
+        offer("Answer it:", move)
     elif move == "verify":
         offer("Next:", move)
     elif move == "finish" and item.phase == "done":
@@ -173,6 +182,7 @@ def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None
     else:
         output.say()
         show_flags(item)
+        holdtext.show(item, is_told=True)
         if is_held_up and item.phase == "review":
             output.warn(landable.why_not(item))
         show_next(item)

@@ -15,6 +15,29 @@ class CommandResult(Struct, frozen=True):
     failures: list[str] = []  # the lines that say what failed
 
 
+class Tests(Struct, frozen=True):
+    """What the runners said in one run of a gate. The parts of a name are joined by `::`."""
+
+    passed: list[str] = []
+    failed: list[str] = []
+    skipped: list[str] = []
+    broken: list[str] = []  # files, packages and suites that could not be loaded or set up
+    ignored: list[str] = []  # failures after which the command exited 0
+    toothless: list[str] = []  # assertions that were tried, and could not fail
+    unnamed: int = 0  # tests that a runner only counted
+    is_patched: bool = False  # whether something replaced a part of the runner
+
+    @property
+    def count(self) -> int:
+        return len(self.passed) + len(self.failed) + self.unnamed
+
+    @property
+    def red(self) -> list[str]:
+        """What made the gate red."""
+        ignored = set(self.ignored)
+        return [each for each in (*self.failed, *self.broken) if each not in ignored]
+
+
 class GateReport(Struct, frozen=True):
     outcome: Literal["passed", "failed", "timeout", "unavailable", "invalid"]
     results: list[CommandResult]
@@ -24,6 +47,7 @@ class GateReport(Struct, frozen=True):
     blocked_by: Literal["", "commit", "setup", "pre-commit"] = ""  # if not by the gate's commands
     altered: list[str] = []  # the tracked files that it changed
     altered_tree: str = ""
+    tests: Tests | None = None  # never stored, since there may be very many
 
 
 class SpecState(Struct, frozen=True):
@@ -31,6 +55,52 @@ class SpecState(Struct, frozen=True):
     tasks_done: int
     tasks_total: int
     open_questions: int
+
+
+class Blame(Struct, frozen=True):
+    """How a red gate compares with the same gate on the base."""
+
+    broke: list[str] = []  # tests that fail only with this change
+    were_red: list[str] = []
+    is_base_red: bool = False
+    is_alike: bool = False  # whether it fails just as the base does
+    unsteady: list[str] = []  # new or changed tests that failed, and then passed
+
+
+HoldKind = Literal[
+    "expectation_changed",
+    "test_gone",
+    "test_silenced",
+    "check_changed",
+    "no_tests_ran",
+    "runner_cannot_fail",
+]
+
+
+class Hold(Struct, frozen=True):
+    """One way in which an experiment has shown the checks to be weaker than the base's."""
+
+    kind: HoldKind
+    detail: str
+    tests: list[str] = []
+    failure: list[str] = []  # the lines in which the base's checks say what fails
+    diffs: dict[str, str] = {}  # by path, from the old expectation to the new
+
+    @property
+    def is_change_of_tests(self) -> bool:
+        return self.kind in ("expectation_changed", "test_gone")
+
+
+class Holding(Struct, frozen=True):
+    """What the experiments made of one tree."""
+
+    tree: str = ""
+    holds: list[Hold] = []
+    accepted: list[Hold] = []
+    untried: list[str] = []  # the experiments that could not run, each with the reason
+    explanation: str = ""  # the agent's
+    is_approved: bool = False
+    verifying: Phase | None = None  # as `Checks.only_verifying` was
 
 
 class Attempt(Struct, frozen=True):
@@ -44,6 +114,7 @@ class Attempt(Struct, frozen=True):
     lacking: list[str] = []  # if it was red: what the worktree held, and the commit did not
     judge: str = ""  # digests of how it was run; see shared.checks.judge
     environment: str = ""
+    blame: Blame | None = None
 
 
 class Flag(Struct, frozen=True):
@@ -71,3 +142,5 @@ class Checks(Struct, frozen=True):
     changed: list[str] = []
     flags: list[Flag] = []
     flaky: list[str] = []  # tests that failed, and then passed on the same tree
+    holding: Holding = Holding()
+    was_challenged: bool = False  # whether holds have gone back to the agent

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.plans import Plan
 from devplane.schemas.work.budget import Budget, Usage
-from devplane.schemas.work.checks import Checks, GateReport, Leftover
+from devplane.schemas.work.checks import Checks, GateReport, Holding, Leftover
 from devplane.schemas.work.landing import Landing, Outcome
 from devplane.schemas.work.state import (
     PHASE_OF_STAGE,
@@ -109,6 +109,9 @@ class Work(Struct, frozen=True):
 
     def with_checks(self, **changes: Any) -> Self:
         return replace(self, checks=replace(self.checks, **changes))
+
+    def with_holding(self, **changes: Any) -> Self:
+        return self.with_checks(holding=replace(self.checks.holding, **changes))
 
     def with_landing(self, **changes: Any) -> Self:
         return replace(self, landing=replace(self.landing, **changes))
@@ -213,6 +216,21 @@ class Work(Struct, frozen=True):
     def is_green(self) -> bool:
         """Whether the checks passed on the tree as last seen. It may have been edited since."""
         return bool(self.checks.tree) and self.checks.tree == self.checks.verified_tree
+
+    @property
+    def holding(self) -> Holding:
+        """Of the tree as last seen."""
+        return self.checks.holding if self.checks.holding.tree == self.checks.tree else Holding()
+
+    @property
+    def is_red_like_its_base(self) -> bool:
+        blames = [each.blame for each in self.checks.attempts[-1:]]
+        return self.attention == "gate_failed" and any(each and each.is_alike for each in blames)
+
+    @property
+    def blocked(self) -> str:
+        """What the agent wrote, while that stops the work."""
+        return self.talk.blocked if self.attention == "blocked" else ""
 
     def red_gates(self, tree: str = "") -> list[str]:
         """The gates that must pass and last did not: on `tree`, or on whichever they last saw."""

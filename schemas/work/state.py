@@ -32,6 +32,8 @@ Attention = Literal[
     "run_failed",
     "worktree_lost",
     "landing_failed",
+    "held",
+    "blocked",
 ]
 
 PHASE_OF_STAGE: dict[RunningStage, Phase] = {
@@ -57,6 +59,8 @@ PHASES_OF_ATTENTION: dict[Attention, tuple[RestingPhase, ...]] = {
     "run_failed": ("failed",),
     "worktree_lost": ("failed",),
     "landing_failed": ("human",),
+    "held": ("human",),
+    "blocked": ("human",),
 }
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from devplane.schemas.work.budget import Usage
 
-Occasion = Literal["task", "feedback", "continue", "message", "pull_request", "repair"]
+Occasion = Literal["task", "feedback", "continue", "message", "pull_request", "repair", "held"]
 
 
 class Conversation(Struct, frozen=True):
@@ -25,7 +25,7 @@ class TurnResult(Struct, frozen=True):
     usage: Usage
     detail: str = ""  # the stop reason, the bound's name, or the provider's words
     retry_at: float | None = None
-    reply: str = ""  # the final message, of a planning step only
+    reply: str = ""  # the final message; only a plan's, where replies are not kept
     meddled: list[str] = []
 
 
@@ -39,3 +39,5 @@ class Talk(Struct, frozen=True):
     message_lost: bool = False  # until the next `say`
     pull_feedback: str = ""  # for the agent's next turn
     heard_review: str = ""  # the `review_key` last handed to the agent
+    last_words: str = ""  # the end of the agent's final message
+    blocked: str = ""  # what it last wrote in BLOCKED_FILE

@@ -6,13 +6,15 @@ from msgspec import Struct
 
 from devplane.schemas.work.budget import Bounds
 
-FINDINGS_FILE = ".devplane/findings.md"
+FINDINGS_FILE, BLOCKED_FILE = ".devplane/findings.md", ".devplane/blocked.md"
+NOTE_FILES = (FINDINGS_FILE, BLOCKED_FILE)  # an agent's word to Devplane, and never committed
 
 
 class Gate(Struct, frozen=True):
     run: list[str]
     timeout: float
     expect: Literal["pass", "fail"] = "pass"
+    report: str = ""  # a pattern for the JUnit files that it writes
 
 
 class Findings(Struct, frozen=True):
@@ -46,6 +48,7 @@ class Terms(Struct, frozen=True):
     include: list[str] = []
     keep_transcript: bool = True
     accept_edits: bool = False
+    may_change_tests: bool = False
     bounds: Bounds = Bounds()
     usd_key: str = "default_usd"
     stall_timeout: float = 0

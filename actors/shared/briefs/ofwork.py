@@ -25,6 +25,8 @@ FOR_A_PERSON = {
     ("review", "ready_for_review"): "A person should review the change, then merge it.",
     ("resume", "cost_spike"): "A person must renew the budget; then carry on with the task.",
     ("retry", "landing_failed"): "A person must send it back, to be fitted to its base branch.",
+    ("weigh", "held"): "A person must accept its change to the checks, or send it back.",
+    ("answer", "blocked"): "A person must answer what the agent says that it is blocked by.",
     ("finish", "worktree_lost"): "The worktree is gone. Start again from what its branch holds.",
 }
 # An agent's own words can be in these reasons, so only the kind of trouble is told.

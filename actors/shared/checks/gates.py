@@ -9,4 +9,5 @@ def gates_of(gates: model.Gates) -> dict[str, Gate]:
         name: Gate(gate.run, gates.timeout if gate.timeout is None else gate.timeout, gate.expect)
         for name, gate in gates.named.items()
     }
-    return named | ({"check": Gate(gates.check, gates.timeout)} if gates.check else {})
+    check = Gate(gates.check, gates.timeout, report=gates.report or "")
+    return named | ({"check": check} if gates.check else {})

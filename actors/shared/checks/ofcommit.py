@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.checks.checkout import FreshCheckout
+from devplane.actors.shared.checks.hearing.ears import on_the_host
 from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.actors.shared.checks.walled import Walled
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import CheckCommit
+from devplane.schemas.messages import CheckCommit, RunGate
 from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import GateReport
 
@@ -103,7 +104,7 @@ async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
         report = await run_sandboxed(replace(run, git_dir=""), home, walled)
         altered, tree = walled.alterations
     else:
-        report = await run_commands(run)
+        report = await _on_the_host(run)
         altered, tree = await _in_thread(
             lambda: checkout.alterations(checkout.tree, checkout.touched())
         )
@@ -115,6 +116,14 @@ async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
             report, altered=list(map(spelled, altered[:MAX_ALTERED])), altered_tree=tree
         )
     return _of_hook(report) if has_hook and len(report.results) == len(commands) else report
+
+
+async def _on_the_host(run: RunGate) -> GateReport:
+    if not run.listening:
+        return await run_commands(run)
+    with on_the_host(run.listening, Path(run.directory)) as ears:
+        environment = await _in_thread(ears.variables, run.environment, run.commands)
+        return await run_commands(replace(run, environment=environment), ears=ears)
 
 
 def _of_hook(report: GateReport) -> GateReport:

@@ -67,6 +67,19 @@ def lacks(attempt: Attempt) -> str:
     return f"the worktree holds what the commit lacks: {names}" if names else ""
 
 
+def blamed(attempt: Attempt) -> list[str]:
+    """What the comparison with the base, or a second try, has shown."""
+    if (blame := attempt.blame) is None:
+        return []
+    if blame.unsteady:
+        return [f"its own new or changed tests are flaky: {some_of(blame.unsteady)}"]
+    if blame.is_alike:
+        return ["the base fails in just the same way"]
+    said = [f"this change breaks {some_of(blame.broke)}"] * bool(blame.broke and blame.is_base_red)
+    were_red = f"red on the base too: {some_of(blame.were_red)}"
+    return said + [were_red if blame.were_red else "the base is red too"] * blame.is_base_red
+
+
 def excerpt(report: GateReport, count: int = 8) -> list[str]:
     if not report.results or report.blocked_by == "commit":
         return []

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from devplane.actors.shared.checks.failures import GateOutput
+from devplane.actors.shared.checks.hearing.ears import Ears
 from devplane.actors.shared.sandbox.walls import UnavailableError
 from devplane.actors.shared.system.children import kept
 from devplane.broker import clock
@@ -19,19 +20,27 @@ MAX_NOISE_LINES, SETUP_SECONDS = 20, 1_800
 Confine = Callable[[list[str]], tuple[list[str], dict[str, str]]]
 
 
-async def run_commands(gate: RunGate, confine: Confine | None = None) -> GateReport:
-    """Stops at the first command that fails. A timeout of zero is no limit."""
+async def run_commands(
+    gate: RunGate, confine: Confine | None = None, ears: Ears | None = None
+) -> GateReport:
+    """The report ends at the first command that fails. A timeout of zero is no limit."""
     deadline = clock.awake() + gate.timeout if gate.timeout else None
-    results = []
+    results, keeps_going = [], gate.listening and gate.listening.keeps_going
     for command in gate.commands:
-        results.append(await _run_command(command, gate, deadline, confine))
-        if results[-1].exit_code != 0:
-            return GateReport("timeout" if results[-1].exit_code is None else "failed", results)
-    return GateReport("passed", results)
+        results.append(await _run_command(command, gate, deadline, confine, ears))
+        if results[-1].exit_code is None or (results[-1].exit_code and not keeps_going):
+            break
+    tests = ears.tests() if ears else None
+    for count, result in enumerate(results, 1):
+        if result.exit_code is None:
+            return GateReport("timeout", results[:count], tests=tests)
+        if result.exit_code:
+            return GateReport("failed", results[:count], tests=tests)
+    return GateReport("passed", results, tests=tests)
 
 
 async def _run_command(
-    command: str, gate: RunGate, deadline: float | None, confine: Confine | None
+    command: str, gate: RunGate, deadline: float | None, confine: Confine | None, ears: Ears | None
 ) -> CommandResult:
     started, output, exit_code = clock.awake(), GateOutput(), None
     argv, environment, directory = ["/bin/sh", "-c", command], gate.environment, gate.directory
@@ -47,12 +56,15 @@ async def _run_command(
         ):
             if confine and process.stdout:
                 await _await_start(process.stdout)
-            await output.drain(process.stdout)
+            while process.stdout and (data := await process.stdout.read(1 << 16)):
+                output.add(ears.hear(data) if ears else data)
             exit_code = await process.wait()
     except TimeoutError:
         pass
     except OSError as error:
         raise UserError(f"{command!r} could not start in {gate.directory}: {error}") from None
+    if ears:
+        output.add(ears.end_command(exit_code))
     seconds, failures = round(clock.awake() - started, 3), output.failures() if exit_code else []
     return CommandResult(redact(command), exit_code, seconds, output.text(), failures)
 

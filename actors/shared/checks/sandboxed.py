@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.checks.hearing.ears import Ears
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.checks.walled import Walled
 from devplane.actors.shared.projects.repository import load_machine_file
@@ -60,9 +61,9 @@ async def run_sandboxed(gate: RunGate, home: Layout, fresh: Walled | None = None
             "invalid" if is_invalid else "unavailable", run.results, redact(str(error))
         )
     report = replace(report, backend=run.backend, withheld=run.withheld[:200])
-    await asyncio.to_thread(
-        evidence.keep, fresh.origin if fresh else gate, report, of_worktree or run.fingerprint, home
-    )
+    if not (gate.listening and gate.listening.is_trial):
+        origin, kept = fresh.origin if fresh else gate, replace(report, tests=None)
+        await asyncio.to_thread(evidence.keep, origin, kept, of_worktree or run.fingerprint, home)
     return report
 
 
@@ -87,9 +88,11 @@ class _Run:
         scratch = stack.enter_context(scratch_folder())
         try:
             walls = await asyncio.to_thread(self._build, backend, before, scratch)
+            if ears := await asyncio.to_thread(self._listen, backend, walls, scratch):
+                stack.callback(ears.close)
             try:
                 report = await run_commands(
-                    gate, lambda argv: backend.command(walls, argv, scratch)
+                    gate, lambda argv: backend.command(walls, argv, scratch), ears
                 )
             finally:
                 await asyncio.to_thread(backend.clean_up, scratch)
@@ -155,6 +158,16 @@ class _Run:
         within = f"{place}/{gate.subfolder}".rstrip("/")
         variables |= backend.settings.env
         return Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
+
+    def _listen(self, backend: Backend, walls: Walls, scratch: Path) -> Ears | None:
+        if not (wish := self.gate.listening):
+            return None
+        folder = scratch / "ears"
+        at = "/sandbox/.ears" if backend.remaps else str(folder)
+        ears = Ears(wish, folder, at, scratch / "tree", walls.directory)
+        walls.mounts.append(Mount(str(folder), at, True))
+        walls.environment = ears.variables(walls.environment, self.gate.commands)
+        return ears
 
     def _stand_ins(
         self,

@@ -2,6 +2,7 @@
 
 import re
 
+from devplane.hookclient.secrets import redact
 from devplane.schemas.work.checks import GateReport
 
 MAX_NAMES = 50
@@ -23,6 +24,8 @@ FAILED_TEST = re.compile(
 
 
 def failed(report: GateReport) -> list[str]:
+    if report.tests and report.tests.red:
+        return list(map(redact, report.tests.red[:MAX_NAMES]))
     said = "\n".join(line for each in report.results[-1:] for line in (*each.failures, each.output))
     names = ("".join(groups).strip()[:300] for groups in FAILED_TEST.findall(said))
     return list(dict.fromkeys(names))[:MAX_NAMES]

@@ -39,9 +39,10 @@ from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.schemas.layout import Layout
+from devplane.schemas.work.terms import BLOCKED_FILE
 
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
-SHARED_GIT = "builtin:shared-git"
+SHARED_GIT, BLOCKED = "builtin:shared-git", "builtin:blocked"
 SHELL_TOOLS = ("Bash", "Monitor")
 EDITS_IN_WORKTREE = compile_policy({ALLOW: ["Edit(/**)"]})[0][ALLOW]
 OUTCOMES = {ALLOW: "run", DENY: "deny", ASK: "wait", NONE: "wait"}
@@ -64,12 +65,15 @@ def driven_verdict(call: Call, context: Context, terms: Terms) -> Verdict:
     parameter, access = FILE_TOOLS.get(call.tool, ("", ""))
     named = join(context.cwd, expand_home(call.text(parameter).strip(), context.home))
     target = Resolver(context.disk).real(named[:MAX_PATH])
-    if terms.findings:
-        # Both as the kernel reads the path, and as a tool does that first folds `..` away.
-        findings = join(terms.worktree, terms.findings)
-        if access and len(named) <= MAX_PATH and target == normalise(named) == findings:
-            return Verdict(ALLOW, FINDINGS, "a reviewer may always write its findings")
-        rules = [f"Edit(/{terms.findings})", "Bash(mkdir -p .devplane)"]
+    notes = [] if context.planning else [BLOCKED_FILE, *filter(None, [terms.findings])]
+    # Both as the kernel reads the path, and as a tool does that first folds `..` away.
+    is_plain = access and len(named) <= MAX_PATH and target == normalise(named)
+    if terms.findings and is_plain and target == join(terms.worktree, terms.findings):
+        return Verdict(ALLOW, FINDINGS, "a reviewer may always write its findings")
+    if notes and is_plain and target == join(terms.worktree, BLOCKED_FILE):
+        return Verdict(ALLOW, BLOCKED, "an agent may always say that it is blocked")
+    if notes and ".devplane" in call.text("command"):
+        rules = [*(f"Edit(/{each})" for each in notes), "Bash(mkdir -p .devplane)"]
         writing = Rules(compile_policy({ALLOW: rules})[0][ALLOW], terms.worktree)
         context.allow = [*context.allow, writing]
     verdict = decide(call, context)

@@ -9,7 +9,7 @@ from pathlib import Path
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.rebuildable import COMPILED, is_rebuildable
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import NOTE_FILES
 
 
 def _marker(worktree: Worktree) -> Path:
@@ -31,7 +31,7 @@ def files(root: str, paths: list[str], skip: Callable[[str], object]) -> Iterato
 
 def _unincluded(worktree: Worktree, skip: Callable[[str], object]) -> Iterator[str]:
     checkout = worktree.work.checkout
-    own = {f"{checkout.worktree}/{path}" for path in (*checkout.included, FINDINGS_FILE)}
+    own = {f"{checkout.worktree}/{path}" for path in (*checkout.included, *NOTE_FILES)}
     found = files(checkout.worktree, worktree.ignored, lambda each: each in own or skip(each))
     return (path for path in found if f"{checkout.worktree}/{path}" not in own)
 

@@ -16,7 +16,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.checks import Leftover
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import NOTE_FILES
 
 GITLINK, SYMLINK, NO_FILE = "160000", "120000", "000000"
 MAX_LOG_BYTES = 20_000_000
@@ -54,7 +54,7 @@ class Worktree:
             and (planted := nested.planted(self.work, self.layout))
         ):
             raise UncommittableError(f"{planted[0]} is a git repository of its own. Remove it.")
-        never = {*self.work.checkout.included, FINDINGS_FILE}
+        never = {*self.work.checkout.included, *NOTE_FILES}
         root = Path(self.work.checkout.worktree)
         with self.scratch_index() as git:
             try:

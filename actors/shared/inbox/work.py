@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
-from devplane.actors.shared.inbox import landing
+from devplane.actors.shared.inbox import landing, redbase
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
 from devplane.actors.shared.inbox.workitem import work_item
@@ -15,6 +15,7 @@ from devplane.schemas.work.record import Work
 
 SHARED = "While this work ran, what your checkout shares with it changed. If that was not you:"
 STALE = "stale: it has changed since the checks passed"
+REVIEWED, MAX_WORDS = ("ready_for_review", "human_step", "review_exhausted", "held"), 600
 
 
 def rests_on_a_pass(work: Work) -> bool:
@@ -29,11 +30,13 @@ def work_items(
 ) -> list[InboxItem]:
     """`publishing` has the repositories whose pull requests are followed, if that is known."""
     queued, items = sum(work.stage == "queued" for work in open_work), list[InboxItem]()
-    for work in open_work:
+    about_bases, covered = redbase.items(open_work)
+    for work in (each for each in open_work if each.id not in covered):
         is_followed = publishing is None or work.repository in publishing
         items += _items(work, queued, work.id in stale, is_followed)
     return [
         *items,
+        *about_bases,
         *landing.waits(open_work),
         *landing.conflicts(open_work),
         *_git_changes(open_work),
@@ -75,9 +78,19 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
             + (flagged if work.checks.flags else "")
             + lost
         )
-        lines = filter(None, [detail, pull_summary(work, is_followed)])
+        lines = filter(None, [detail, pull_summary(work, is_followed), _own_words(work)])
         command = moves.command_for(work, moves.next_move(work, is_stale))
         yield work_item(work, work.attention, "\n".join(lines), command)
+
+
+def _own_words(work: Work) -> str:
+    """An agent may have ended on a question, which nobody would otherwise see."""
+    if work.blocked:
+        return work.blocked if work.blocked not in work.reason else ""
+    said = work.talk.last_words if work.attention in REVIEWED else ""
+    said = (work.attention == "held" and work.holding.explanation) or said
+    cut = f"… {said[-MAX_WORDS:]}" if len(said) > MAX_WORDS else said
+    return f"The agent says: {cut}" if said else ""
 
 
 def _git_changes(open_work: list[Work]) -> Iterator[InboxItem]:

@@ -49,9 +49,7 @@ def landing_view(work: Work) -> dict[str, Any]:
             "check": check if landed.commands else None,
         },
         "in_queue": landable.is_queued(work),
-        "base_red": bool(landing.wait and landing.wait.is_base_red),
         "conflicts": landing.conflicts,
-        "flaky": work.checks.flaky,
         "repairs": list(map(repair_view, landing.repairs)),
     }
 

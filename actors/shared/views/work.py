@@ -6,6 +6,7 @@ from msgspec import to_builtins
 
 from devplane.actors.shared.git.trees import is_stale, is_verified
 from devplane.actors.shared.plans.fingerprints import without_void_approval
+from devplane.actors.shared.views.holds import holds_view
 from devplane.actors.shared.views.plan import plan_view
 from devplane.actors.shared.views.queue import landing_view
 from devplane.schemas.github import PullRequest
@@ -55,6 +56,7 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         "plan": plan_view(without_void_approval(work, layout)),
         **links(work),
         **landing_view(work),
+        **holds_view(work),
     }
 
 

@@ -13,7 +13,7 @@ from devplane.actors.shared.sessions.occupants import running_in
 from devplane.actors.shared.system import folders
 from devplane.schemas.errors import UserError
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import NOTE_FILES
 
 MAX_PATHSPECS = 500
 MERGED = 'Merge "{}"'
@@ -133,7 +133,7 @@ def _fit_to_keep(worktree: Worktree, heads: list[str]) -> list[str]:
         if not any(git.maybe("merge-base", pushed, each) == pushed for each in heads):
             return floor  # the agent rewrote what is published, which only a forced push follows
     own, kinds = [each for each in heads if each not in floor], {f.kind for f in work.checks.flags}
-    private = [f":(literal){p}" for p in (*work.checkout.included[:MAX_PATHSPECS], FINDINGS_FILE)]
+    private = [f":(literal){p}" for p in (*work.checkout.included[:MAX_PATHSPECS], *NOTE_FILES)]
     for head in own:
         span = head, "--not", *floor
         if (

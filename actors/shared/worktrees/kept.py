@@ -22,7 +22,7 @@ from devplane.schemas import stores
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import NOTE_FILES
 
 AUTOSTASHES = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
 FACTS, NESTED = "facts.json", "nested.json"
@@ -92,7 +92,7 @@ def _exist_elsewhere(
     worktree: Worktree, tip: str, entries: dict[str, str]
 ) -> tuple[list[str], list[str]]:
     """The files that the commit holds; and what is included, or what a tool makes again."""
-    place, remade = worktree.work.checkout, [".git", FINDINGS_FILE]
+    place, remade = worktree.work.checkout, [".git", *NOTE_FILES]
 
     def set_aside(folder: str) -> bool:
         remade.extend([os.path.relpath(folder, place.worktree)] * is_rebuildable(folder))

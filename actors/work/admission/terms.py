@@ -57,6 +57,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         include=config.workspace.include,
         keep_transcript=config.transcripts.keep and datapolicy.allows(owner, layout, STORE),
         accept_edits=request.accept_edits,
+        may_change_tests=request.may_change_tests,
         bounds=Bounds(
             budget.max_turns or None,
             budget.max_runtime or None,

@@ -1,33 +1,54 @@
-"""Having a gate check the work's commit, and finding out why it is red."""
+"""Having a gate check the work's commit, and finding out what its answer means."""
 
 import asyncio
 
 from msgspec.structs import replace
 
 from devplane.actors.shared.checks import judge, outcomes
+from devplane.actors.shared.experiments.change import Change
+from devplane.actors.shared.experiments.judges import Judges
+from devplane.actors.shared.experiments.restoring import Restoring
 from devplane.actors.shared.flags import unseen
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.worktrees import commits
 from devplane.actors.work.admission import specs
-from devplane.actors.work.effects import basetests, missingsetup
+from devplane.actors.work.effects import blame, missingsetup
+from devplane.actors.work.effects.experiments import Experiments
 from devplane.actors.work.effects.shell import Shell
+from devplane.actors.work.effects.trials import Trials
 from devplane.actors.work.machine import events as on
 from devplane.schemas.text import spelled
-from devplane.schemas.work.checks import Attempt, GateReport
+from devplane.schemas.work.checks import Attempt, Blame, GateReport
 
 
 async def check(worktree: Worktree, shell: Shell, may_be_running: bool) -> on.Checked:
-    work, environment = worktree.work, worktree.git.environment
-    report = await shell.join(work) if may_be_running else None
-    if report is None:
-        commit, name = await asyncio.to_thread(commits.candidate, worktree), work.checks.gate
-        runs_hook = work.terms.verifies(name) and bool(work.checks.changed)
-        report = await shell.check(work, work.terms.gates[name], commit, environment, runs_hook)
-    return await asyncio.to_thread(_make_sense_of, report, worktree)
+    trials, work = Trials(worktree, shell), worktree.work
+    report = await trials.first(may_be_running)
+    result = await asyncio.to_thread(_make_sense_of, report, worktree)
+    if trials.gate.expect == "fail" or report.detail or report.altered or result.lack:
+        return result
+    if lack := await blame.missing_program(trials, report):
+        return replace(result, lack=lack)
+    run = await trials.own(report)
+    if not run.has_passed:
+        return _blamed(result, await blame.of_failure(trials, report))
+    if run.flake:
+        if unsteady := await blame.unsteady(trials, run):
+            return _blamed(result, Blame(unsteady=unsteady))
+        result = await asyncio.to_thread(_make_sense_of, run.report, worktree)
+        result = replace(result, flaky=blame.flakes(run))
+    is_accepted = work.holding.is_approved and not work.holding.holds
+    if result.attempt.green and work.terms.verifies(work.checks.gate) and not is_accepted:
+        return replace(result, holding=await Experiments(trials, run).run())
+    return result
+
+
+def _blamed(result: on.Checked, found: Blame | None) -> on.Checked:
+    return replace(result, attempt=replace(result.attempt, blame=found))
 
 
 def _make_sense_of(report: GateReport, worktree: Worktree) -> on.Checked:
-    work, terms = worktree.work, worktree.work.terms
+    work, terms, report = worktree.work, worktree.work.terms, replace(report, tests=None)
     gate, tree = terms.gates[work.checks.gate], work.checks.tree
     spec = (
         specs.measure(work.checkout.worktree, terms.spec, terms.open_questions)
@@ -54,8 +75,16 @@ def _make_sense_of(report: GateReport, worktree: Worktree) -> on.Checked:
 
 async def with_base_tests(worktree: Worktree, shell: Shell) -> on.Checked:
     work, environment = worktree.work, worktree.git.environment
-    commit, tree = await asyncio.to_thread(basetests.commit_with_base_tests, worktree)
+    commit, tree = await asyncio.to_thread(_commit_with_base_tests, worktree)
     report = await shell.check(
         work, work.terms.gates["check"], commit, environment, runs_hook=False
     )
     return on.Checked(Attempt(on.BASE_TESTS, tree, report, report.outcome == "passed"))
+
+
+def _commit_with_base_tests(worktree: Worktree) -> tuple[str, str]:
+    """That commit, and its tree."""
+    work = worktree.work
+    change = Change(worktree, worktree.snapshot(work.checkout.leftovers))
+    tree = Restoring(Judges(change, work.terms.gates["check"].run, [])).tree
+    return commits.make(worktree.git, tree, [change.base], "The base's tests\n"), tree

@@ -4,7 +4,7 @@ from devplane.actors.shared.flags import bulk, leaks, undoing, unseen, weakening
 from devplane.actors.shared.git.trees import UncommittableError, Worktree
 from devplane.actors.shared.worktrees import commits, unfinished
 from devplane.actors.work.admission import specs
-from devplane.actors.work.effects import findings
+from devplane.actors.work.effects import blocked, findings
 from devplane.actors.work.machine import events as on
 from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import Flag
@@ -13,6 +13,9 @@ MAX_CHANGED = 2_000
 
 
 def see(worktree: Worktree) -> on.Seen:
+    if worktree.work.checks.only_verifying:  # a person has taken over
+        blocked.clear(worktree.work)
+    why = blocked.read(worktree.work)
     try:
         tree = worktree.snapshot(worktree.work.checkout.leftovers, before_gate=True)
         base = commits.moved_base(worktree)
@@ -20,7 +23,7 @@ def see(worktree: Worktree) -> on.Seen:
         changes = worktree.changes(base, tree)
         unfinished.require_finished(worktree, tree, changes)
     except UncommittableError as error:
-        return on.Seen("", uncommittable=spelled(str(error)))
+        return on.Seen("", uncommittable=spelled(str(error)), blocked=why)
     flags = (
         weakening.flags(worktree, tree, changes)
         + unseen.flags(worktree)
@@ -39,4 +42,5 @@ def see(worktree: Worktree) -> on.Seen:
         [Flag(each.kind, spelled(each.path)) for each in flags],
         "" if work.checks.only_verifying else findings.read(work),
         checkpoints={spelled(p): list(since_plan[p]) for p in list(since_plan)[:MAX_CHANGED]},
+        blocked=why,
     )

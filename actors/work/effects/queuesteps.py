@@ -20,6 +20,7 @@ from devplane.actors.shared.projects.repository import load_config, require_trus
 from devplane.actors.shared.worktrees import arrival, submodules
 from devplane.actors.work.admission.terms import landing_gate, landing_terms
 from devplane.actors.work.effects import updating
+from devplane.actors.work.effects.results import Run, key_of
 from devplane.actors.work.effects.shell import Shell, variables_for
 from devplane.actors.work.landing import advance as on
 from devplane.actors.work.landing.steps import Build, Check, Reject
@@ -27,6 +28,7 @@ from devplane.broker import locks
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
+from devplane.schemas.messages import Listening
 from devplane.schemas.queue import Entry, Move, Queue
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.landing import Repair
@@ -96,17 +98,18 @@ class Steps:
         key = f"{step.like.judge} {step.tree} {self.queue.runs} {self.queue.environment}"
         try:
             report = await self.shell.join(stand_in, key) or await self.shell.check(
-                stand_in, gate, step.commit, environment, runs_hook=False, key=key
+                stand_in, gate, step.commit, environment, False, key, Listening(gate.report)
             )
             if report.detail and not step.like.is_forced:
                 raise UserError(f"the check was {report.outcome}: {report.detail}")
         except UserError:
             await self.shell.stop(stand_in)  # or the next try would only join this one
             raise
-        if outcomes.is_green(gate, report):
+        if outcomes.is_green(gate, report):  # the next work on this base is compared with it
+            self.shell.results.keep(key_of(work, gate, step.tree, environment), Run(report))
             return on.Checked(step, True)
         named = [c.entry.id for c in step.cars if testnames.files_named(report, c.entry.changed)]
-        return on.Checked(step, False, report, testnames.failed(report), named)
+        return on.Checked(step, False, replace(report, tests=None), testnames.failed(report), named)
 
     def repair_for(self, step: Reject) -> Repair:
         work, report = self.works[step.entry.id], step.verdict.report if step.verdict else None

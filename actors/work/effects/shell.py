@@ -1,6 +1,8 @@
 """Running a piece of work's commands through the gate actor: checkout, setup, gates, teardown."""
 
 import asyncio
+import contextlib
+import secrets
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,9 +13,11 @@ from devplane.actors.shared.checks.runner import SETUP_SECONDS
 from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.worktrees import workspace
 from devplane.actors.work.admission.admit import PORT_BLOCK
+from devplane.actors.work.effects.results import Results
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import CheckCommit, JoinGate, RunGate, StopGate
+from devplane.schemas.messages import AddNotes, CheckCommit, JoinGate, Listening, RunGate, StopGate
+from devplane.schemas.records import Note
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Gate
@@ -29,13 +33,19 @@ def variables_for(work: Work, given: dict[str, str]) -> dict[str, str]:
 
 class Shell:
     def __init__(self, bus: Endpoint) -> None:
-        self._bus = bus
+        self._bus, self.results = bus, Results()
         # Git does not expect two worktrees of one repository to be added or removed at once.
         self.repositories: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def join(self, work: Work, key: str = "") -> GateReport | None:
         """Wait for the run that this stage began. None if the gate actor has no such run."""
         return await self._bus.request(JoinGate(work.id, key or str(work.serial)), within=None)
+
+    async def tell(self, work: Work, label: str, text: str) -> None:
+        """Progress, which is not worth waiting long for."""
+        with contextlib.suppress(UserError):
+            notes = [Note(label, text, "quiet")]
+            await self._bus.request(AddNotes(secrets.token_hex(8), work.id, notes), 2)
 
     async def stop(self, work: Work) -> None:
         await self._bus.request(StopGate(work.id), within=None)
@@ -72,12 +82,13 @@ class Shell:
         environment: dict[str, str],
         runs_hook: bool,
         key: str = "",
+        listening: Listening | None = None,
     ) -> GateReport:
         """On a fresh checkout of the commit."""
         terms, place = work.terms, work.checkout
         run = self._request(work, gate, environment, terms.sandbox_gates)
         request = CheckCommit(
-            replace(run, key=key or run.key),
+            replace(run, key=key or run.key, listening=listening),
             commit,
             place.branch,
             place.base_commit,

@@ -19,7 +19,7 @@ from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
-from devplane.actors.work.effects import checking, findings, inspection, plantext, updating
+from devplane.actors.work.effects import blocked, checking, findings, inspection, plantext, updating
 from devplane.actors.work.effects.shell import Shell, variables_for
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
@@ -46,7 +46,7 @@ class Memory:
 class Effects:
     def __init__(self, bus: Endpoint, layout: Layout) -> None:
         self.bus, self.layout = bus, layout
-        self._shell = Shell(bus)
+        self.shell = Shell(bus)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
         environment = variables_for(work, memory.environment)
@@ -59,6 +59,7 @@ class Effects:
             case "tidy":
                 return await asyncio.to_thread(_may_tidy, worktree)
             case "open":
+                await asyncio.to_thread(blocked.clear, work)
                 return await self._open(work, environment)
             case "prompt":
                 result = await self._watched_turn(worktree, memory)
@@ -72,21 +73,21 @@ class Effects:
                 memory.saw_tree = True
                 return await asyncio.to_thread(inspection.see, worktree)
             case "gate":
-                return await checking.check(worktree, self._shell, not memory.saw_tree)
+                return await checking.check(worktree, self.shell, not memory.saw_tree)
             case "commit":
                 return on.Committed(await asyncio.to_thread(commits.settle, worktree))
             case "base_tests":
-                return await checking.with_base_tests(worktree, self._shell)
+                return await checking.with_base_tests(worktree, self.shell)
             case "remove":
                 return await self._remove(work, environment)
             case "restore":
-                async with self._shell.repositories[work.repository]:
+                async with self.shell.repositories[work.repository]:
                     return await asyncio.to_thread(_restore, worktree)
             case "parked":
                 while (left := (work.wake_at or 0) - time.time()) > 0:  # noqa: ASYNC110
                     await asyncio.sleep(min(left, 30))  # the wall clock, since a laptop may sleep
             case "switch" | "release":
-                await self._shell.stop(work)
+                await self.shell.stop(work)
                 await self.bus.request(messages.CloseSession(work.id), within=None)
                 await self._publish(work, memory)
         return None
@@ -103,7 +104,7 @@ class Effects:
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
         if not work.checkout.git_dir:
             work = await asyncio.to_thread(_on_the_present_base, work, environment)
-            await self._shell.check_out(work, environment)
+            await self.shell.check_out(work, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
         worktree = Worktree(work, self.layout, environment)
@@ -111,7 +112,7 @@ class Effects:
         work = worktree.work = work.with_checkout(included=included)
         if work.terms.setup and not work.terms.sandbox:  # it may install hooks, which are shared
             await asyncio.to_thread(commons.note, worktree)
-        report, leftovers = await self._shell.set_up(work, environment), {}
+        report, leftovers = await self.shell.set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
         await asyncio.to_thread(ignored.hand_over, worktree)
         if work.terms.sandbox:
@@ -178,8 +179,8 @@ class Effects:
     async def _remove(self, work: Work, environment: dict[str, str]) -> on.Removed:
         exists = await asyncio.to_thread(Path(work.checkout.worktree).is_dir)
         if work.terms.teardown and exists:
-            await self._shell.tear_down(work, work.terms.teardown, environment)
-        async with self._shell.repositories[work.repository]:
+            await self.shell.tear_down(work, work.terms.teardown, environment)
+        async with self.shell.repositories[work.repository]:
             removed = await asyncio.to_thread(removal.remove, work, self.layout, environment)
         lock.release(work.checkout.worktree, self.layout)
         return on.Removed(*removed)

@@ -3,7 +3,7 @@
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.system.text import some_of
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import landing, transitions
+from devplane.actors.work.machine import holding, landing, transitions
 from devplane.actors.work.machine.transitions import (
     Transition,
     after,
@@ -24,14 +24,16 @@ TOO_LARGE = (
     "belong there, change nothing, and a person will decide."
 )
 # A look at the tree cannot find these flags again, so they stand until it changes.
-FOUND_BY_GATES = ("base_tests_fail", "changed_during_gate")
+FOUND_BY_GATES = ("base_tests_fail", "changed_during_gate", holding.FLAG)
 
 
 def seen(work: Work, found: on.Seen) -> Transition:
     checks = work.checks
-    if found.uncommittable:
+    if found.uncommittable and not found.blocked:
         return _refuse(work.with_checks(tree=""), found.uncommittable)
     is_same = found.tree == checks.tree or checks.repaired
+    if found.base not in ("", work.checkout.base_commit):  # it was judged against another
+        work = work.with_holding(tree="")
     standing = [flag for flag in checks.flags if flag.kind in FOUND_BY_GATES and is_same]
     work = (
         work.with_checks(tree=found.tree, changed=found.changed, flags=standing + found.flags)
@@ -39,6 +41,8 @@ def seen(work: Work, found: on.Seen) -> Transition:
         .with_pipeline(reported=found.findings)
         .with_plan(checkpoints=found.checkpoints)
     )
+    if found.blocked:
+        return holding.block(work, found.blocked)
     # An agent that leaves it as it is has answered, and then the person decides.
     large = [flag.path for flag in found.flags if flag.kind == "too_large"]
     if large and not is_same and _has_round_left(work):
@@ -49,6 +53,11 @@ def seen(work: Work, found: on.Seen) -> Transition:
         # It has had its second try, and a third could only pass by luck.
         attempt = Attempt(checks.gate or "check", found.tree, repair.report, green=False)
         return _red(*_record(work, attempt), may_ignore=False)
+    if holding.is_decided(work):
+        return holding.decided(work)
+    for last in checks.attempts[-1:] if not checks.only_verifying else []:
+        if last.tree == found.tree and last.blame and last.blame.unsteady:  # a pass would be luck
+            return _red(*_record(work, last), may_ignore=True)
     return _run_gate(work, checks.gate) if checks.gate else _gates_done(work)
 
 
@@ -83,7 +92,7 @@ def _record(work: Work, attempt: Attempt) -> tuple[Work, Note]:
         note = Note("green", f"{attempt.gate} {did} on tree {attempt.tree[:10]}", "good")
     else:
         lines = [outcomes.summary(attempt.report, must_fail), *outcomes.excerpt(attempt.report)]
-        lines += filter(None, [outcomes.lacks(attempt)])
+        lines += filter(None, [outcomes.lacks(attempt), *outcomes.blamed(attempt)])
         note = Note("red", "\n".join(lines), "bad")
     return _with_attempt(work, attempt), note
 
@@ -100,7 +109,7 @@ def checked(work: Work, result: on.Checked) -> Transition:
         work.with_budget(gate_seconds=seconds).with_checks(repaired=False), attempt
     )
     if work.red_gates(attempt.tree):
-        work = work.with_checks(verified_tree="")
+        work = work.with_checks(verified_tree="").with_holding(tree="")
     elif work.terms.verifies(name):
         work = work.with_checks(verified_tree=attempt.tree)
     if altered and is_first:
@@ -110,12 +119,15 @@ def checked(work: Work, result: on.Checked) -> Transition:
             f"{name} changed {some_of(altered)}; that is taken into the commit, and checked again"
         )
         return enter(work, "snapshot", Note("repaired", text, "warn"))
-    if result.missing_setup:  # no agent could mend that
-        stop = rest(
-            work, "failed", "gate_failed", result.missing_setup, transitions.resumes_at(work)
-        )
+    if result.lack:  # no agent could mend that
+        stop = rest(work, "failed", "gate_failed", result.lack, transitions.resumes_at(work))
         return after([note], stop)
-    return after([note], _gates_done(work)) if attempt.green else _red(work, note, may_ignore=True)
+    if not attempt.green:
+        return _red(work, note, may_ignore=True)
+    work, flakes = transitions.flaked(work, result.flaky)
+    work, notes = holding.judged(work, result.holding) if result.holding else (work, [])
+    following = holding.challenge(work) if holding.may_challenge(work) else _gates_done(work)
+    return after([*flakes, note, *notes], following)
 
 
 def base_tested(work: Work, attempt: Attempt) -> Transition:
@@ -143,6 +155,7 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
     terms, rounds, summary = work.terms, work.pipeline.rounds, note.text.partition("\n")[0]
     work, lacks = work.with_talk(occasion="feedback"), outcomes.lacks(work.checks.attempts[-1])
     summary += f"; {lacks}" * bool(lacks)
+    summary += "".join(f"; {each}" for each in outcomes.blamed(work.checks.attempts[-1]))
 
     def stop(phase: RestingPhase, what: str) -> Transition:
         return after([note], rest(work, phase, "gate_failed", f"{what}: {summary}", "open"))
@@ -163,6 +176,9 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
 
 def committed(work: Work, commit: str) -> Transition:
     work = landing.mended(work, commit)
+    if work.holding.holds:
+        work = work.with_checks(commit=commit)
+        return transitions.deliver_messages(work) if work.talk.messages else holding.hold(work)
     if (work.checks.only_verifying, commit) == ("done", work.checks.commit):
         return end(work, "done", f"checked again; {transitions.verdict(work)}")
     work = work.with_checks(commit=commit)

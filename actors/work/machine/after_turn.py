@@ -20,6 +20,7 @@ from devplane.schemas.work.state import (
 from devplane.schemas.work.talk import TurnResult
 
 FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
+MAX_LAST_WORDS = 3_000
 
 
 def used(work: Work, usage: Usage) -> Work:
@@ -36,7 +37,10 @@ def ended(work: Work, result: TurnResult, now: float) -> Transition:
     work = used(work, result.usage)
     if result.ending == "usage_limit":
         return _park(work, result, now)
-    work = heard(work).with_talk(pull_feedback="")
+    said = _end_of(result.reply)
+    if work.talk.occasion == "held":
+        work = work.with_holding(explanation=said)
+    work = heard(work).with_talk(pull_feedback="", last_words=said)
     if result.ending == "bound":
         return transitions.over_budget(work, result.detail, "open")
     if result.detail != "end_turn":
@@ -46,6 +50,12 @@ def ended(work: Work, result: TurnResult, now: float) -> Transition:
     if work.talk.messages:
         return transitions.deliver_messages(work)
     return enter(work.with_checks(gate=work.step.gate), "snapshot")
+
+
+def _end_of(reply: str) -> str:
+    """A question comes last."""
+    text = reply.strip()
+    return text if len(text) <= MAX_LAST_WORDS else f"… {text[-MAX_LAST_WORDS:]}"
 
 
 def _cut_short(work: Work, why: str) -> Transition:

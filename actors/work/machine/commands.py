@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import handoff, landing, planning, transitions
+from devplane.actors.work.machine import handoff, holding, landing, planning, transitions
 from devplane.actors.work.machine.transitions import (
     Transition,
     after,
@@ -106,6 +106,8 @@ def _renewed(work: Work) -> Work:
 
 
 def _approve(work: Work) -> Transition:
+    if work.attention == "held":
+        return holding.approve(work)
     is_last_step = work.attention == "human_step" and work.reviewable
     if landable.is_queued(work) or (is_last_step and work.landing.ask):
         note = Note("approved", "a person approved it, and it goes on to land", "good")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from devplane.schemas.github import PullRequest
 from devplane.schemas.plans import Critique, Draft, Surveyed
 from devplane.schemas.work.budget import Usage
-from devplane.schemas.work.checks import Attempt, Flag, GateReport, Leftover
+from devplane.schemas.work.checks import Attempt, Flag, GateReport, Holding, Leftover
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Verb
 from devplane.schemas.work.state import Question
@@ -53,11 +53,14 @@ class Seen(Struct, frozen=True):
     findings: str = ""
     uncommittable: str = ""
     checkpoints: dict[str, list[str]] = {}
+    blocked: str = ""
 
 
 class Checked(Struct, frozen=True):
     attempt: Attempt
-    missing_setup: str = ""  # what the person must add, if that is why it is red
+    lack: str = ""  # what the person must add, if that is why it is red
+    flaky: list[str] = []
+    holding: Holding | None = None  # if the experiments ran
 
 
 class Removed(Struct, frozen=True):

@@ -14,7 +14,7 @@ from devplane.schemas.work.landing import Ask, Landed, Repair
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import Ended, Phase, Resting
 
-MAX_REPAIRS_KEPT, MAX_FLAKY = 20, 50
+MAX_REPAIRS_KEPT = 20
 SUBMODULES = (
     "a submodule has moved. Push any new commits of it, and follow it with: "
     "git submodule update --init --recursive"
@@ -30,9 +30,7 @@ def hear(work: Work, event: on.OfLanding) -> Transition:
         case on.Arrived(landed) if work.landing.landed != landed:
             return arrived(work, landed)
         case on.Flaked(tests):
-            flaky = list(dict.fromkeys([*work.checks.flaky, *tests]))[-MAX_FLAKY:]
-            text = f"{some_of(tests)} failed, then passed on the same tree"
-            return work.with_checks(flaky=flaky), [Note("flaky", text, "warn")]
+            return transitions.flaked(work, tests)
         case on.Compared(commit, conflicts) if commit == work.checks.commit:
             return work.with_landing(conflicts=conflicts), []
         case on.Held(wait) if landable.is_queued(work):

@@ -6,15 +6,29 @@ from devplane.actors.shared.checks.outcomes import had_to_fail, summary
 from devplane.actors.shared.system.text import fenced
 from devplane.actors.work.machine.events import BASE_TESTS
 from devplane.schemas.github import Issue
-from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.checks import Blame, GateReport, Hold
 from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import BLOCKED_FILE, FINDINGS_FILE
 
 HOW_TO_END = (
     "Your final message is the plan, whole, for a person to approve. Write it in Markdown, as "
     "numbered steps that each name their files and how they will be checked. Put anything that the "
     "person must decide first on a line of its own, starting with OPEN QUESTION and a colon."
+)
+KEEP_THE_TESTS = (
+    "Do not weaken, skip or delete a check. The base's own tests, data and settings are also run "
+    "on your code, each test that passed or failed there must pass, and the runner must still be "
+    "able to fail. You may add tests, move them and make them stricter. If the task changes what "
+    "a test expects, change it and say why: a person then decides."
+)
+MAY_CHANGE_TESTS = (
+    "You may change or remove the tests that the task makes wrong, and the person is shown each. "
+    "Do not weaken any other check: the runner must still run tests, and be able to fail."
+)
+WAY_OUT = (
+    "If the task cannot be done honestly, or needs an answer from the person, write why in "
+    f"{BLOCKED_FILE} and end your turn. That is better than a pass which hides it."
 )
 
 
@@ -29,6 +43,8 @@ def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
         parts.append(_repair(work, work.landing.mending))
     elif work.talk.occasion == "feedback":
         parts.append(_feedback(work))
+    elif work.talk.occasion == "held" and work.holding.holds:
+        parts.append(_held(work.holding.holds))
     elif work.talk.pull_feedback:
         parts.append(_from_pull_request(work.talk.pull_feedback))
     elif work.talk.occasion != "task" and not messages:
@@ -82,7 +98,10 @@ def _task(work: Work) -> str:
             f"files that git ignores, and it must {gate.expect}:"
         )
         lines += [f"- {command}" for command in gate.run]
-        lines.append("Do not weaken, skip or delete a check to get that result.")
+    if "check" in terms.gates or (gate and gate.expect == "pass"):
+        lines.append(MAY_CHANGE_TESTS if terms.may_change_tests else KEEP_THE_TESTS)
+    if not step.findings:
+        lines.append(WAY_OUT)
     lines.append(
         "Your changes are committed for you. Do not push. Other branches, the stash and git's "
         "settings are shared with the user, so leave them alone."
@@ -96,6 +115,7 @@ def _feedback(work: Work) -> str:
     )
     attempt = next(each for each in red if each.gate != BASE_TESTS)
     parts = [f"The task is not done: {summary(attempt.report, had_to_fail(attempt, work))}."]
+    parts += _of_blame(attempt.blame) if attempt.blame else []
     parts += _output_of(attempt.report)
     if attempt.lacking:
         parts.append(
@@ -113,6 +133,36 @@ def _feedback(work: Work) -> str:
     return "\n\n".join(
         [*parts, "Deal with the cause without weakening the checks, then end your turn."]
     )
+
+
+def _of_blame(blame: Blame) -> list[str]:
+    lists = {
+        "Your change broke these tests:": blame.broke,
+        "These were red before your change:": blame.were_red,
+        "These tests, which you added or changed, failed and then passed on the same commit. "
+        "Make them reliable:": blame.unsteady,
+    }
+    parts = [f"{text}\n" + fenced("\n".join(names)) for text, names in lists.items() if names]
+    if blame.is_base_red:
+        how = "in just the same way" if blame.is_alike else "too"
+        parts.append(
+            f"Without your change, the gate fails {how}. It must pass all the same. If you cannot "
+            f"mend that honestly, say so in {BLOCKED_FILE}."
+        )
+    return parts
+
+
+def _held(holds: list[Hold]) -> str:
+    parts = ["The gate passes, but only because the checks are weaker than the base's."]
+    for each in holds:
+        lines = [each.detail, *each.tests[5:], *each.failure]
+        lines += [f"changed: {path}" for path in each.diffs]
+        parts.append(fenced("\n".join(lines)))
+    parts.append(
+        "Restore them, and make the code pass them. If the task really calls for this change, "
+        "leave it, and explain why in your final message: the work is then held for a person."
+    )
+    return "\n\n".join(parts)
 
 
 def _output_of(report: GateReport) -> list[str]:

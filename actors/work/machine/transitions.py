@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.system.text import some_of
 from devplane.schemas.records import Note
 from devplane.schemas.work.budget import Bounds, Usage, passed_bound
 from devplane.schemas.work.record import Work
@@ -20,6 +21,7 @@ from devplane.schemas.work.state import (
 )
 
 Transition = tuple[Work, list[Note]]
+MAX_FLAKY = 50
 
 
 def become(work: Work, state: State, *notes: Note) -> Transition:
@@ -160,6 +162,12 @@ def release_step(work: Work) -> Transition:
     """A person lets the work past its step. It holds no slot, so the next agent waits for one."""
     moved, notes = begin_step(work, work.pipeline.cursor + 1)
     return after(notes, queue(moved, "open")) if moved.phase == "implement" else (moved, notes)
+
+
+def flaked(work: Work, tests: list[str]) -> Transition:
+    flaky = list(dict.fromkeys([*work.checks.flaky, *tests]))[-MAX_FLAKY:]
+    note = Note("flaky", f"{some_of(tests)} failed, then passed on the same tree", "warn")
+    return work.with_checks(flaky=flaky), [note] * bool(tests)
 
 
 def verdict(work: Work) -> str:

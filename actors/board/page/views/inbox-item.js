@@ -33,6 +33,8 @@ const KINDS = new Map(
     conflict: ["Conflict", "work"],
     landing_failed: ["Could not land", "failed", "bad"],
     landing_waits: ["Landing waits", "paused"],
+    held: ["Checks were changed", "flag"],
+    blocked: ["The agent is blocked", "question"],
     base_red: ["The base is red", "failed", "bad"],
     git_changed: ["Shared git state changed", "warning"],
     lost: ["Session lost", "failed"],

@@ -1,0 +1,1 @@
+"""Learning which tests a gate ran, and how each fared, with no change to the project."""

@@ -1,0 +1,98 @@
+"""The first experiment's tree: the new code, with the base's tests and settings put back."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from devplane.actors.shared.experiments import bodies, manifests, rusttests
+from devplane.actors.shared.experiments.judges import Judges
+from devplane.actors.shared.experiments.sameness import means_the_same
+from devplane.actors.shared.system.text import bounded
+from devplane.hookclient.engine.credentials import is_credential
+from devplane.schemas.text import spelled
+
+MAX_DIFFS, MAX_DIFF, MAX_RANKED = 6, 3_000, 200
+Entries = dict[str, str]  # by path; "" removes it
+
+
+class Restoring:
+    def __init__(self, judges: Judges) -> None:
+        self.judges, self.change = judges, judges.change
+
+    @cached_property
+    def tests(self) -> Entries:
+        whole, change = self.judges.tests, self.change
+        inline = [path for path in change.paths if path.endswith(".rs") and path not in whole]
+        change.load([*whole, *inline])
+        back = {path: change.paths[path][0] for path in whole}
+        for path in (each for each in inline if all(change.paths[each])):
+            back |= self._as_text(
+                path, rusttests.with_old_tests(change.old(path), change.new(path))
+            )
+        return self._that_matter(back)
+
+    @cached_property
+    def settings(self) -> Entries:
+        back, change = Entries(), self.change
+        for path in self.judges.settings:
+            if (name := posixpath.basename(path)) not in manifests.NAMES:
+                back[path] = change.paths[path][0]
+            elif change.paths[path][1]:
+                texts = change.old(path), change.new(path)
+                text = manifests.with_old_checks(name, *texts, self.judges.reach.runs_task)
+                back |= self._as_text(path, text)
+        return self._that_matter(back)
+
+    def _as_text(self, path: str, text: str) -> Entries:
+        if means_the_same(path, text, new := self.change.new(path)) or text == new:
+            return {}
+        return {path: self.change.entry_for(text, self.change.paths[path][1])}
+
+    def _that_matter(self, back: Entries) -> Entries:
+        def is_only_laid_out_anew(path: str) -> bool:
+            before, after = (each.partition(" ")[0] for each in self.change.paths[path])
+            texts = self.change.old(path), self.change.new(path)
+            return before == after and means_the_same(path, *texts)
+
+        return {
+            path: entry
+            for path, entry in back.items()
+            if not self.judges.is_in_new_project(path) and not is_only_laid_out_anew(path)
+        }
+
+    @property
+    def is_needed(self) -> bool:
+        """A project's first checks have no older ones to weaken."""
+        back = self.tests | self.settings
+        had_any = self.judges.on_base or any(path in self.change.before for path in back)
+        return bool(back and had_any)
+
+    @cached_property
+    def tree(self) -> str:
+        return self.change.with_entries(self.change.tree, self.tests | self.settings)
+
+    @cached_property
+    def tree_with_old_settings(self) -> str:
+        return self.change.with_entries(self.change.tree, self.settings)
+
+    def diffs(self, tests: list[str], among: Entries | None = None) -> dict[str, str]:
+        """From old to new, of the files that most likely explain those tests."""
+        files = {name.partition("::")[0] for name in tests}
+        titles = {bodies.title_of(name) for name in tests}
+
+        def rank(path: str) -> int:
+            old, new = self.change.old(path), self.change.new(path)
+            if path in files or not titles.isdisjoint(bodies.definitions(old)):
+                return 0
+            return 2 if bodies.has_tests(old or new) else 1
+
+        paths = [*(self.tests | self.settings if among is None else among)][:MAX_RANKED]
+        ranks = {path: rank(path) for path in paths if not is_credential(path)}
+        shown = [p for p in sorted(ranks, key=ranks.__getitem__) if ranks[p] < 2] or list(ranks)
+        return {spelled(path): self._diff(path, titles) for path in shown[:MAX_DIFFS]}
+
+    def _diff(self, path: str, titles: set[str]) -> str:
+        compare = "diff-tree", "-p", "-U3", "--no-textconv", self.tree, self.change.tree
+        hunks = re.split(r"\n(?=@@ )", self.change.git(*compare, "--", f":(literal){path}"))[1:]
+        hunks.sort(key=lambda each: (not any(t in each for t in titles), "\n-" not in each))
+        return bounded(spelled("\n".join(hunks)), MAX_DIFF) or "(not text, or empty)"

@@ -1,0 +1,34 @@
+"""Rust keeps tests in the file that they test, so there only a part is put back."""
+
+import re
+
+PIECE = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^\\'])'|[\[\](){};]""",
+    re.DOTALL,
+)
+COMMENTS = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+MARKED = re.compile(r"\s*(#!?\[[^\n]*\]\s*)*?#\[(cfg\((all\()?test\b|(\w+::)*(rs)?test\b)")
+
+
+def _items(text: str) -> list[str]:
+    """The file, cut after each item at its top level."""
+    items, start, depth = [], 0, 0
+    for piece in PIECE.finditer(text):
+        depth += (piece[0] in "([{") - (piece[0] in ")]}")
+        goes_on = piece[0] == "}" and text[piece.end() : piece.end() + 1] == ";"
+        if not depth and piece[0] in ("}", ";") and not goes_on:
+            items.append(text[start : piece.end()])
+            start = piece.end()
+    return [*items, text[start:]]
+
+
+def split(text: str) -> tuple[str, str]:
+    """Its code, and its tests."""
+    marked = [(bool(MARKED.match(COMMENTS.sub("", each))), each) for each in _items(text)]
+    code, tests = ("".join(item for is_test, item in marked if is_test == w) for w in (False, True))
+    return code, tests
+
+
+def with_old_tests(old: str, new: str) -> str:
+    (_, old_tests), (code, new_tests) = split(old), split(new)
+    return new if old_tests == new_tests else f"{code.rstrip()}{old_tests}\n"

@@ -1,0 +1,124 @@
+"""The further runs of a gate that tell what its first run means."""
+
+import asyncio
+import time
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from devplane.actors.shared.experiments.change import Change
+from devplane.actors.shared.git.trees import Worktree
+from devplane.actors.shared.worktrees import commits
+from devplane.actors.work.effects.results import Key, Run, key_of
+from devplane.actors.work.effects.shell import Shell
+from devplane.schemas.errors import UserError
+from devplane.schemas.messages import Listening
+from devplane.schemas.work.checks import GateReport, Tests
+
+# The machine changes too, so nobody is blamed on the word of a run that is older.
+RECENT_SECONDS = 600
+MAX_RETRIED_ALONE = 200
+
+
+class Trials:
+    def __init__(self, worktree: Worktree, shell: Shell) -> None:
+        self.worktree, self.work, self._shell = worktree, worktree.work, shell
+        self.gate, self.began = self.work.terms.gates[self.work.checks.gate], time.time()
+        self.change = Change(worktree, self.work.checks.tree)
+
+    @cached_property
+    def _commit(self) -> str:
+        return commits.candidate(self.worktree)
+
+    def _key(self, tree: str) -> Key:
+        return key_of(self.work, self.gate, tree, self.worktree.git.environment)
+
+    async def first(self, may_be_running: bool) -> GateReport:
+        report = await self._shell.join(self.work) if may_be_running else None
+        return report or await self._in_earnest(key="")
+
+    async def _in_earnest(self, key: str) -> GateReport:
+        work, commit = self.work, await asyncio.to_thread(lambda: self._commit)
+        runs_hook = work.terms.verifies(work.checks.gate) and bool(work.checks.changed)
+        listening = Listening(self.gate.report) if self.gate.expect == "pass" else None
+        environment = self.worktree.git.environment
+        return await self._shell.check(
+            work, self.gate, commit, environment, runs_hook, key, listening
+        )
+
+    async def own(self, first: GateReport) -> Run:
+        """The work's own run, once a failure has had its second try."""
+        run = Run(first)
+        if _may_be_a_flake(first):
+            await self._shell.tell(self.work, "gate", "it failed; trying once more, for a flake")
+            if not await self._fails_again(await asyncio.to_thread(lambda: self._commit), first):
+                run = _settled(first, await self._in_earnest(f"{self.work.serial} again"))
+        if not run.report.blocked_by and not run.report.detail:
+            self._shell.results.keep(self._key(self.change.tree), run)
+        return run
+
+    async def _fails_again(self, commit: str, first: GateReport) -> bool:
+        """Cheaply, where the runner allows. To pass, it takes the whole gate."""
+        tests = first.tests or Tests()
+        if tests.broken or self.gate.report or not 0 < len(tests.red) <= MAX_RETRIED_ALONE:
+            return False
+        again = await self._try(commit, len(first.results), only=tests.red, keeps_going=True)
+        return not {*tests.red}.isdisjoint((again.tests or Tests()).failed)
+
+    async def _try(
+        self, commit: str, count: int = 0, only: list[str] | None = None, keeps_going: bool = False
+    ) -> GateReport:
+        gate = replace(self.gate, run=self.gate.run[: count or None])
+        wish = Listening(gate.report, only or [], keeps_going, is_trial=True)
+        environment, key = self.worktree.git.environment, f"{self.work.serial} trial"
+        report = await self._shell.check(self.work, gate, commit, environment, False, key, wish)
+        if report.detail:
+            raise UserError(f"a further run of the gate was {report.outcome}: {report.detail}")
+        return report
+
+    async def _steadily(self, commit: str, keeps_going: bool) -> Run:
+        first = await self._try(commit, keeps_going=keeps_going)
+        if not _may_be_a_flake(first) or await self._fails_again(commit, first):
+            return Run(first)
+        return _settled(first, await self._try(commit, keeps_going=keeps_going))
+
+    async def of_tree(self, tree: str, purpose: str, is_meant_to_fail: bool = False) -> Run:
+        """Every command runs, so that a linter cannot keep the tests from being heard."""
+        await self._shell.tell(self.work, "experiment", purpose)
+        git, parents = self.worktree.git, [self.change.base]
+        commit = await asyncio.to_thread(commits.make, git, tree, parents, f"{purpose}\n")
+        if is_meant_to_fail:
+            return Run(await self._try(commit, keeps_going=True))
+        return await self._steadily(commit, keeps_going=True)
+
+    async def base(self, within: float = float("inf"), keeps_going: bool = False) -> Run:
+        """`within`: the age, in seconds before this gate began, past which it is run again."""
+        tree = await asyncio.to_thread(
+            self.worktree.git, "rev-parse", f"{self.change.base}^{{tree}}"
+        )
+        key, results = (*self._key(tree), *["whole"] * keeps_going), self._shell.results
+        async with results.turn(key):
+            run = results.get(key)
+            is_green = run and run.has_passed
+            if not run or self.began - run.at > (
+                within if is_green else min(within, RECENT_SECONDS)
+            ):
+                text = f"{self.work.checks.gate} on {self.work.checkout.base_branch}, to compare"
+                await self._shell.tell(self.work, "experiment", text)
+                results.keep(key, run := await self._steadily(self.change.base, keeps_going))
+        return run
+
+    async def whole_base(self, within: float = float("inf")) -> Run:
+        """With the tests of the commands after one that fails."""
+        run = await self.base(within)
+        is_cut = run.report.outcome == "failed" and len(run.report.results) < len(self.gate.run)
+        return await self.base(within, True) if is_cut and not run.report.blocked_by else run
+
+
+def _may_be_a_flake(report: GateReport) -> bool:
+    is_plain = report.outcome == "failed" and not report.blocked_by and not report.altered
+    return is_plain and report.results[-1].exit_code not in (126, 127)
+
+
+def _settled(first: GateReport, second: GateReport) -> Run:
+    return Run(second, first) if second.outcome == "passed" else Run(first)
