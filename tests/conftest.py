@@ -11,6 +11,7 @@ from devplane.schemas.layout import Layout
 from support import sealed
 from support.engine import Bench
 from support.github import GH, GitHub
+from support.judged import judged  # noqa: F401
 from support.machine import Machine
 from support.model import Model
 from support.selection import needs
