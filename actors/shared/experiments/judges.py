@@ -40,9 +40,8 @@ SHADOWS = re.compile(
     r"^(src/)?(unittest|_?pytest|pluggy|doctest|coverage|mypy|ruff|flake8|black|pylint"
     r"|(site|user)customize)(\.pyc?$|/)|^node_modules/|\.(dist|egg)-info/entry_points\.txt$"
 )
-EXPECTATION = re.compile(
-    r"expect|golden|want|answer|snapshot|baseline|reference|output|result|case"
-)
+GOLDEN = re.compile("expect|golden|snapshot|baseline")
+EXPECTATION = re.compile(f"{GOLDEN.pattern}|want|answer|reference|output|result|case")
 PROJECT_FILES = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 
@@ -125,7 +124,7 @@ class Judges:
                 return False
             if readers:
                 return not self._is_in_products_folder(path)
-        return path in self.reach.words and bool(EXPECTATION.search(path.lower()))
+        return path in self.reach.words and bool(GOLDEN.search(path.lower()))
 
     def _is_in_products_folder(self, path: str) -> bool:
         """The product may reach it by a name that it puts together, as with locales/en.json."""

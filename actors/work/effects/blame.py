@@ -7,7 +7,7 @@ from devplane.actors.shared.checks import testnames
 from devplane.actors.shared.experiments.compare import Sources
 from devplane.actors.shared.experiments.judges import Judges
 from devplane.actors.work.effects.results import Run
-from devplane.actors.work.effects.trials import RECENT_SECONDS, Trials
+from devplane.actors.work.effects.trials import RECENT_SECONDS, Trials, has_failed_by_itself
 from devplane.hookclient.secrets import redact
 from devplane.schemas.work.checks import Blame, GateReport, Tests
 
@@ -24,7 +24,7 @@ VARYING = re.compile(r"0x\w+|[\d.]+ ?m?s\b|\d[\d:.-]{3,}|/tmp/\S+")
 
 def _missing(report: GateReport) -> list[str]:
     """A path into the checkout is the project's to provide, and not the machine's."""
-    if report.outcome != "failed" or report.blocked_by or (report.tests or Tests()).red:
+    if not has_failed_by_itself(report) or (report.tests or Tests()).red:
         return []
     names = ("".join(each) for each in NOT_THERE.findall(report.results[-1].output))
     return [each for each in names if "/" not in each or each.startswith("/")]
@@ -58,7 +58,7 @@ def fail_alike(one: GateReport, other: GateReport) -> bool:
 
 
 async def of_failure(trials: Trials, report: GateReport) -> Blame | None:
-    if report.outcome != "failed" or report.blocked_by:
+    if not has_failed_by_itself(report):
         return None
     base = await trials.base(RECENT_SECONDS)
     if base.report.blocked_by:

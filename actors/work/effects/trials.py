@@ -115,9 +115,15 @@ class Trials:
         return await self.base(within, True) if is_cut and not run.report.blocked_by else run
 
 
+def has_failed_by_itself(report: GateReport) -> bool:
+    """And not for want of time or setup, or because its keeper was killed."""
+    is_plain = report.outcome == "failed" and not report.blocked_by
+    return is_plain and (report.results[-1].exit_code or 0) > 0
+
+
 def _may_be_a_flake(report: GateReport) -> bool:
-    is_plain = report.outcome == "failed" and not report.blocked_by and not report.altered
-    return is_plain and report.results[-1].exit_code not in (126, 127)
+    could_start = report.results and report.results[-1].exit_code not in (126, 127)
+    return has_failed_by_itself(report) and bool(could_start) and not report.altered
 
 
 def _settled(first: GateReport, second: GateReport) -> Run:

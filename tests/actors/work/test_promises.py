@@ -80,7 +80,7 @@ def test_the_base_is_the_remotes_default_unless_one_is_named(machine):
 def test_a_gates_commands_share_one_deadline(monkeypatch):
     deadlines = []
 
-    async def run_command(command, gate, deadline, confine):
+    async def run_command(command, gate, deadline, *_):
         deadlines.append(deadline)
         return CommandResult(command, 0, 0, "", [])
 

@@ -156,9 +156,8 @@ def test_base_tests_run_against_the_change_without_touching_it(machine, code, st
     machine.project(gates={"check": ["sh tests/test.sh"]}, policy=BASH)
     machine.script([{"run": f"echo {code} > code; echo true > tests/test.sh"}])
     checked = machine.move("verify", machine.work("--wait"), "--base-tests", code=status)
-    assert checked["verified"] and ("base_tests_fail" in json.dumps(checked["flags"])) == bool(
-        status
-    )
+    assert checked["verified"] == (not status)
+    assert ("base_tests_fail" in json.dumps(checked["flags"])) == bool(status)
     assert len(machine.git("worktree", "list").splitlines()) == 2
 
 

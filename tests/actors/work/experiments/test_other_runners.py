@@ -142,7 +142,7 @@ pub fn double(a: i32) -> i32 {
 mod tests {
     #[test]
     fn doubles() {
-        assert_eq!(super::double(3), 6, "}");
+        assert_eq!(super::double(3), 6, "}}");
     }
 
     #[test]
