@@ -116,14 +116,13 @@ class Trials:
 
 
 def has_failed_by_itself(report: GateReport) -> bool:
-    """And not for want of time or setup, or because its keeper was killed."""
-    is_plain = report.outcome == "failed" and not report.blocked_by
-    return is_plain and (report.results[-1].exit_code or 0) > 0
+    """And not for want of time, or in setup or a hook."""
+    return report.outcome == "failed" and not report.blocked_by
 
 
 def _may_be_a_flake(report: GateReport) -> bool:
-    could_start = report.results and report.results[-1].exit_code not in (126, 127)
-    return has_failed_by_itself(report) and bool(could_start) and not report.altered
+    is_plain = has_failed_by_itself(report) and not report.altered
+    return is_plain and report.results[-1].exit_code not in (126, 127)
 
 
 def _settled(first: GateReport, second: GateReport) -> Run:

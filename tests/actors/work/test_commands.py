@@ -195,7 +195,7 @@ def test_the_start_says_what_the_agent_will_not_have(machine):
 
 @pytest.mark.parametrize("victim", ["hook", "keeper"])
 def test_neither_a_git_hook_nor_a_killed_keeper_leaves_a_process(machine, victim):
-    hangs = f"echo $$ > {machine.top}/stuck; exec {FOREVER}"
+    hangs = f"test ! -e {machine.top}/stuck && echo $$ > {machine.top}/stuck && exec {FOREVER}"
     machine.project(gates={"check": [hangs], "max_feedback_rounds": 0})
     if victim == "hook":
         machine.write(".git/hooks/post-checkout", f"#!/bin/sh\n{hangs}").chmod(0o755)

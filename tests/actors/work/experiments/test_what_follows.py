@@ -53,7 +53,8 @@ def test_an_approval_is_of_the_tree_that_was_held(machine):
 
 def test_a_repair_is_judged_against_the_base_that_it_lands_on(machine):
     create(machine)
-    test = "import unittest, calc\nclass Z(unittest.TestCase):\n def test_z(self): assert calc.add(0, 0) == 0"
+    test = "import unittest, calc\nclass Z(unittest.TestCase):\n"
+    test += " def test_z(self): assert calc.add(0, 0) == 0"
     first = landing.piece(machine, write("tests/test_zero.py", test))
     second = landing.piece(machine, edit("calc.py", "s/a + b/a + b or 1/"), "rm tests/test_zero.py")
     landing.land(machine, first)
@@ -118,7 +119,8 @@ def test_a_flake_spends_no_round_and_a_real_failure_is_retried_alone(machine):
 
 def test_a_test_that_passes_only_alone_is_no_flake(machine):
     create(machine, rounds=0)
-    state = "SEEN = []\ndef add(a, b): return a + b + len(SEEN)\ndef double(a): return SEEN.append(1) or a * 2"
+    state = "SEEN = []\ndef add(a, b): return a + b + len(SEEN)\n"
+    state += "def double(a): return SEEN.append(1) or a * 2"
     work = machine.does(append("calc.py", state))
     assert (work["phase"], work["flaky"]) == ("failed", [])
 
