@@ -6,6 +6,7 @@ bad piece uses the old name. `--mergetrain` gives that program the same branches
 
 import os
 import shutil
+import statistics
 import time
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def prepare(machine, has_bad, say, seconds):
         machine.write(name, "one\n")
     check = CHECK.format(top=machine.top, say=say, seconds=f"$(cat {machine.top}/seconds)")
     gate = f"gates:\n  - name: check\n    run: '{check}'\n"
-    machine.write(".mergetrain.yaml", f"version: 2\nproject:\n  name: bench\n{gate}")
+    reuse = "deploy:\n  reuse:\n    enabled: true\n"  # or it checks a green train twice
+    machine.write(".mergetrain.yaml", f"version: 2\nproject:\n  name: bench\n{gate}{reuse}")
     machine.write(".gitignore", ".mergetrain/\n")
     (machine.top / "seconds").write_text("0")
     machine.project(
@@ -46,8 +48,18 @@ def prepare(machine, has_bad, say, seconds):
     return works
 
 
-def with_mergetrain(machine, program, works):
-    """In a clone, with a remote to push to. Returns its seconds to queue, and to land."""
+def with_devplane(machine, works, has_bad):
+    """Its runs, and its seconds to land and then to remove the worktrees."""
+    asked = time.time()
+    machine.cli("work", "land", "--all", "--wait", code=int(has_bad))
+    ended, landed = time.time(), [machine.show(each)["landed"] for each in works]
+    assert len(list(machine.repo.glob("piece*"))) == PIECES - has_bad
+    last = max(each["at"] for each in landed if each)
+    return len(runs(machine)), last - asked, ended - last
+
+
+def ready_mergetrain(machine, program, works, has_bad):
+    """In a clone, with a remote. What it returns gives the runs, and seconds to queue and land."""
     machine.git("clone", "-q", "--bare", ".", remote := machine.top / "remote")
     machine.git("clone", "-q", remote, clone := machine.top / "clone")
     for work in works:
@@ -68,26 +80,44 @@ def with_mergetrain(machine, program, works):
         # With a bad piece, the first call may only validate the others.
         for _ in range(2):
             machine.run("sh", "-c", line, cwd=clone, stdin=terminal, code=None)
-            if "piece0" in machine.git("ls-tree", "--name-only", "main", cwd=remote):
+            landed = machine.git("ls-tree", "--name-only", "main", cwd=remote).count("piece")
+            if landed == PIECES - has_bad:
                 return os.close(keyboard), os.close(terminal)
-        raise AssertionError("mergetrain landed nothing")
+        raise AssertionError(f"mergetrain landed {landed} pieces")
 
-    return timed(enqueue), timed(deploy)
+    def land():
+        seconds = timed(enqueue), timed(deploy)
+        return len(runs(machine)), *seconds
+
+    return land
+
+
+def race(program, rival, case, seconds, goes_first):
+    """What Devplane took, and what mergetrain did."""
+    has_bad, say, _ = case
+    with scratch(program) as machine:
+        works = prepare(machine, has_bad, say, seconds)
+        other = ready_mergetrain(machine, rival, works, has_bad) if rival else lambda: ()
+        if goes_first:
+            return with_devplane(machine, works, has_bad), other()
+        theirs = other()
+        return with_devplane(machine, works, has_bad), theirs
+
+
+def means(rounds):
+    return [statistics.mean(each) for each in zip(*rounds, strict=True)]
 
 
 def measure(first, options):
     print(f"Landing {PIECES} pieces, with a check of {options.check_seconds:g} s")
     rival = options.mergetrain and Path(shutil.which(options.mergetrain)).absolute()
-    for name, (has_bad, say, most) in CASES.items():
-        with scratch(first.program) as machine:
-            works = prepare(machine, has_bad, say, options.check_seconds)
-            queueing, theirs = with_mergetrain(machine, rival, works) if rival else (0, 0)
-            their_runs, asked = len(runs(machine)), time.time()
-            ours = timed(lambda: machine.cli("work", "land", "--all", "--wait", code=int(has_bad)))  # noqa: B023
-            assert len(list(machine.repo.glob("piece*"))) == PIECES - has_bad
-            moved = max((machine.show(each)["landed"] or {"at": 0})["at"] for each in works) - asked
-            note = f"{ours:.1f} s, of which {ours - moved:.1f} s after the last had landed"
-            report(name, len(runs(machine)), "runs", most, note=note)
-            if rival:
-                note = f"it: {their_runs} runs, {queueing:.1f} s to queue, {theirs:.1f} s to land"
-                report(f"{name}, against mergetrain", ours / (queueing + theirs), "x", 1, note=note)
+    for name, case in CASES.items():
+        orders = (True, False) if rival else (True,)
+        rounds = [race(first.program, rival, case, options.check_seconds, each) for each in orders]
+        (count, landing, tidying), theirs = map(means, zip(*rounds, strict=True))
+        note = f"{landing:.1f} s to land, {tidying:.1f} s to tidy"
+        report(name, count, "runs", case[2], note=note)
+        if rival:
+            note = "it: {:g} runs, {:.1f} s to queue, {:.1f} s to land".format(*theirs)
+            ratio = (landing + tidying) / sum(theirs[1:])
+            report(f"{name}, against mergetrain", ratio, "x", 1, note=note)
