@@ -2,11 +2,20 @@
 
 from pathlib import Path
 
+from devplane.actors.shared.branches.holders import Holders
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
 from devplane.actors.shared.views.plan import blind_spot
 from devplane.ops import output
 from devplane.schemas.work.record import Work
+
+
+def _left_behind(git: Git, branch: str) -> list[str]:
+    return [
+        f"{each.root} has changes that are not committed on {branch}, and they are left out"
+        for each in Holders(git, branch).all
+        if each.git.maybe("status", "--porcelain")
+    ]
 
 
 def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -> list[str]:
@@ -30,7 +39,9 @@ def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -
     if behind not in ("", "0"):
         count = output.count(int(behind), "commit")
         found.append(f"{base} is {count} behind its upstream, and the work starts without those")
-    if git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
+    if item.checkout.adopted:
+        found += _left_behind(Git(item.repository), item.checkout.adopted)
+    elif git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
     found += filter(None, [blind_spot(item)])
     if terms.pull_request and git.maybe(

@@ -80,7 +80,7 @@ def is_as_looked_at(work: Work, entry: Entry) -> bool:
 
 def log_row(work: Work, landed: Landed) -> Sighting:
     ask, key = landed.ask, digest(work.id, landed.commit)[:32]
-    how = ask.means + " --force" * ask.is_forced
+    how, forced = ask.means + " --force" * ask.is_forced, ", forced" * ask.is_forced
     return Sighting(
         id=key,
         at=landed.at,
@@ -88,7 +88,7 @@ def log_row(work: Work, landed: Landed) -> Sighting:
         vendor="devplane",
         session="",
         tool="land",
-        subject=f"{work.id} on {work.checkout.base_branch} as {landed.commit}",
+        subject=f"{work.id} on {work.checkout.base_branch} as {landed.commit}{forced}",
         verdict="allow",
         rule="person",
         reason=f"{ask.user} ran `{how}`; the check {landed.check_did} on tree {landed.tree}",

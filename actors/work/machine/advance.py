@@ -177,6 +177,9 @@ def _broke(work: Work, broke: on.Broke) -> Transition:
     if isinstance(work.state, Resting | Ended):  # only a chore failed, and the work is as it was
         if work.stage == "release":
             return _released(work)
+        is_cut_short = (work.stage, broke.kind) == ("remove", "interrupted")
+        if is_cut_short and work.outcome == "landed" and not work.checkout.forced:
+            return set_chore(work, "tidy")  # which looks again for anything to lose
         return set_chore(work, "release", Note("error", broke.reason, "bad"))
     is_mid_plan = work.plan.approval and work.phase == "implement" and not work.is_plan_locked
     if broke.kind == "interrupted" and is_mid_plan:

@@ -120,7 +120,9 @@ def test_apply_lands_one_piece_or_changes_nothing_and_force_is_recorded(machine)
     assert machine.show(second)["verified"] and not Path(second["worktree"], "api/new").exists()
     record = machine.move("apply", second, "--force")["landed"]
     assert record["forced"] and not record["check"]["passed"] and file_on(machine, "uses/old") == ""
-    assert "--force`; the check failed" in machine.json("audit")[0]["reason"]
+    row = machine.json("audit")[0]
+    assert "--force`; the check failed" in row["reason"] and row["subject"].endswith("forced")
+    assert "`--force`" in machine.cli("work", "export", second["id"]).stdout
 
 
 def test_a_red_base_pauses_the_queue_until_a_piece_makes_it_green(machine):
@@ -282,6 +284,20 @@ def test_a_repair_goes_on_after_one_restart_and_waits_for_a_person_after_two(mac
         assert [state for state, _ in queue(machine)] == states
     (machine.top / "go").touch()
     assert machine.move("resume", work, "--wait")["outcome"] == "landed"
+
+
+def test_an_adopted_branch_warns_of_what_it_lacks_and_is_tidied_though_a_kill_cuts_in(machine):
+    teardown = f"[ -e {machine.top}/teardown ] || {{ {machine.held('teardown')}; }}"
+    create(machine, workspace={"teardown": teardown})
+    machine.git("worktree", "add", "-qb", "mine", other := machine.top / "other")
+    machine.run("sh", "-c", "touch a b; git add a; git commit -qm a", cwd=other)
+    machine.script([])
+    said = machine.cli("work", "start", "--from", "mine", "--agent", "script", "--land").stderr
+    assert f"{other} has changes that are not committed" in said
+    machine.await_process("teardown")
+    machine.kill_daemon()
+    (work,) = machine.json("work", "list")
+    assert machine.show(work, "--wait")["removed"] and (other / "b").exists()
 
 
 def test_queued_work_starts_from_what_has_landed_and_is_not_told_that_git_changed(machine):
