@@ -80,6 +80,7 @@ def _folders(root: Path) -> list[Path]:
 
 
 def grant_for_check(check: str) -> str:
+    check = check.removeprefix("CI=true ")  # a grant looks past it
     words = check.split()
     return check if words[0] in TAKE_TARGETS or "rake" in words else f"{check} *"
 

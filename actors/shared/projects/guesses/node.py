@@ -30,6 +30,8 @@ TEST = ("test", "test:run", "test:ci", "test:unit")
 BUILD = ("build",)
 # It would change the tree that it judges, or never end, or is what `npm init` leaves.
 NO_CHECK = re.compile(r" --(write|fix|apply|watch|watchAll)(?![\w=-])|no test specified")
+# They wait for changes for ever, even with no terminal, unless CI is set.
+WATCHES = re.compile(r"(?:^| )(?:vitest(?!.* (?:--)?run\b)|(?:react-scripts|craco) test)(?: |$)")
 RUNS_SCRIPTS = re.compile(r"(?:(npm|pnpm|yarn|bun) (?:run |run-script )?|node --run )(\S+)")
 RUNS_SEVERAL = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
 DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
@@ -50,7 +52,12 @@ def guess(root: Path) -> Found:
         is_built_by_test = build and test and set(build[0].runs) <= set(test[0].runs)
         checks = [*test, *types, *lint] if is_built_by_test else [*build, *checks]
     has_dependencies = members or any(map(manifest.get, DEPENDENCIES))
-    return checks, _install(root, tool) if has_dependencies else ""
+    return list(map(_once, checks)), _install(root, tool) if has_dependencies else ""
+
+
+def _once(check: Check) -> Check:
+    watches = any(map(WATCHES.search, check.runs))
+    return check._replace(command=f"CI=true {check.command}") if watches else check
 
 
 def _install(root: Path, tool: str) -> str:

@@ -122,19 +122,19 @@ def test_a_script_that_writes_or_watches_is_no_check(guessed):
 
 
 def test_a_pnpm_workspace_is_installed_and_checked_in_its_members(guessed):
-    members = {"p/a/package.json": scripts(test="vitest"), "p/x/package.json": scripts(lint="a")}
+    members = {"p/a/package.json": scripts(test="vitest run"), "p/x/package.json": scripts(lint="a")}
     members |= {"p/a/node_modules/b/package.json": scripts(typecheck="tsc")}
     assert guessed(PNPM | members) == (["pnpm -r run test"], "pnpm install --frozen-lockfile")
     placeholder = scripts(test='echo "Error: no test specified" && exit 1')
     assert guessed({"p/b/c/package.json": placeholder})[0] == ["pnpm --dir p/a run test"]
-    assert guessed({"package.json": scripts(test="vitest")})[0] == ["pnpm test"]
+    assert guessed({"package.json": scripts(test="vitest run")})[0] == ["pnpm test"]
 
 
 def test_members_that_use_each_others_build_are_built_first(guessed):
     files = {
         "package.json": {"workspaces": ["p/*"]},
         "p/a/package.json": {"name": "a", "exports": {".": "./dist/a.js"}} | scripts(build="tsc"),
-        "p/b/package.json": {"dependencies": {"a": "*"}} | scripts(test="vitest"),
+        "p/b/package.json": {"dependencies": {"a": "*"}} | scripts(test="vitest run"),
     }
     every = "npm run {} --workspaces --if-present".format
     assert guessed(files) == ([every("test")], "npm install")
@@ -156,3 +156,11 @@ def test_cargo_and_go_workspaces_are_checked_whole(guessed):
 def test_a_script_that_its_tool_no_longer_runs_is_no_check(guessed, version, checks):
     manifest = scripts(lint="next lint") | {"dependencies": {"next": version}}
     assert guessed({"package.json": manifest})[0] == checks
+
+
+@pytest.mark.parametrize(
+    ("script", "prefix"),
+    [("tsc && vitest --coverage", "CI=true "), ("craco test", "CI=true "), ("vitest run", "")],
+)
+def test_a_runner_that_would_watch_is_told_to_run_once(guessed, script, prefix):
+    assert guessed({"package.json": scripts(test=script)})[0] == [f"{prefix}npm test"]
