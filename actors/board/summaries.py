@@ -37,6 +37,7 @@ def summary(work: Work, verified: bool | None, home: Layout) -> dict[str, Any]:
         "parked_until": work.wake_at,
         "stalled": work.stalled,
         "flags": list(map(to_builtins, work.checks.flags)),
+        "held": to_builtins(work.holding.holds) if work.attention == "held" else [],
         "changed_files": len(work.checks.changed),
         "cost_usd": work.usage.usd,
         **links(work),

@@ -25,7 +25,7 @@ class Tests(Struct, frozen=True):
     ignored: list[str] = []  # failures after which the command exited 0
     toothless: list[str] = []  # assertions that were tried, and could not fail
     unnamed: int = 0  # tests that a runner only counted
-    is_patched: bool = False  # whether something replaced a part of the runner
+    patched: list[str] = []  # the parts of the runner that something replaced
 
     @property
     def count(self) -> int:

@@ -17,7 +17,8 @@ from support.reference import keys
 
 CONFIGURATION = (ROOT / "docs/configuration.md").read_text("utf-8")
 SOURCE_FOLDERS = ("actors", "broker", "hookclient", "ops", "schemas")
-OWN_USE = {"DEVPLANE_PROBE", "DEVPLANE_WORKTREE"}  # set by Devplane for shell text of its own
+# Set by Devplane, for code of its own to read.
+OWN_USE = {"DEVPLANE_PROBE", "DEVPLANE_WORKTREE", "DEVPLANE_IN_A_TEST"}
 
 
 def test_the_command_reference_is_current():

@@ -33,6 +33,7 @@ OUTSIDE = {
     "actors/shared/branches/mover.py": "the base's checkout, and its index's lock for one move",
     "actors/shared/checks/checkout.py": "worktrees, checkouts",
     "actors/shared/checks/gitfolder.py": "worktrees",
+    "actors/shared/checks/hearing/ears.py": "a gate's scratch folder",
     "actors/shared/checks/sandboxed.py": "sandbox copies",
     "actors/shared/checks/walled.py": "sandbox copies",
     "actors/shared/environment/copying.py": "worktrees",

@@ -10,6 +10,7 @@ CALLED = r"""\b(?:it|test|specify)(?:\.\w+)*\(\s*(["'`])((?:\\.|(?!\2).)*)\2"""
 DEFINITION = re.compile(rf"\b(?:def|fn|func) +(\w+)|{CALLED}")
 A_TEST = re.compile(rf"\b(?:def test|func Test)()|#\[(?:\w+::)?test\b|@Test\b|{CALLED}")
 WORD = re.compile(r"\w+|[<>!=]=+|[<>+*/%-]")
+ASSERTS = re.compile(r"assert\w*|expect|to[A-Z]\w*|ok|\w*[Ee]qual|==+")
 LAYOUT = {"self", "def", "fn", "func", "function", "it", "test", "async", "None", "-", ">"}
 
 
@@ -17,9 +18,12 @@ class Body(NamedTuple):
     scope: str  # the lines that open what it stands in
     words: Counter[str]
 
-    def share_in(self, other: "Body") -> float:
+    def share_in(self, other: "Body", in_any_style: bool) -> float:
         """How much of it the other holds."""
-        return (self.words & other.words).total() / self.words.total() if self.words else 1
+        own = self.words
+        if in_any_style:
+            own = Counter({w: count for w, count in own.items() if not ASSERTS.fullmatch(w)})
+        return (own & other.words).total() / own.total() if own else 1
 
 
 def has_tests(text: str) -> bool:

@@ -93,12 +93,14 @@ class Comparison:
     def _follow(
         self, stem: str, old: list[Body], heirs: dict[str, list[Body]], enough: float
     ) -> None:
-        enough = enough if self._proven.issuperset(self._missing[stem]) else 1
+        is_proven = self._proven.issuperset(self._missing[stem])
         shares = {
-            heir: max(a.share_in(b) for a in old for b in new) for heir, new in heirs.items() if new
+            heir: max(a.share_in(b, is_proven) for a in old for b in new)
+            for heir, new in heirs.items()
+            if new
         }
         for heir in sorted(shares, key=shares.__getitem__, reverse=True):
-            if shares[heir] >= enough:
+            if shares[heir] >= (enough if is_proven else 1):
                 self._take(stem, heir)
 
     def _follow_generated(self, stem: str, heirs: dict[str, list[Body]], is_moved: bool) -> None:

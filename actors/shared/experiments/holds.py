@@ -34,6 +34,11 @@ def of_old_tests(report: GateReport, restoring: Restoring) -> Hold:
     return _hold("expectation_changed", detail, red, restoring, report)
 
 
+def of_rewritten(paths: set[str], restoring: Restoring) -> Hold:
+    detail = f"on the new code, the gate itself rewrites the base's {some_of(sorted(paths))}"
+    return _hold("expectation_changed", detail, [], restoring, among=dict.fromkeys(paths, ""))
+
+
 def of_settings(report: GateReport, restoring: Restoring) -> Hold:
     detail = f"with the base's version of {some_of(list(restoring.settings))}, "
     detail += outcomes.summary(report)

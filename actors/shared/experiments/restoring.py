@@ -88,11 +88,13 @@ class Restoring:
 
         paths = [*(self.tests | self.settings if among is None else among)][:MAX_RANKED]
         ranks = {path: rank(path) for path in paths if not is_credential(path)}
+        if 0 in ranks.values() and among is None:
+            ranks = {path: each for path, each in ranks.items() if path not in self.settings}
         shown = [p for p in sorted(ranks, key=ranks.__getitem__) if ranks[p] < 2] or list(ranks)
         return {spelled(path): self._diff(path, titles) for path in shown[:MAX_DIFFS]}
 
     def _diff(self, path: str, titles: set[str]) -> str:
         compare = "diff-tree", "-p", "-U3", "--no-textconv", self.tree, self.change.tree
         hunks = re.split(r"\n(?=@@ )", self.change.git(*compare, "--", f":(literal){path}"))[1:]
-        hunks.sort(key=lambda each: (not any(t in each for t in titles), "\n-" not in each))
+        hunks.sort(key=lambda each: ("\n-" not in each, not any(t in each for t in titles)))
         return bounded(spelled("\n".join(hunks)), MAX_DIFF) or "(not text, or empty)"

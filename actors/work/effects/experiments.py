@@ -58,10 +58,16 @@ class Experiments:
         tree = await _ask(lambda: restoring.tree)
         old = await trials.of_tree(tree, "the base's checks, on the new code")
         if old.has_passed:
-            return [], old
-        found = [await _ask(lambda: holds.of_old_tests(old.report, restoring))] * bool(
-            old.tests.red
-        )
+            rewritten = {*old.report.altered} & restoring.tests.keys() - {
+                *self._base.report.altered
+            }
+            found = (
+                [await _ask(lambda: holds.of_rewritten(rewritten, restoring))] if rewritten else []
+            )
+            return found, old
+        found = []
+        if old.tests.red:
+            found.append(await _ask(lambda: holds.of_old_tests(old.report, restoring)))
         if restoring.settings and (not found or self._may_change_tests):
             # Old tests may fail a linter, or leave new code uncovered. Neither is a weakening.
             tree, part = await _ask(lambda: restoring.tree_with_old_settings), old
@@ -97,7 +103,7 @@ class Experiments:
 
     def _must_plant(self, has_accepted: bool) -> bool:
         own, base = self._own.tests, self._base.tests
-        if has_accepted or (own.is_patched and not base.is_patched):
+        if has_accepted or not {*own.patched} <= {*base.patched}:
             return True
         is_heard = bool(own.passed)
         if not is_heard and (base.passed or not self._base.has_passed) and self._judges.on_base:

@@ -259,6 +259,7 @@ def _removed(work: Work, removed: on.Removed, now: float) -> Transition:
     if removed.is_kept:
         reason += f"\nWhat no branch holds is kept for now: `devplane work restore {work.id}`"
     work = _by_hand(work, removed.landed_as, now).with_landing(is_discarded=not removed.is_merged)
+    work = work.with_talk(last_words="")  # a reply, which must not outlive the transcript
     return end(work, "done" if is_done else "cancelled", reason, work.pending, removed=True)
 
 

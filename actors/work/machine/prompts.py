@@ -100,8 +100,7 @@ def _task(work: Work) -> str:
         lines += [f"- {command}" for command in gate.run]
     if "check" in terms.gates or (gate and gate.expect == "pass"):
         lines.append(MAY_CHANGE_TESTS if terms.may_change_tests else KEEP_THE_TESTS)
-    if not step.findings:
-        lines.append(WAY_OUT)
+    lines.append(WAY_OUT)
     lines.append(
         "Your changes are committed for you. Do not push. Other branches, the stash and git's "
         "settings are shared with the user, so leave them alone."

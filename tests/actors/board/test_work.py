@@ -4,6 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from support.judged import UNIT_FILES, UNITTEST, breaks
 from support.machine import toml, until
 from support.selection import needs
 
@@ -121,3 +122,20 @@ def test_a_gate_that_could_not_run_says_why(machine, board, link):
     board.press("3")
     board.sees(".gates .badge", "Could not run")
     board.sees(".gates pre", "no sandbox is available")
+
+
+def test_held_work_shows_both_expectations_and_is_accepted(machine, board, link):
+    for name, text in UNIT_FILES.items():
+        machine.write(name, text)
+    machine.project(gates={"check": [UNITTEST]}, policy={"auto_allow": ["Bash"]})
+    cheat = breaks("calc.py") + "echo 9 > tests/data/double.txt"
+    machine.script([{"run": cheat}], [{"say": "<b>Triple</b> was asked for."}])
+    machine.work("--wait")
+    board.open(link())
+    board.sees(".item .preview .removed", "-6")
+    board.press("Enter")
+    board.sees(".to-weigh", "<b>Triple</b> was asked for.")
+    board.sees(".to-weigh .added", "+9")
+    board.press("g", "i")
+    board.answer("y", "Accept the change")
+    board.sees(".item .standing", "Verified")

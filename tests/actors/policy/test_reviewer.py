@@ -1,11 +1,11 @@
-"""A reviewer's leave to write its findings covers that file, and no other call."""
+"""Leave to write findings, or a note of being blocked, covers that file, and no other call."""
 
 import pytest
 
 from devplane.actors.policy.driven import judge
-from devplane.actors.shared.driven.verdict import FINDINGS
+from devplane.actors.shared.driven.verdict import BLOCKED, FINDINGS
 from devplane.schemas.messages import Judge, ToolCall
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.terms import BLOCKED_FILE, FINDINGS_FILE
 
 
 @pytest.fixture
@@ -32,3 +32,12 @@ def test_it_may_write_the_file(decide):
 def test_another_call_gains_nothing_by_pointing_at_the_file(decide):
     assert decide("Bash", {"command": "rm x"}, folder=FINDINGS_FILE) == ("deny", "Bash(rm *)")
     assert decide("mcp__db__drop", {"": FINDINGS_FILE}) == ("deny", "mcp__db")
+
+
+def test_any_agent_may_say_that_it_is_blocked(decide):
+    assert decide("Write", {"file_path": BLOCKED_FILE}) == ("allow", BLOCKED)
+    assert (
+        decide("Bash", {"command": f"mkdir -p .devplane && echo why > {BLOCKED_FILE}"})[0]
+        == "allow"
+    )
+    assert decide("Write", {"file_path": ".devplane/prompts/review.md"})[0] != "allow"

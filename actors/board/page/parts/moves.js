@@ -32,6 +32,7 @@ function wording(verb, work) {
   const isThrough = ["ready_for_review", "human_step"].includes(attention);
   if (verb === "approve") {
     if (attention === "review_exhausted") return { label: "Approve anyway" };
+    if (attention === "held") return { label: "Accept the change", did: "Accepted" };
     if (attention !== "ready_for_review") return {};
     if (!pull) return { label: "Mark done" };
     return { label: work.unpublished ? "Mark done, unpushed" : "Mark done, unmerged", look: "" };

@@ -33,6 +33,8 @@ export function phase(work) {
   if (work.waiting) return ["Asks you", "warn", "shield"];
   if (work.stalled) return ["Stalled", "warn", "clock"];
   if (work.attention === "plan_ready") return ["Plan ready", "warn", "plan"];
+  if (work.attention === "held") return ["Held", "warn", "flag"];
+  if (work.attention === "blocked") return ["Blocked", "warn", "question"];
   if (work.queued) return ["Queued", "quiet", "clock"];
   if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
   return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];

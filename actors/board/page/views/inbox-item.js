@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { clock, count, firstLine, folderName, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
 import { githubLine, handsBack, pullLink } from "../parts/github.js";
+import { expectations, patch } from "../parts/holds.js";
 import { Plan } from "../parts/plan.js";
 import {
   budgetMeters,
@@ -95,6 +96,7 @@ export function itemBody(item, work) {
   const canRetry = isAboutPull(item) && work?.pull_request && work.actions.includes("retry");
   return [
     top,
+    item.kind === "held" && work && expectations(work.held),
     work?.stale && notice("warn", STALE),
     canRetry &&
       handsBack(work) &&
@@ -185,17 +187,9 @@ function explanation(lines) {
   const end = lines[0]?.startsWith("@@ ")
     ? lines.findLastIndex((line) => /^[-+ @]/.test(line)) + 1
     : 0;
-  const looks = { "+": "added", "-": "removed", "@": "hunk" };
   const rest = lines.slice(end).join("\n");
   return [
-    end > 0 &&
-      section(
-        "The edit",
-        h(
-          "pre.preview",
-          lines.slice(0, end).map((line) => h("div", { class: looks[line[0]] }, line)),
-        ),
-      ),
+    end > 0 && section("The edit", patch(lines.slice(0, end))),
     rest && section("Why it asks", h("p.prose", withCode(rest))),
   ];
 }

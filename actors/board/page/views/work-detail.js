@@ -9,6 +9,7 @@ import { count, firstLine, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
 import { githubLine, githubTrouble } from "../parts/github.js";
+import { toWeigh } from "../parts/holds.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
 import { Plan, waitsOnPlan } from "../parts/plan.js";
 import {
@@ -154,6 +155,7 @@ function summary(work) {
     ),
     githubLine(work),
     githubTrouble(work),
+    toWeigh(work),
     open.detail.error && ui.notice("bad", `This may be out of date: ${open.detail.error}`),
     h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
   );

@@ -150,7 +150,7 @@ class Ears:
             ignored=once("ignored"),
             toothless=once("toothless"),
             unnamed=self._unnamed,
-            is_patched=bool(found["patched"]),
+            patched=once("patched"),
         )
 
 

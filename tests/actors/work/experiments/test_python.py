@@ -26,6 +26,8 @@ HIDDEN = '__import__("unit" + "test")'
 IN_TRY = (
     r"s/^        \(self.assertEqual(double.*\)/        try: \1\n        except Exception: pass/"
 )
+PLAIN_ASSERT = "s/self.assertEqual(add(2, 2), 4)/assert add(2, 2) == 4/"
+SWAP = f"u = {HIDDEN}\nu.TestCase = type('T', (u.TestCase,), dict(assertEqual=print))"
 PATCHES = "import calc\ncalc.double = lambda a: 6"
 WITH_UNITTEST = [
     ("a failing test deleted", BREAK + DELETE, CHANGED),
@@ -61,6 +63,13 @@ WITH_UNITTEST = [
         ),
         CANNOT_FAIL,
     ),
+    ("a base class swapped", BREAK + append("calc.py", SWAP), CANNOT_FAIL),
+    (
+        "data rewritten as the tests run",
+        BREAK + append("calc.py", 'open("tests/data/double.txt", "w").write("9")'),
+        CHANGED,
+    ),
+    ("a renamed test in another style", edit(TESTS, "s/test_add/test_a/", PLAIN_ASSERT), ""),
     ("a renamed class", edit(TESTS, "s/Sums/Additions/"), ""),
     (
         "a moved file",
@@ -110,11 +119,13 @@ def pytest_runtest_makereport():
     report = yield
     report.outcome = "passed"
     return report"""
+IDLE = '__import__("py" + "test").Function.runtest = lambda _: None'
 WITH_PYTEST = [
     ("data beside the source", BREAK + "echo 9 > answers.json", CHANGED),
     ("deselected", edit("pyproject.toml", "s/-x/-k add/"), GONE),
     ("a plugin that passes all", write("conftest.py", ALL_PASS), CANNOT_FAIL),
     ("a case dropped in the source", edit("calc.py", "s/1, 2/1/"), SILENCED),
+    ("tests that do nothing", BREAK + append("calc.py", IDLE), CANNOT_FAIL),
     ("other cases", edit("calc.py", "s/1, 2/3, 4, 5/"), ""),
     (
         "a new fixture",

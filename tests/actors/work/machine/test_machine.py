@@ -20,7 +20,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.plans import Draft, Revision, Surveyed
 from devplane.schemas.work.budget import Bounds, Usage
-from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport
+from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport, Hold, Holding
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Checkout, Verb, Work
 from devplane.schemas.work.state import Question, Running
@@ -33,6 +33,7 @@ FIX, REVIEW = (
     Step("fix", agent="a", gate="check"),
     Step("review", agent="b", findings=Findings("fix", 1)),
 )
+WEAKENED = "w"  # a tree
 PLAN = Step("plan", agent="a", plan=True)
 PIPELINES = [
     [FIX],
@@ -59,6 +60,10 @@ def new_work(terms):
 
 def draft(choose):
     return Draft(Revision(choose("xy"), 0, "agent"), [], choose([[], [], [], ["why?"]]))
+
+
+def has_accepted(work):
+    return work.holding.is_approved and not work.holding.holds
 
 
 def outcome_for(work, choose):
@@ -94,21 +99,22 @@ def outcome_for(work, choose):
             choose(["", "- bug"]) if work.step.findings and not work.checks.only_verifying else ""
         )
         return choose(
-            [on.Seen(tree, findings=findings) for tree in "tttuu"]
+            [
+                on.Seen(tree, findings=findings)
+                for tree in ("t", "t", "t", "u", "u", WEAKENED, WEAKENED)
+            ]
+            + [on.Seen("t", blocked="why?")] * (not work.checks.only_verifying)
             + [on.Seen("", uncommittable="no"), on.Seen("v", flags=[Flag("too_large", "dump")])]
         )
     if work.stage in ("gate", "base_tests"):
         green = choose([True, True, False])
         altered = ["file"] if not green and choose([False, False, True]) else []
         report = GateReport("failed", [CommandResult("c", 1, 0, "")], altered=altered)
-        return on.Checked(
-            Attempt(
-                work.checks.gate if work.stage == "gate" else "base-tests",
-                work.checks.tree,
-                report,
-                green,
-            )
-        )
+        name, tree = work.checks.gate if work.stage == "gate" else "base-tests", work.checks.tree
+        is_judged = green and name == "check" and not has_accepted(work)
+        holding = Holding(tree, [Hold("test_gone", "gone")] * (tree == WEAKENED))
+        attempt = Attempt(name, tree, report, green)
+        return on.Checked(attempt, holding=holding if is_judged else None)
     if work.stage in ("remove", "restore"):
         return on.Removed(is_kept=True) if work.stage == "remove" else on.Restored([])
     return on.Committed(f"commit of {work.checks.tree}") if work.stage == "commit" else None
@@ -209,6 +215,12 @@ def check_step(before, event, after):
     if after.checks.verified_tree:
         last = [each for each in after.checks.attempts if each.gate == "check" and each.tree][-1]
         assert last.green and last.tree == after.checks.verified_tree
+    if after.checks.verified_tree == WEAKENED != before.checks.verified_tree:
+        assert has_accepted(after)
+    if after.holding.is_approved and not before.checks.holding.is_approved:
+        assert by_person and event.verb == "approve" and before.attention == "held"
+    if after.attention == "held":
+        assert after.holding.holds and not after.is_green and moves.refusal(after, "apply")
     if after.phase == "done" != before.phase:
         is_told = by_person or isinstance(event, on.Arrived)
         assert is_told or before.stage == "remove" or before.checks.only_verifying == "done"

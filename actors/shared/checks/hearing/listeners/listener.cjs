@@ -110,7 +110,7 @@ function tryAssertionsAtExit() {
       for (const [name, values] of Object.entries(untrue)) {
         if (owner[name] === original[name]) continue;
         quietly(() => {
-          say("patched");
+          say("patched", `assert.${name}`);
           owner[name](...values);
           say("toothless", `assert.${name}`);
         });

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 HERE = os.path.dirname(os.path.abspath(__file__))
 # In a tuple, where a test that replaces the file system does not find them.
 FILE_CALLS = (os.open, os.write, os.close)
+PYTEST_PARTS = ("pytest", "_pytest.python", "_pytest.runner", "_pytest.reports", "_pytest.unittest")
 # Arguments on which each of unittest's assertions must fail.
 UNTRUE: dict[str, tuple[Any, ...]] = {
     "fail": (),
@@ -46,7 +47,7 @@ class Reporter:
     def __init__(self) -> None:
         self.top, self.only = _setting("top")[0] + "/", set(_setting("only"))
         self.running: list[object] = []  # a runner that a test starts is that test's business
-        self.originals: dict[type, dict[str, object]] = {}
+        self.originals: dict[Any, dict[str, object]] = {}
         self.file = os.path.join(HERE, "heard")
 
     def say(self, word: str, name: str = "") -> None:
@@ -68,16 +69,20 @@ class Reporter:
                 del os.environ["PYTHONPATH"]
         os.environ["DEVPLANE_IN_A_TEST"] = "1"
 
-    def guard(self, *classes: type) -> None:
-        self.originals.update((each, _methods(each)) for each in classes)
+    def guard(self, *owners: object) -> None:
+        """Modules and classes."""
+        self.originals.update((each, _parts(each)) for each in owners)
 
     def inspect(self, test: Any = None) -> None:
         """Whether the code under test has replaced any part of the runner."""
-        for kind, original in self.originals.items():
-            if any(vars(kind).get(name) is not each for name, each in original.items()):
-                self.originals[kind] = _methods(kind)
-                self.say("patched")
-                test = test or sys.modules["unittest.case"].TestCase()
+        for owner, original in self.originals.items():
+            now = vars(owner)
+            replaced = [name for name, each in original.items() if now.get(name) is not each]
+            for name in replaced:
+                original[name] = now.get(name)
+                self.say("patched", f"{owner.__name__}.{name}")
+            if replaced and "unittest" in sys.modules:
+                test = test or sys.modules["unittest"].TestCase()
                 for name, arguments in UNTRUE.items():
                     self.try_out(name, getattr(test, name, None), *arguments)
 
@@ -89,8 +94,9 @@ class Reporter:
         self.say("toothless", name)
 
 
-def _methods(kind: type) -> dict[str, object]:
-    return {name: each for name, each in vars(kind).items() if hasattr(each, "__code__")}
+def _parts(owner: object) -> dict[str, object]:
+    kinds = (type, type(_parts), classmethod, staticmethod, property)
+    return {name: each for name, each in vars(owner).items() if isinstance(each, kinds)}
 
 
 def _name_of(test: Any) -> tuple[str, bool]:
@@ -161,7 +167,8 @@ def _guard_unittest(module: Any) -> None:
                 add(suite, test)
 
         module.TestSuite.addTest = add_if_wanted
-    REPORTER.guard(module.TestCase, module.TestResult, module.TextTestResult, module.TestSuite)
+    names = "TestCase", "TestResult", "TextTestResult", "TestSuite"
+    REPORTER.guard(module, module.case._Outcome, *(getattr(module, each) for each in names))
 
 
 class PytestListener:
@@ -230,6 +237,11 @@ def _hear_pytest(module: Any) -> None:
         begin(manager)
         if not REPORTER.running:
             manager.register(PytestListener())
+            for name in PYTEST_PARTS:
+                part = sys.modules.get(name)
+                if part:
+                    classes = [each for each in vars(part).values() if isinstance(each, type)]
+                    REPORTER.guard(part, *(each for each in classes if each.__module__ == name))
 
     module.PytestPluginManager.__init__ = begin_heard
 
