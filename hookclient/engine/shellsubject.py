@@ -33,6 +33,10 @@ def _strictest(verdicts: list[Verdict | None]) -> Verdict | None:
     return max(filter(None, verdicts), key=lambda each: each.verdict == DENY, default=None)
 
 
+def _has_short(argument: str, letter: str) -> bool:
+    return argument[:1] == "-" and argument[1:2] != "-" and letter in argument
+
+
 class BashSubject(Subject):
     def __init__(self, call: Call, context: Context, disk: Resolver) -> None:
         super().__init__(call, context, disk)
@@ -70,6 +74,8 @@ class BashSubject(Subject):
         program, arguments = run.program.lower(), run.argv[1:]
         if run.command.assignments or UNKNOWN in "".join(arguments):
             return False
+        if program == "git" and any(e[:3] == "--v" or _has_short(e, "v") for e in arguments):
+            return False  # `git status -v` prints a diff
         if program in EVIDENT or " ".join(run.argv[:2]) in EVIDENT_GIT:
             return True
         return not program.startswith((*INTERPRETERS, *SWEEPERS)) and all(

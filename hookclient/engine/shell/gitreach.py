@@ -30,6 +30,7 @@ HARMLESS = frozenset(
     "blame annotate cat-file hash-object grep submodule".split()
 )
 PRINTERS = ("diff", "show", "log", "whatchanged", "format-patch", "archive", "difftool")
+DUMPERS = ("bundle", "fast-export", "range-diff", "pack-objects")
 
 
 class Files(Tree):
@@ -137,6 +138,8 @@ def possible_touches(arguments: list[str]) -> tuple[list[Touch], list[str]]:
     verb, *words = Arguments(arguments, GIT_GLOBAL_VALUED, in_order=True).operands or ["help"]
     parsed = Arguments(words, GIT_VALUED.get(verb, GIT_MESSAGES))
     names = parsed.operands
+    if kinds := _dumped(verb, parsed, words):
+        return [Touch(READ, ".", Files(kinds, words, [], WHOLE))], []
     if verb in HARMLESS or parsed.has("--dry-run") or (verb == "clean" and parsed.has("-n")):
         return [], []
     if parsed.has("--no-index"):
@@ -160,6 +163,16 @@ def possible_touches(arguments: list[str]) -> tuple[list[Touch], list[str]]:
     if changes := _changes(verb, parsed, words):
         return [Touch(WRITE, ".", changes)], []
     return [], [] if verb in ("checkout", "switch", "reset", "restore", "stash", "apply") else words
+
+
+def _dumped(verb: str, parsed: Arguments, words: list[str]) -> tuple[str, ...]:
+    """The kinds of file that plumbing, or an option of a quiet command, would print."""
+    if verb == "status" or (verb == "commit" and parsed.has("--dry-run")):
+        return (CHANGED,) * parsed.has("-v --verbose")
+    if verb in ("diff-tree", "diff-index", "diff-files"):
+        return (TRACKED,) * prints_files("log", ["-p" if e == "-u" else e for e in words])
+    is_batch = verb == "cat-file" and parsed.has("--batch --batch-command")
+    return (TRACKED,) * (is_batch or verb in DUMPERS)
 
 
 def _changes(verb: str, parsed: Arguments, words: list[str]) -> Files | None:
@@ -188,7 +201,7 @@ def _changes(verb: str, parsed: Arguments, words: list[str]) -> Files | None:
             return Files((TRACKED,), [], [], WHOLE)
         case "apply" if not parsed.has("--check --stat --cached") or parsed.has("--apply"):
             return Files((TRACKED, UNTRACKED, IGNORED), [], [], WHOLE)
-        case "am" | "checkout-index" | "read-tree":
+        case "am" | "checkout-index" | "read-tree" | "filter-branch":
             return Files((TRACKED,), [], [], WHOLE)
         case "clean":
             return Files((UNTRACKED, *[IGNORED] * parsed.has("-x -X")), words, names, ".")

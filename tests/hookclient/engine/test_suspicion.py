@@ -63,6 +63,8 @@ def clean(tmp_path_factory):
         *("git clean -fdx", "git stash -a", "git add -f .", "git archive HEAD", "git log -p"),
         *("git show HEAD~1", "git config -f .env -l", "git push", "git push origin HEAD"),
         *("git push --all", "git stash show -p", "nodemon -x 'cat .env'"),
+        *("git fast-export HEAD", "git bundle create a --all", "git diff-tree -p HEAD"),
+        "git cat-file --batch --batch-all-objects",
     ],
 )
 def test_no_grant(clean, command):
@@ -86,6 +88,7 @@ def test_no_grant(clean, command):
         *("git checkout a", "git stash", "git clean -fd", "git diff", "git show --stat"),
         *("git log -p -- src", "git show HEAD:README.md", "git grep a src", "git grep a -- '*.md'"),
         *("cd docs && git grep a", "git push origin topic", "git status .env"),
+        *("git status -vv", "git diff-tree -r --name-only HEAD", "git diff-tree -p HEAD -- src"),
     ],
 )
 def test_granted(clean, command):

@@ -122,7 +122,10 @@ def test_a_script_that_writes_or_watches_is_no_check(guessed):
 
 
 def test_a_pnpm_workspace_is_installed_and_checked_in_its_members(guessed):
-    members = {"p/a/package.json": scripts(test="vitest run"), "p/x/package.json": scripts(lint="a")}
+    members = {
+        "p/a/package.json": scripts(test="vitest run"),
+        "p/x/package.json": scripts(lint="a"),
+    }
     members |= {"p/a/node_modules/b/package.json": scripts(typecheck="tsc")}
     assert guessed(PNPM | members) == (["pnpm -r run test"], "pnpm install --frozen-lockfile")
     placeholder = scripts(test='echo "Error: no test specified" && exit 1')
