@@ -92,6 +92,8 @@ class FileGrants:
             return "touches a file that is worked out when it runs"
         if writes and (each.pattern or any(char in written for char in "*?[]{}")):
             return "writes a file whose name is a pattern"
+        if writes and not each.program and normalise(each.path) in self.workspace:
+            return "redirects to the project's own folder"
         if self.leaves and each not in self.moves and (writes or not each.program or ".." in names):
             return "touches a file after a cd"
         if self.leaves and each.tree and any(rules.paths for rules in self.context.deny):

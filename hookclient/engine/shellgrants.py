@@ -165,6 +165,8 @@ class ShellGrant:
             return "", f"can run more than it shows, {self.only_exact}"
         if runs[1:] and "\\\n" in command.source:
             return "", f"has a line continuation behind a wrapper, {self.only_exact}"
+        if "xargs" in wrappers and argv[0] == "git" and any(" " in each for each in argv):
+            return "", f"gives git a word with a space behind xargs, {self.only_exact}"
         if "xargs" in wrappers and self._feeds_checked_paths(argv):
             layers = layers[: wrappers.index("xargs") + 1]  # only a rule for xargs grants it
         if dynamic and argv[0] in PATH_CHECKED and argv[0] != "git":
@@ -182,7 +184,7 @@ class ShellGrant:
             f" <<< {each.target.raw}" for each in command.redirects if each.operator == "<<<"
         )
         for text in dict.fromkeys([as_written, *(map(" ".join, layers) if harmless else ())]):
-            if rule := self._pattern_rule(text + fed, exact_too):
+            if rule := self._pattern_rule(text + fed, exact_too, "xargs" in wrappers):
                 return rule, ""
         transparent = (
             harmless and not dynamic and all(each in ("timeout", "command") for each in wrappers)
@@ -198,12 +200,15 @@ class ShellGrant:
         lists = context.deny + context.ask + context.vendor
         return argv[0] in (*WRITERS, "tee", "sed") or any("Read" in each.paths for each in lists)
 
-    def _pattern_rule(self, text: str, exact_too: bool) -> str:
+    def _pattern_rule(self, text: str, exact_too: bool, open_ended: bool) -> str:
+        """More words may follow an `open_ended` command, so only a rule's last `*` covers it."""
         program = text.partition(" ")[0].rpartition("/")[2].lower()
         for rules in self.context.allow:
             for key in (program, ANY_PROGRAM):
                 for rule, alternatives, _ in rules.commands.get(key, ()):
                     exact = len(alternatives) == len(alternatives[0]) == 1
+                    if open_ended and any(any(each[1:]) for each in alternatives):
+                        continue
                     if (exact_too or not exact) and match_any(alternatives, text):
                         return rule
         return ""

@@ -16,13 +16,21 @@ from devplane.hookclient.engine.shell.expand import UNKNOWN, Glob
 from devplane.hookclient.engine.shell.plain import MAX_GRANTABLE
 from devplane.hookclient.engine.shell.prefixes import is_harmless_assignment, steers_later_commands
 from devplane.hookclient.engine.shell.runs import DECLARATIONS, MAX_DIRECTORIES, Survey
-from devplane.hookclient.engine.shell.syntax import TEXT, Command, Piece, Redirect, Word
+from devplane.hookclient.engine.shell.syntax import (
+    NESTED_EXTRA,
+    TEXT,
+    Command,
+    Piece,
+    Redirect,
+    Word,
+)
 
 ONLY_LOOKS, ACCEPT_EDITS = "builtin:only-looks", "builtin:accept-edits"
 CONSTRUCTS = {
     "a condition",
     "a loop",
     "a subshell",
+    NESTED_EXTRA,
     "a group",
     "a process substitution",
     "an unquoted here-document",

@@ -229,6 +229,8 @@ class Lexer:
             at += 1
         if at >= len(text):
             self.fail("a backtick is not closed")
+        if "\\\n" in text[self.at : at]:
+            self.script.constructs.add("a line continuation in backticks")
         self.at = min(at + 1, len(text))
         return Piece(SUBSTITUTION, "`", quoted, self.read_apart("".join(body)))
 

@@ -6,6 +6,7 @@ of being built into a tree.
 
 from devplane.hookclient.engine.shell.lexer import WORD_ENDS, Budget, Lexer
 from devplane.hookclient.engine.shell.syntax import (
+    NESTED_EXTRA,
     TEXT,
     Command,
     Piece,
@@ -111,6 +112,8 @@ class Parser(Lexer):
             elif char == "#":
                 end = text.find("\n", self.at)
                 self.at = end if end >= 0 else len(text)
+                if self.subshell:
+                    self.script.constructs.add(NESTED_EXTRA)
             else:
                 return True
         return False
@@ -123,6 +126,8 @@ class Parser(Lexer):
             self._read_case_pattern()
         elif not complete or separator in (";;", ";&", ";;&"):
             self.fail(f"{separator} has no command before it")
+        if separator == ";" and self.subshell:
+            self.script.constructs.add(NESTED_EXTRA)
         if separator == "&":
             self.script.constructs.add("a background job")
         if previous and separator in ("&", "|", "|&"):

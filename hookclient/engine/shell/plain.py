@@ -3,6 +3,7 @@
 Each obstacle here was measured. A function returns the one that it finds, or "".
 """
 
+from devplane.hookclient.engine.shell.risky import SET_VARIABLES
 from devplane.hookclient.engine.shell.syntax import (
     ARITHMETIC,
     PARAMETER,
@@ -32,6 +33,8 @@ def obstacle_in_script(script: Script, text: str) -> str:
         return f"a pipeline beside {min(script.constructs)}"
     if "\\ " in text or "\\\t" in text or text.endswith("\\"):
         return "an escaped space"
+    if "\\\n\\\n" in text:
+        return "a line that only continues"
     visible = text.replace("\n", "").replace("\t", "")
     return "" if visible.isprintable() else "an invisible character"
 
@@ -44,6 +47,8 @@ def obstacle_to_looking(script: Script, text: str) -> str:
     for command in script.commands:
         if command.assignments or (command.words and command.words[0].raw == "time"):
             return "an assignment" if command.assignments else "a timed command"
+        if command.words and command.words[0].raw in SET_VARIABLES:
+            return "a command that sets variables"
         for each in command.redirects:
             operator = each.descriptor + each.operator + each.target.raw * each.duplicates()
             if operator not in PLAIN_REDIRECTIONS:
@@ -126,6 +131,8 @@ def _obstacle_in_redirect(redirect: Redirect, command: Command) -> str:
         return "a closed descriptor"
     if redirect.body is None:
         return _obstacle_in_word(redirect.target)
+    if command.words[0].raw in SET_VARIABLES:
+        return "a here-document for a command that sets variables"
     if not redirect.ends_line:
         return "more on the line that starts a here-document"
     braced = (each.partition("}")[0] for each in redirect.body.raw.split("{")[1:])

@@ -33,6 +33,8 @@ def runs_anything(argv: list[str], dynamic: bool) -> bool:
     if program in TAKE_CODE and any("\n" in each and "#" in each for each in arguments):
         return True  # only a here-document gets a comment line this far
     has_glob = any(isinstance(each, Glob) for each in arguments)
+    if program == "sed":
+        return has_glob
     if program == "find":
         return has_glob or any(each in FIND_EFFECTS for each in arguments)
     if program in ("awk", "gawk", "mawk", "nawk"):

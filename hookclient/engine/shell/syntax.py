@@ -2,6 +2,7 @@
 
 # Kinds of piece within a word.
 TEXT, PARAMETER, SUBSTITUTION, ARITHMETIC, PROCESS = range(5)
+NESTED_EXTRA = "nested commands with a comment or a ;"  # one of a script's constructs
 
 
 class Piece:
