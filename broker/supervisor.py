@@ -13,8 +13,9 @@ import signal
 import socket
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import BinaryIO
 
 from msgspec import to_builtins
 from msgspec.structs import replace
@@ -49,13 +50,16 @@ class Supervisor:
         self,
         layout: Layout,
         factories: dict[str, str],
-        listeners: dict[str, socket.socket],
+        listeners: Mapping[str, socket.socket | BinaryIO],
         announced: DaemonStatus,
         private: list[int],
         forks: bool,
         wanted: dict[str, Callable[[], bool]],
     ) -> None:
-        """`private` descriptors stay out of the actors. One in `wanted` runs only while it is."""
+        """Each of `listeners` is held open for one actor, and `private` descriptors for none.
+
+        An actor in `wanted` runs only while it is.
+        """
         self.wanted, self._asked_at = wanted, -1.0
         self.layout, self.listeners, self.announced = layout, listeners, announced
         self.private, self.forks = private, forks

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from devplane.actors.shared.projects.github_optin import opted_in
 from devplane.actors.shared.vendors import otlp_port
-from devplane.broker import locks, logs
+from devplane.broker import locks, logs, vault
 from devplane.broker.supervisor import Supervisor
 from devplane.ops import build
 from devplane.ops.home import ensure_secrets, fixed_port
@@ -78,7 +78,8 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
         importlib.import_module("aiohttp.web")
     wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    Supervisor(home, ACTORS, listeners, announced, [own_lock], forks, wanted).run()
+    held = listeners | {"work": vault.create()}
+    Supervisor(home, ACTORS, held, announced, [own_lock], forks, wanted).run()
 
 
 if __name__ == "__main__":

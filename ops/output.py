@@ -131,3 +131,8 @@ def confirm(question: str, yes: bool) -> None:
         raise UserError("nothing was changed, since there is no terminal to confirm in. Add --yes.")
     if not click.confirm(question, err=True):
         raise UserError("nothing was changed. Run it again and answer y to go ahead.")
+
+
+def interruption_notice(pieces: int) -> str:
+    was = "piece of work was" if pieces == 1 else "pieces of work were"
+    return f"{pieces} {was} interrupted. To go on: devplane work resume --all" if pieces else ""

@@ -5,6 +5,7 @@ from dataclasses import field
 from pathlib import PurePosixPath
 from typing import Literal
 
+from devplane.schemas import hosts
 from devplane.schemas.leanclass import record
 from devplane.schemas.toml_reader import Document, Problem, Seconds
 
@@ -140,6 +141,13 @@ class Privacy:
 
 
 @record
+class Narrowing:
+    """All that a repository may say of the sandbox."""
+
+    hosts: list[str] | None = None
+
+
+@record
 class Config:
     project: Project = field(default_factory=Project)
     workspace: Workspace = field(default_factory=Workspace)
@@ -150,6 +158,7 @@ class Config:
     spec: Spec = field(default_factory=Spec)
     plan: Plan = field(default_factory=Plan)
     privacy: Privacy = field(default_factory=Privacy)
+    sandbox: Narrowing = field(default_factory=Narrowing)
     github: GitHub | None = None
     pipelines: dict[Kind, Pipeline] = field(default_factory=dict)
 
@@ -161,13 +170,14 @@ class Retention:
 
 @record
 class Sandbox:
-    """Only the machine's file has this table, so no repository can relax it."""
+    """The machine's table. No repository can relax it."""
 
     backend: Literal["auto", "bubblewrap", "seatbelt", "podman", "docker"] = "auto"
     image: str = ""
     mounts: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     agent_env: list[str] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
     gates: bool = False  # for every repository
 
 
@@ -219,9 +229,19 @@ def _is_inside(path: str) -> bool:
     return not leaves and bool(path.strip("./"))
 
 
+def host_problems(entries: list[str] | None, document: Document) -> list[Problem]:
+    found = []
+    for index, entry in enumerate(entries or []):
+        try:
+            hosts.split(entry)
+        except ValueError as error:
+            found.append(document.problem(("sandbox", "hosts", index), f"sandbox.hosts: {error}"))
+    return found
+
+
 def work_problems(config: Config, document: Document) -> list[Problem]:
     """Settings that are well typed but cannot work. They stop work, not the rules."""
-    found = []
+    found = host_problems(config.sandbox.hosts, document)
     for index, path in enumerate(config.workspace.include):
         if not _is_inside(path):
             text = f"workspace.include takes paths inside the repository, and {path!r} is not one"

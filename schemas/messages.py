@@ -14,7 +14,7 @@ from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.landing import Means
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Question
-from devplane.schemas.work.talk import Opened, TurnResult
+from devplane.schemas.work.talk import Opened, Refusal, TurnResult
 
 
 class ToStore(Request[Reply], frozen=True):
@@ -129,6 +129,8 @@ class Judge(ToPolicy[Sighting], frozen=True):
     exact: bool  # False if the calls were guessed from a title, and so may not be granted
     inspect: list[str] | None = None  # set for a planning step
     id: str = ""  # of the sighting, so that a repeat across a restart is filed once
+    unattended: bool = False
+    is_confined: bool = False
 
 
 class Listening(Struct, frozen=True):
@@ -168,6 +170,7 @@ class CheckCommit(ToGates[None], frozen=True):
     include: list[str]
     runs_hook: bool
     is_confined: bool  # whether the commit's code may run only in a sandbox
+    hosts: list[str] | None = None  # to which the repository narrows the machine's
 
 
 class JoinGate(ToGates[GateReport | None], frozen=True):
@@ -181,12 +184,22 @@ class StopGate(ToGates[None], frozen=True):
     work_id: str
 
 
+class Layer(Struct, frozen=True):
+    """A work's own Python environment, and the person's that lies beneath it."""
+
+    folder: str
+    python: str
+    venv: str
+    sites: list[str]
+
+
 class OpenSession(ToDriver[Opened], frozen=True):
     """Start the agent of the work's current step, and reload its conversation if it has one."""
 
     work: Work
     environment: dict[str, str]
     mapped: dict[str, str]  # what the agent gets: the same, but leading into its worktree
+    layer: Layer | None = None
 
 
 class RunTurn(ToDriver[TurnResult], frozen=True):
@@ -202,12 +215,6 @@ class RunTurn(ToDriver[TurnResult], frozen=True):
 
 class FreezeAgent(ToDriver[None], frozen=True):
     """Until its next turn, so that nothing it left running can change what a gate sees."""
-
-    work_id: str
-
-
-class Reattach(ToDriver[dict[str, str] | None], frozen=True):
-    """The environment of the work's live agent, if it has one. It is never stored."""
 
     work_id: str
 
@@ -229,6 +236,8 @@ class StartWork(ToWork[Work], frozen=True):
     issue: int = 0  # its title stands in for an empty one
     plan: bool = False
     sandbox: bool = False
+    unattended: bool = False
+    fallback: str = ""  # an agent
     land: bool = False
     may_change_tests: bool = False
     base: str = ""
@@ -247,6 +256,28 @@ class CommandWork(ToWork[Work], frozen=True):
     serial: int | None = None  # of the state that the person saw, if it must still stand
     agent: str = ""  # that takes over, for a handoff
     caller: int = 0  # the process that sent it
+
+
+class Resumed(Struct, frozen=True):
+    work: list[Work]
+    problems: list[str]  # one for each piece that could not be
+
+
+class ResumeAll(ToWork[Resumed], frozen=True):
+    """All work that was interrupted, or that waits for a login."""
+
+    id: str
+    environment: dict[str, str]
+
+
+class WithdrawMessages(ToWork[Work], frozen=True):
+    work_id: str
+    message_ids: list[str]
+
+
+class ReportRefusal(ToWork[None], frozen=True):
+    work_id: str
+    refusal: Refusal
 
 
 class LandWork(ToWork[dict[str, str]], frozen=True):
@@ -271,7 +302,6 @@ class ReportTurn(ToWork[None], frozen=True):
     work_id: str
     serial: int
     usage: Usage
-    stalled: bool
 
 
 class AskPerson(ToWork[bool | None], frozen=True):

@@ -153,6 +153,10 @@ class Document:
                 hint = f"{key} belongs under [{section.name}]; here {hint}"
         if not path and key in MACHINE_ONLY:
             hint = f"[{key}] belongs in {MACHINE_ONLY[key]}"
+        if path == ("sandbox",) and valid == ["hosts"]:
+            hint = (
+                f"a repository can only narrow hosts; the rest belongs in {MACHINE_ONLY['sandbox']}"
+            )
         self.report((*path, key), f"unknown key {dotted((*path, key))}; {hint}")
 
     def _duration(self, value: object, path: KeyPath) -> float:

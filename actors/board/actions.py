@@ -46,6 +46,7 @@ class Start(Body):
     spec: str = ""
     issue: int = 0
     plan: bool = False
+    unattended: bool = False
     key: str = ""
 
 
@@ -100,7 +101,9 @@ class Actions:
             _environment(),
             kind=wanted.kind,
             agent=wanted.agent,
-            accept_edits=wanted.accept_edits,
+            accept_edits=wanted.accept_edits or wanted.unattended,
+            sandbox=wanted.unattended,
+            unattended=wanted.unattended,
             spec=wanted.spec,
             issue=wanted.issue,
             plan=wanted.plan,

@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 @dataclass
 class Conversation:
-    environment: dict[str, str]
     opening: asyncio.Task[Opened] = field(init=False)
     session: "Session | None" = None
     turns: dict[int, asyncio.Task[TurnResult]] = field(default_factory=dict)
@@ -33,7 +32,6 @@ class Driver(Actor):
         self.bus.serve(messages.OpenSession, self._open)
         self.bus.serve(messages.RunTurn, self._turn)
         self.bus.serve(messages.FreezeAgent, self._freeze)
-        self.bus.serve(messages.Reattach, self._reattach)
         self.bus.serve(messages.CloseSession, self._close)
         self.bus.serve(messages.Consult, self._consult)
 
@@ -43,14 +41,14 @@ class Driver(Actor):
     async def _open(self, request: messages.OpenSession) -> Opened:
         conversation = self._conversations.get(request.work.id)
         if conversation is None:
-            conversation = self._conversations[request.work.id] = Conversation(request.environment)
+            conversation = self._conversations[request.work.id] = Conversation()
             conversation.opening = self.bus.spawn(self._launch(conversation, request))
         return await _outcome(conversation.opening)
 
     async def _launch(self, conversation: Conversation, request: messages.OpenSession) -> Opened:
         # An idle daemon does without the ACP library, and so without pydantic.
         module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.session")
-        session: Session = module.Session(request.work, request.mapped, self.bus, self.layout)
+        session: Session = module.Session(request, self.bus, self.layout)
         conversation.session = session
         try:
             return await session.open()
@@ -76,10 +74,6 @@ class Driver(Actor):
         conversation = self._conversations.get(request.work_id)
         if conversation and conversation.session:
             conversation.session.process.freeze()
-
-    async def _reattach(self, request: messages.Reattach) -> dict[str, str] | None:
-        conversation = self._conversations.get(request.work_id)
-        return conversation.environment if conversation else None
 
     async def _close(self, request: messages.CloseSession) -> None:
         if conversation := self._conversations.get(request.work_id):

@@ -11,6 +11,7 @@ from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import without_tools
 from devplane.actors.driver.process import AgentProcess
 from devplane.actors.shared.system.text import bounded
+from devplane.broker import clock
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Consult
 from devplane.schemas.text import well_formed
@@ -28,7 +29,7 @@ class Consultation:
         request = self.request
         with tempfile.TemporaryDirectory(prefix="devplane-critique-") as folder:
             try:
-                async with asyncio.timeout(request.seconds):
+                async with clock.timeout_at(clock.awake() + request.seconds):
                     await self._ask(Path(folder))
             except TimeoutError:
                 raise UserError(

@@ -51,7 +51,8 @@ class Meter:
         self._reported, self._usd = total, self._carried + total
 
     @contextlib.contextmanager
-    def waiting_for_person(self) -> Iterator[None]:
+    def waiting(self) -> Iterator[None]:
+        """For a person, or for an outage to pass."""
         self._seconds, self._waiting = self.usage.seconds, self._waiting + 1
         try:
             yield

@@ -8,15 +8,17 @@ from msgspec.structs import replace
 
 from devplane.actors.driver.calls import Request, shortened, subject
 from devplane.actors.driver.meter import Meter
+from devplane.actors.shared.driven.unattended import GO_ON, UNATTENDED
 from devplane.actors.shared.records.recording import record
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import AskPerson, Judge
+from devplane.schemas.messages import AskPerson, Judge, ReportRefusal
 from devplane.schemas.records import Sighting
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import Question
+from devplane.schemas.work.talk import Refusal
 
 BY_PERSON, UNANSWERED = "person", "builtin:unanswered"
 MAX_SHOWN = 50_000
@@ -47,10 +49,15 @@ class Permissions:
             reviews=work.step.findings is not None,
             exact=request.exact,
             inspect=work.terms.inspect if work.step.plan else None,
+            unattended=work.terms.unattended,
+            is_confined=work.terms.sandbox,
         )
         seen = await self.bus.request(question, within=None)
+        if (seen.verdict, seen.rule) == ("deny", UNATTENDED):
+            refusal = Refusal(seen.tool, seen.subject, seen.reason.removesuffix(f". {GO_ON}"))
+            await self.bus.request(ReportRefusal(work.id, refusal), within=None)
         if seen.verdict not in ("allow", "deny"):
-            with meter.waiting_for_person():
+            with meter.waiting():
                 seen = await self._ask_person(seen, request)
         return (
             "" if seen.verdict == "allow" else f"Devplane denied this ({seen.rule}): {seen.reason}."

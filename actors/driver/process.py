@@ -10,6 +10,7 @@ from devplane.actors.driver.calls import Json, as_object
 from devplane.actors.driver.jsonrpc import Connection, MethodHandler, RequestError
 from devplane.actors.driver.launch import Launch
 from devplane.actors.driver.lines import MAX_MESSAGE_BYTES, Lines
+from devplane.actors.driver.troubles import AUTHENTICATION_REQUIRED
 from devplane.actors.shared.projects.agents import BUILT_IN
 from devplane.actors.shared.system import children
 from devplane.actors.shared.system.output import BoundedOutput
@@ -17,16 +18,15 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.text import well_formed
 
-AUTHENTICATION_REQUIRED = -32000
 PARTING_SECONDS = 2
 
 
 class AgentError(UserError):
     """The agent is alive, and answered with an error."""
 
-    def __init__(self, message: str, said: str) -> None:
+    def __init__(self, message: str, said: str, code: int, data: object) -> None:
         super().__init__(message)
-        self.said = said
+        self.said, self.code, self.data = said, code, data
 
 
 class SignedOutError(UserError):
@@ -83,13 +83,8 @@ class AgentProcess:
         except RequestError as error:
             said = well_formed(f"{error} {error.data or ''}").strip()[:1000]
             if error.code == AUTHENTICATION_REQUIRED and "limit" not in said.lower():
-                how = (
-                    BUILT_IN[self.name].login
-                    if self.name in BUILT_IN
-                    else "Sign in with its own command."
-                )
-                raise SignedOutError(f"{self.name} is not signed in ({said}). {how}") from None
-            raise self.error(method, said) from None
+                raise SignedOutError(self.signed_out(said)) from None
+            raise self.error(method, said, error.code, error.data) from None
         except (OSError, RuntimeError, ValueError):
             if self._lines.overran:
                 raise UserError(
@@ -101,11 +96,20 @@ class AgentProcess:
                 await asyncio.wait_for(asyncio.gather(self._process.wait(), self._draining), 3)
             raise UserError(self._obituary(method)) from None
 
-    def error(self, method: str, said: str) -> AgentError:
-        quoted = redact(said)
+    def quoted(self, said: str) -> str:
         if self._prompted and not self._quotes:
-            quoted = "[transcripts] keep is false, so its words are not kept"
-        return AgentError(f"{self.name} answered {method} with an error: {quoted}", said)
+            return "[transcripts] keep is false, so its words are not kept"
+        return redact(said)
+
+    def error(self, method: str, said: str, code: int = 0, data: object = None) -> AgentError:
+        message = f"{self.name} answered {method} with an error: {self.quoted(said)}"
+        return AgentError(message, said, code, data)
+
+    def signed_out(self, said: str) -> str:
+        how = (
+            BUILT_IN[self.name].login if self.name in BUILT_IN else "Sign in with its own command."
+        )
+        return f"{self.name} is not signed in ({self.quoted(said)}). {how}"
 
     def last_words(self) -> str:
         if self._prompted and not self._quotes:

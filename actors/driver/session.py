@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from devplane.actors.driver import limits, opening, relay
+from devplane.actors.driver import opening, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
 from devplane.actors.driver.calls import Json, as_object
@@ -17,30 +17,31 @@ from devplane.actors.driver.meter import Meter
 from devplane.actors.driver.permissions import Permissions
 from devplane.actors.driver.process import AgentError, AgentProcess
 from devplane.actors.driver.relay import SOCKET_NAME
+from devplane.actors.driver.setbacks import Setbacks
 from devplane.actors.driver.transcript import Transcript
 from devplane.actors.shared.projects.agents import is_fetched
-from devplane.actors.shared.sandbox.agents import confine, take_back_login
+from devplane.actors.shared.sandbox.agents import Command, Confinement
 from devplane.broker import clock
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.hook import DRIVEN_NAME
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import ReportTurn, RunTurn
+from devplane.schemas.messages import OpenSession, ReportRefusal, ReportTurn, RunTurn
 from devplane.schemas.text import well_formed
-from devplane.schemas.work.record import Work
-from devplane.schemas.work.talk import Opened, TurnResult
+from devplane.schemas.work.talk import Opened, Refusal, Setback, TurnResult
 
-OPENING_SECONDS, FETCHING_SECONDS = 120, 1_800
+LEAST_OPENING_SECONDS, OPENING_SECONDS, FETCHING_SECONDS = 10, 120, 1_800
+RETRY_SECONDS = (2, 8, 30)  # through an outage, before the work gives its slot up
 TICK_SECONDS, REPORT_SECONDS, CANCEL_SECONDS = 0.25, 5, 5
 MAX_NUDGES = 20
 NUDGE = "Do not try to get round that. Carry on with the task without it."
+RETRY = "A request to your model failed. If you had begun on the following, carry on from there."
 
 
 class Session:
-    def __init__(
-        self, work: Work, environment: dict[str, str], bus: Endpoint, layout: Layout
-    ) -> None:
+    def __init__(self, request: OpenSession, bus: Endpoint, layout: Layout) -> None:
+        work, environment, self._request = request.work, request.mapped, request
         self.work, self.agent, self.environment = work, work.step.agent, environment
         self.bus, self.layout = bus, layout
         self.id = ""
@@ -48,7 +49,8 @@ class Session:
         self.transcript = Transcript(bus, work.id, work.terms.keep_transcript)
         permissions = Permissions(work, environment, bus, layout)
         self.calls = CallDesk(self.agent, permissions, self.meter, self.transcript)
-        self._breakdown = Breakdown(self.agent)
+        self._breakdown, self._setbacks = Breakdown(self.agent), Setbacks(self.process)
+        self._confinement = Confinement(work, layout, self._report) if work.terms.sandbox else None
 
     async def open(self) -> Opened:
         work, folder = self.work, self.layout.work(self.work.id)
@@ -60,32 +62,43 @@ class Session:
             address = str((folder / SOCKET_NAME).relative_to(self.layout.root))
             (folder / SOCKET_NAME).unlink(missing_ok=True)
             await self.calls.listen(address)
-        patience = FETCHING_SECONDS if is_fetched(launch.argv) else OPENING_SECONDS
-        if work.terms.sandbox:
-            await asyncio.to_thread(self._confine, launch)
+        if self._confinement:
+            await self._confine(launch, self._confinement)
         await self.process.start(launch, work.checkout.worktree, self._handle)
+        # One that is only slow gets twice as long each time that it is started again.
+        patience = max(work.terms.stall_timeout or OPENING_SECONDS, LEAST_OPENING_SECONDS)
+        patience = min(patience * 2**work.budget.restarts, OPENING_SECONDS)
         try:
+            fetching = FETCHING_SECONDS * is_fetched(launch.argv)
+            async with clock.timeout_at(clock.awake() + patience + fetching):
+                capabilities = await opening.initialize(self.process)
             async with clock.timeout_at(clock.awake() + patience):
-                return await self._greet(launch)
+                return await self._greet(launch, bool(capabilities.get("loadSession")))
         except TimeoutError:
-            raise UserError(
-                f"{self.agent} did not open a session in {patience} s. Check that its command "
-                f"starts, and speaks ACP on standard input. {self.process.last_words()}"
-            ) from None
+            why = (
+                f"it did not open a session in {patience:g} s. Check that its command starts, and "
+                f"speaks ACP on standard input. {self.process.last_words()}"
+            )
+            return Opened("", False, Setback("hung", why))
+        except UserError as error:
+            return Opened("", False, self._setbacks.of_error(error))
 
-    def _confine(self, launch: Launch) -> None:
-        given, helper = self.environment, relay.__file__ if launch.relays else ""
+    async def _confine(self, launch: Launch, confinement: Confinement) -> None:
+        mapped, request = self.environment, self._request
         added = {
-            name: value for name, value in launch.environment.items() if given.get(name) != value
+            name: value for name, value in launch.environment.items() if mapped.get(name) != value
         }
         if self.agent == "codex":  # its own sandbox cannot start inside ours, and its hook stays
             added["INITIAL_AGENT_MODE"] = "agent-full-access"
-        launch.argv, launch.environment = confine(
-            self.work, launch.argv, given, added, helper, self.layout
-        )
+        helper = relay.__file__ if launch.relays else ""
+        command = Command(launch.argv, request.environment, mapped, added, helper, request.layer)
+        launch.argv, launch.environment = await confinement.begin(command)
 
-    async def _greet(self, launch: Launch) -> Opened:
-        can_load = (await opening.initialize(self.process)).get("loadSession")
+    async def _report(self, refusal: Refusal) -> None:
+        with contextlib.suppress(UserError):
+            await self.bus.request(ReportRefusal(self.work.id, refusal))
+
+    async def _greet(self, launch: Launch, can_load: bool) -> Opened:
         begin = partial(opening.open_session, self.process, launch, cwd=self.work.checkout.worktree)
         opened = None
         if self.work.talk.continues and can_load:
@@ -107,11 +120,12 @@ class Session:
     async def close(self) -> None:
         self.calls.close()
         await self.process.close()
-        if self.work.terms.sandbox:
-            take_back_login(self.work, self.layout)
+        if self._confinement:
+            await self._confinement.end()
 
     async def turn(self, turn: RunTurn) -> TurnResult:
         self.process.thaw()
+        self._setbacks.begin()
         self.meter.begin(turn.used, turn.ceiling)
         self.calls.begin_turn(self.id)
         talking = asyncio.create_task(self._converse(turn.prompt, turn.brief))
@@ -129,19 +143,17 @@ class Session:
             await self.transcript.flush()
 
     async def _watch(self, talking: asyncio.Task[TurnResult], serial: int) -> TurnResult:
-        reported, due = (self.meter.usage.turns, False), time.monotonic() + REPORT_SECONDS
+        reported, due = self.meter.usage.turns, time.monotonic() + REPORT_SECONDS
         while not (await asyncio.wait([talking], timeout=TICK_SECONDS))[0]:
             if bound := self.meter.passed:
                 return TurnResult("bound", self.meter.usage, bound)
+            if 0 < (limit := self.work.terms.stall_timeout) < self.meter.silence:
+                return TurnResult("hung", self.meter.usage, f"it was silent for over {limit:g} s")
             await self.transcript.flush(whole=False)
-            stalled = 0 < self.work.terms.stall_timeout < self.meter.silence
-            state = self.meter.usage.turns, stalled
-            if stalled != reported[1] or (state != reported and time.monotonic() > due):
+            if (usage := self.meter.usage).turns != reported and time.monotonic() > due:
                 with contextlib.suppress(UserError):
-                    await self.bus.request(
-                        ReportTurn(self.work.id, serial, self.meter.usage, stalled), within=2
-                    )
-                    reported, due = state, time.monotonic() + REPORT_SECONDS
+                    await self.bus.request(ReportTurn(self.work.id, serial, usage), within=2)
+                    reported, due = usage.turns, time.monotonic() + REPORT_SECONDS
         return talking.result()
 
     async def _converse(self, prompt: str, brief: str) -> TurnResult:
@@ -150,16 +162,10 @@ class Session:
             self.meter.count_prompt()
             self.transcript.prompted(prompt)
             self.calls.last_refusal = ""
-            try:
-                stop_reason = await self._prompt("\n\n".join(filter(None, [prompt, brief])))
-            except AgentError as error:
-                if not limits.is_limit_error(error.said):
-                    raise UserError(
-                        f"{error}\nCheck its network and its login, then run `devplane work retry`."
-                    ) from None
-                return self._limited(error.said)
-            if limits.is_limit_reply(self.transcript.last_words.strip()):
-                return self._limited(well_formed(self.transcript.last_words))
+            met = await self._persist("\n\n".join(filter(None, [prompt, brief])))
+            if isinstance(met, Setback):
+                return TurnResult(met.cause, self.meter.usage, met.detail, met.retry_at)
+            stop_reason = met
             if self.calls.ran_out or self.meter.passed == "max_turns":
                 return TurnResult("bound", self.meter.usage, self.meter.passed)
             if not self.calls.last_refusal or not self.calls.in_turn:
@@ -170,6 +176,25 @@ class Session:
             reply = redact(reply) if self.work.terms.keep_transcript else ""
         return TurnResult("finished", self.meter.usage, stop_reason, reply=reply)
 
+    async def _persist(self, text: str) -> str | Setback:
+        result = await self._attempt(text)
+        for seconds in RETRY_SECONDS:
+            if not isinstance(result, Setback) or result.cause != "outage":
+                break
+            self.transcript.warn(f"trying again in {seconds} s: {result.detail}")
+            with self.meter.waiting():
+                await asyncio.sleep(seconds)
+            self.transcript.acted()
+            result = await self._attempt(f"{RETRY}\n\n{text}")
+        return result
+
+    async def _attempt(self, text: str) -> str | Setback:
+        try:
+            stop_reason = await self._prompt(text)
+        except UserError as error:
+            return self._setbacks.of_error(error)
+        return self._setbacks.of_reply(self.transcript.last_words) or stop_reason
+
     async def _prompt(self, text: str) -> str:
         """Returns the reason for which the agent stopped."""
         self._breakdown, blocks = Breakdown(self.agent), [{"type": "text", "text": text}]
@@ -177,16 +202,6 @@ class Session:
         if said := self._breakdown.error:
             raise self.process.error("session/prompt", said)
         return well_formed(result.get("stopReason"))[:100]
-
-    def _limited(self, notice: str) -> TurnResult:
-        text = (
-            redact(" ".join(notice.split())[-300:])
-            if self.work.terms.keep_transcript
-            else "its words are not kept"
-        )
-        return TurnResult(
-            "usage_limit", self.meter.usage, text, limits.reset_time(notice, time.time())
-        )
 
     async def _handle(self, method: str, parameters: Any, is_notification: bool) -> Json | None:
         parameters = as_object(parameters)

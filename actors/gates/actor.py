@@ -14,9 +14,17 @@ from devplane.actors.shared.system.children import Nursery
 from devplane.broker.actor import Actor
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import AddNotes, CheckCommit, JoinGate, RunGate, StopGate
+from devplane.schemas.messages import (
+    AddNotes,
+    CheckCommit,
+    JoinGate,
+    ReportRefusal,
+    RunGate,
+    StopGate,
+)
 from devplane.schemas.records import Note
 from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.talk import Refusal
 
 TRIM_SECONDS, IDLE_TRIM_SECONDS = 60, 3_600
 
@@ -64,12 +72,15 @@ class Gates(Actor):
             with contextlib.suppress(UserError):
                 await self.bus.request(AddNotes(secrets.token_hex(8), gate.work_id, notes), 2)
 
-        waits = partial(tell, "waiting", "for other gates to end; its time limit has not begun")
-        async with self._pool.lease(
-            (gate.repository, request.is_confined), gate.work_id, waits
-        ) as folder:
+        async def report(refusal: Refusal) -> None:
+            with contextlib.suppress(UserError):
+                await self.bus.request(ReportRefusal(gate.work_id, refusal))
+
+        with self._pool.lease((gate.repository, request.is_confined), gate.work_id) as folder:
             try:
-                return await check_commit(request, folder, self.layout, partial(tell, "setup"))
+                return await check_commit(
+                    request, folder, self.layout, partial(tell, "setup"), report
+                )
             except OSError as error:
                 raise UserError(f"a fresh checkout could not be made: {error}") from None
             finally:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import convert
 from msgspec.structs import replace
 
+from devplane.actors.shared.driven.unattended import without_a_person
 from devplane.actors.shared.driven.verdict import SHELL_TOOLS, Terms, driven_verdict
 from devplane.actors.shared.rules.prompts import advise
 from devplane.actors.shared.vendors.jsonfile import JsonFile
@@ -29,6 +30,8 @@ def judge(request: Judge, state: str) -> Sighting:
     verdicts = [(_verdict(call, request, state), call) for call in calls]
     outside = [(bar, call) for call in calls if (bar := _to_enter(call, request, state))]
     verdict, call = min(outside + verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
+    if request.unattended:
+        verdict = without_a_person(verdict, call, request.is_confined, request.exact)
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
     seen = convert(sighting(call, verdict, channel="driver", **where), Sighting)

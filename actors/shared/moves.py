@@ -28,6 +28,7 @@ REMEDIES: dict[Attention, Move] = {
     "review_exhausted": "approve",
     "cost_spike": "resume",
     "interrupted": "resume",
+    "signed_out": "resume",
     "gate_failed": "retry",
     "run_failed": "retry",
     "worktree_lost": "finish",
@@ -111,6 +112,23 @@ def has_turn_coming(work: Work) -> bool:
     """Whether a message can simply wait for the agent's next turn."""
     is_going_on = isinstance(work.state, Queued | Running | Parked) and work.stage != "release"
     return is_going_on and not work.checks.only_verifying
+
+
+def is_paused(work: Work) -> bool:
+    """Whether it waits for something that holds up all the work of its agent."""
+    is_limited = isinstance(work.state, Parked) and work.state.is_limit
+    return is_limited or work.attention == "signed_out"
+
+
+def waits_for_agent(work: Work) -> bool:
+    """Whether it is queued, and its agent comes before any check."""
+    is_new = work.pending == "prepare" and not work.checkout.adopted
+    return work.stage == "queued" and (is_new or work.pending == "open") and not work.step.human
+
+
+def is_stranded(work: Work) -> bool:
+    """Whether `work resume --all` takes it up."""
+    return work.interrupted or work.attention == "signed_out"
 
 
 def hands_back(work: Work) -> bool:

@@ -19,6 +19,7 @@ from devplane.schemas.records import Note, Sighting
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import Running
+from devplane.schemas.work.talk import Refusal
 
 PROJECTS = """
     SELECT value, (SELECT project FROM decisions WHERE session = value LIMIT 1) FROM json_each(?)
@@ -102,6 +103,12 @@ class Consent:
         if isinstance(state := work.state, Running):
             questions = [replace(each, preview=kept(each.preview)) for each in state.questions]
             work = replace(work, state=replace(state, questions=questions))
+        mail = [replace(each, text=kept(each.text)) for each in work.talk.mail]
+        refused = [
+            each if kept(f"{each.subject} {each.reason}") else Refusal(each.tool, "", "")
+            for each in work.talk.refused
+        ]
+        work = work.with_talk(mail=mail, refused=refused)
         return work.with_talk(pull_feedback=kept(work.talk.pull_feedback))
 
     def queue(self, queue: Queue) -> Queue:

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import logging
-import os
 import time
 
+from msgspec.structs import replace
+
+from devplane.actors.shared import moves
 from devplane.actors.shared.git import moved
 from devplane.actors.shared.git.vanished import has_vanished
 from devplane.actors.shared.records.recording import record
@@ -13,16 +15,22 @@ from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.actors.work.admission import plandesk, pulldesk
 from devplane.actors.work.admission.admit import admit, check_command, free_ports
+from devplane.actors.work.admission.shells import for_one_of_many
 from devplane.actors.work.admission.terms import heir_for, late_setup
+from devplane.actors.work.dispatcher import Dispatcher
 from devplane.actors.work.effects import comparing, plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine.advance import INTERRUPTED, advance
+from devplane.actors.work.machine import mail
+from devplane.actors.work.machine.advance import advance
+from devplane.actors.work.machine.setbacks import INTERRUPTED
+from devplane.actors.work.memories import Memories
 from devplane.actors.work.piece import Piece
 from devplane.actors.work.queues import Queues
-from devplane.actors.work.scheduler.slots import next_to_start
+from devplane.actors.work.scheduler.slots import is_answered
 from devplane.broker import clock
 from devplane.broker.actor import Actor
+from devplane.broker.vault import Vault
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
@@ -30,10 +38,11 @@ from devplane.schemas.plans import Critique
 from devplane.schemas.records import Note
 from devplane.schemas.text import well_formed
 from devplane.schemas.work.record import Work
+from devplane.schemas.work.talk import Message
 
 SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
 NEVER_BEGAN = (
-    "a restart came before it began. Your shell's environment is never stored, so it needs "
+    "a restart came before it began. Your shell's secrets are never stored, so it needs "
     "`devplane work resume`"
 )
 # These need neither a live agent nor the environment of the shell that started the work.
@@ -46,7 +55,9 @@ class WorkActor(Actor):
     async def start(self) -> None:
         self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
-        self._scheduling, self._sweeping = asyncio.Lock(), asyncio.Lock()
+        self._memories = Memories(Vault(self.launch.listeners["work"]))
+        self._sweeping = asyncio.Lock()
+        self._dispatcher = Dispatcher(self._pieces, self._advance)
         self._queues = Queues(
             self._pieces, self._advance, self.bus, self.layout, self._effects.shell
         )
@@ -54,6 +65,9 @@ class WorkActor(Actor):
         self.bus.serve(messages.WithdrawWork, self._withdraw)
         self.bus.serve(messages.StartWork, self._start_work)
         self.bus.serve(messages.CommandWork, self._command)
+        self.bus.serve(messages.ResumeAll, self._resume_all)
+        self.bus.serve(messages.WithdrawMessages, self._unsay)
+        self.bus.serve(messages.ReportRefusal, self._refused)
         self.bus.serve(messages.SweepWork, lambda _: self._sweep())
         self.bus.serve(messages.ReportTurn, self._report)
         self.bus.serve(messages.EditPlan, self._edit_plan)
@@ -64,22 +78,20 @@ class WorkActor(Actor):
         self.bus.serve(messages.AnswerQuestion, self._answer)
         await self._recover()
         await self._queues.recover()
-        self.bus.spawn(self._schedule())
+        self.bus.keep_running(self._dispatcher.run)
         self.bus.keep_running(self._keep_sweeping)
 
     async def _recover(self) -> None:
-        """Carry on with work whose agent survived. The rest is not running, and must say so."""
+        """Work goes on if the daemon still has its environment. The rest is interrupted."""
         for work in await self.bus.request(messages.LoadWork(), within=None):
-            piece = Piece(work)
-            if work.stage != "idle" or work.attention == "interrupted":
-                environment = await self.bus.request(messages.Reattach(work.id), within=None)
-                piece.memory.environment = environment or dict(os.environ)
-                if environment is None and (work.stage not in SELF_CONTAINED or work.wake_at):
-                    broke = on.Broke(
-                        INTERRUPTED if work.checkout.git_dir else NEVER_BEGAN, "interrupted"
+            piece = Piece(work, self._memories.of(work.id))
+            if work.stage != "idle" and not piece.memory.environment:
+                if work.stage not in SELF_CONTAINED or work.wake_at:
+                    reason = INTERRUPTED if work.checkout.git_dir else NEVER_BEGAN
+                    await self._apply(
+                        piece, on.Finished(work.serial, on.Broke(reason, "interrupted"))
                     )
-                    await self._apply(piece, on.Finished(work.serial, broke))
-            await self._apply(piece, on.Restarted())
+            await self._apply(piece, on.Restarted(list(piece.memory.messages)))
             self._pieces[work.id] = piece
             self._follow(piece)
 
@@ -104,11 +116,13 @@ class WorkActor(Actor):
         work = work.with_checkout(port_base=self._free_ports())
         # A dispatched prompt that may not be stored as the title reaches the agent as a message.
         is_withheld = request.dispatch and work.title != request.title.strip()
-        prompts = [request.title] if is_withheld else []
+        prompts = {mail.id_of(work.id[2:]): request.title} if is_withheld else {}
+        work = work.with_talk(mail=[Message(each) for each in prompts])
         piece = self._pieces[work.id] = Piece(work, Memory(request.environment, prompts))
         async with piece.changing:
+            self._memories.keep(piece)
             await self._save(work, [])
-        await self._schedule()
+        await self._dispatcher.dispatch()
         return piece.work
 
     def _free_ports(self) -> int:
@@ -126,6 +140,30 @@ class WorkActor(Actor):
 
     async def _command(self, request: messages.CommandWork) -> Work:
         piece = await self._require(request.work_id)
+        if not moves.is_paused(before := piece.work):
+            return await self._carry_out(piece, request)
+        async with self._dispatcher.deciding:
+            after = await self._carry_out(piece, request)
+            if after.stage == "queued" and after.step.agent == before.step.agent:
+                await self._dispatcher.unpause(after.step.agent, request.environment)
+        return after
+
+    async def _resume_all(self, request: messages.ResumeAll) -> messages.Resumed:
+        stranded = [each for each in self._pieces.values() if moves.is_stranded(each.work)]
+        resumed, problems = [], []
+        async with self._dispatcher.deciding:  # so that the oldest starts first
+            for piece in sorted(stranded, key=lambda each: each.work.created_at):
+                await piece.released()
+                work = piece.work
+                shell = for_one_of_many(work, piece.memory.environment, request.environment)
+                command = messages.CommandWork(request.id, work.id, "resume", shell)
+                try:
+                    resumed.append(await self._carry_out(piece, command))
+                except UserError as error:
+                    problems.append(f"{work.id}: {error}")
+        return messages.Resumed(resumed, problems)
+
+    async def _carry_out(self, piece: Piece, request: messages.CommandWork) -> Work:
         said = await pulldesk.read_feedback(piece.work, request, self.bus, self.layout)
         heir = await asyncio.to_thread(heir_for, request, self.layout)
         setup = await asyncio.to_thread(late_setup, piece.work, request)
@@ -135,6 +173,8 @@ class WorkActor(Actor):
         event = on.Commanded(
             request.id, request.verb, request.force, said.text, said.review_key, heir, setup, ports
         )
+        if piece.work.terms.keep_transcript:
+            event = replace(event, message=redact(request.text))
         async with piece.changing:
             if (
                 request.serial not in (None, piece.work.serial)
@@ -147,10 +187,19 @@ class WorkActor(Actor):
                 if piece.work.stage == "idle" or heir:
                     piece.memory.environment = request.environment
                 if request.verb in ("say", "revise"):
-                    piece.memory.messages.append(request.text)
+                    piece.memory.messages[mail.id_of(request.id)] = request.text
                 self._pieces[piece.work.id] = piece  # which it has left, if it is being restored
                 await self._advance(piece, event)
         return piece.work
+
+    async def _unsay(self, request: messages.WithdrawMessages) -> Work:
+        piece = await self._require(request.work_id)
+        await self._apply(piece, on.Unsaid(request.message_ids))
+        return piece.work
+
+    async def _refused(self, report: messages.ReportRefusal) -> None:
+        if piece := self._pieces.get(report.work_id):
+            await self._apply(piece, on.Refused(report.refusal))
 
     async def _edit_plan(self, request: messages.EditPlan) -> Work:
         piece = await self._require(request.work_id)
@@ -181,14 +230,18 @@ class WorkActor(Actor):
 
     async def _report(self, report: messages.ReportTurn) -> None:
         if piece := self._pieces.get(report.work_id):
-            await self._apply(piece, on.Reported(report.serial, report.usage, report.stalled))
+            await self._apply(piece, on.Reported(report.serial, report.usage))
 
     async def _ask(self, request: messages.AskPerson) -> bool | None:
         piece = await self._require(request.work_id)
         answer = piece.answers.setdefault(request.question.id, asyncio.Future())
         if not answer.done():
             await self._apply(piece, on.Asked(request.question))
-        return await answer if answer.done() or request.question in piece.work.questions else None
+        if not answer.done() and request.question not in piece.work.questions:
+            return None
+        allowed, asked = await answer, request.question
+        await piece.until(lambda work: asked not in work.questions and not is_answered(work))
+        return allowed
 
     async def _answer(self, request: messages.AnswerQuestion) -> None:
         piece = await self._require(request.work_id)
@@ -205,11 +258,13 @@ class WorkActor(Actor):
     async def _advance(self, piece: Piece, event: on.Event) -> None:
         work, notes = advance(piece.work, event)
         if work is not piece.work:
+            self._memories.keep(piece)  # first, so that no stored state lacks what it needs
             await self._save(work, notes)
-            piece.work = work
+            piece.become(work)
             self._follow(piece)
-            if work.stage == "idle" and not work.landing.is_due:
-                piece.memory.environment = {}
+            piece.memory.forget_what_is_over(work)
+            self._memories.keep(piece)
+            self._dispatcher.notice()
             self._queues.notice(piece)
 
     async def _save(self, work: Work, notes: list[Note]) -> None:
@@ -232,10 +287,8 @@ class WorkActor(Actor):
             if task and task is not asyncio.current_task():
                 task.cancel()
         piece.serial, piece.task, piece.answers = work.serial, None, {}
-        if work.stage not in ("idle", "queued"):
+        if work.stage not in ("idle", "queued", "parked"):
             piece.task = self.bus.spawn(self._perform(piece, work))
-        if work.stage in ("queued", "idle", "parked"):
-            self.bus.spawn(self._schedule())
         if work.removed and work.stage == "idle":
             self._pieces.pop(work.id, None)
 
@@ -256,12 +309,6 @@ class WorkActor(Actor):
     async def _notice_overdue(self, piece: Piece, work: Work) -> None:
         await clock.reach(clock.awake() + work.terms.stall_timeout)
         await self._apply(piece, on.Overdue(work.serial))
-
-    async def _schedule(self) -> None:
-        """Let queued work in, oldest first, as slots allow."""
-        async with self._scheduling:
-            while work := next_to_start([piece.work for piece in self._pieces.values()]):
-                await self._apply(self._pieces[work.id], on.Finished(work.serial, None))
 
     async def _keep_sweeping(self) -> None:
         while True:

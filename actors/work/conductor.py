@@ -52,7 +52,8 @@ class Conductor:
     def notice(self, piece: Piece) -> None:
         """The queue runs in the environment of whoever joined it last."""
         is_new = all(each.id != piece.work.id for each in self.queue.entries)
-        if is_new and landable.is_queued(piece.work) and piece.memory.environment:
+        is_news = is_new or not self._environment  # as after a restart
+        if is_news and landable.is_queued(piece.work) and piece.memory.environment:
             self._environment = piece.memory.environment
         self._woken.set()
 

@@ -18,6 +18,19 @@ class Piece:
     task: asyncio.Task[None] | None = None
     alarm: asyncio.Task[None] | None = None
     answers: dict[str, asyncio.Future[bool | None]] = field(default_factory=dict)
+    moved: asyncio.Event = field(default_factory=asyncio.Event)  # replaced at each change
+
+    def become(self, work: Work) -> None:
+        self.work, moved, self.moved = work, self.moved, asyncio.Event()
+        moved.set()
+
+    async def until(self, holds: Callable[[Work], bool]) -> None:
+        while not holds(self.work):
+            await self.moved.wait()
+
+    async def released(self) -> None:
+        """Work that has just stopped takes no move until its agent has left."""
+        await self.until(lambda work: work.stage != "release")
 
 
 Advance = Callable[[Piece, Event], Awaitable[None]]  # for whoever holds `changing`

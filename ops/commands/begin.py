@@ -73,7 +73,20 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
     help="A specification, whose tasks are counted at each gate.",
 )
 @click.option(
-    "--sandbox", is_flag=True, help="Confine the agent to its worktree, and its gates to a copy."
+    "--unattended",
+    is_flag=True,
+    help="Never wait for you: refuse what would ask. Implies --accept-edits and --sandbox.",
+)
+@click.option(
+    "--sandbox/--no-sandbox",
+    default=None,
+    help="Confine the agent to its worktree and the listed hosts, and its gates to a copy.",
+)
+@click.option(
+    "--fallback",
+    default="",
+    metavar="AGENT",
+    help="Who takes over, in place of waiting out a usage limit, an outage or a login.",
 )
 @click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
 @click.option("--land", is_flag=True, help="Queue it for its base branch once it is verified.")
@@ -107,6 +120,8 @@ def start(context: click.Context, /, title: str, wait: bool, as_json: bool, **op
         raise click.UsageError(
             "--from takes work that is done already, so there is nothing to plan"
         )
+    options["accept_edits"] |= options["unattended"]
+    options["sandbox"] = options["unattended"] if options["sandbox"] is None else options["sandbox"]
     _begin(title, wait, as_json, **options)
 
 

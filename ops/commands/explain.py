@@ -5,6 +5,7 @@ import os
 
 import click
 
+from devplane.actors.shared.driven.unattended import without_a_person
 from devplane.actors.shared.driven.verdict import OUTCOMES, driven_verdict
 from devplane.actors.shared.rules.explain import explained, state_of_rules, terms_here
 from devplane.hookclient.engine.model import (
@@ -28,6 +29,7 @@ TOOLS = {name.lower(): name for name in ("Bash", "WebFetch", "Skill", "Agent", *
 @click.option("--input", "tool_input", metavar="JSON", help="That tool's parameters.")
 @click.option("--replay", is_flag=True, help="Rerun the recorded calls, and propose grants.")
 @click.option("--accept-edits", is_flag=True, help="Answer for work that was started with it.")
+@click.option("--unattended", is_flag=True, help="Answer for unattended work, in its sandbox.")
 @output.json_option
 def explain(
     command: str | None,
@@ -35,6 +37,7 @@ def explain(
     tool_input: str | None,
     replay: bool,
     accept_edits: bool,
+    unattended: bool,
     as_json: bool,
 ) -> None:
     """Show how the rules in force here answer a call. Runs and records nothing.
@@ -54,7 +57,11 @@ def explain(
         return show_replay(accept_edits, as_json)
     call = _call(command, tool, tool_input)
     situation = Situation(os.getcwd(), state_folder())
-    driven = driven_verdict(call, situation.context, terms_here(situation, accept_edits))
+    driven = driven_verdict(
+        call, situation.context, terms_here(situation, accept_edits or unattended)
+    )
+    if unattended:
+        driven = without_a_person(driven, call, is_confined=True, is_exact=True)
     rules, verdict = state_of_rules(situation), explained(call, situation)
     if as_json:
         parts = [

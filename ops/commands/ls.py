@@ -26,6 +26,7 @@ STATE_TONES = {
     "idle": "plain",
 }
 WATCH_SECONDS = 1
+STOPPED = "phase = 'failed' AND NOT removed"
 
 View = dict[str, Any]
 
@@ -63,7 +64,11 @@ def _lines(views: list[View], quiet: int, layout: Layout) -> list[str]:
         output.styled(output.planning_notice(root), "warn")
         for root in sessions.planning_checkouts(layout)
     ]
-    return [*notices, *_session_lines(views, quiet, layout)]
+    with reading(layout.database) as reader:
+        interrupted = sum(each.interrupted for each in reader.work(STOPPED))
+    if interrupted:
+        notices.append(output.styled(output.interruption_notice(interrupted), "warn"))
+    return notices + (_session_lines(views, quiet, layout) if views or not interrupted else [])
 
 
 def _session_lines(views: list[View], quiet: int, layout: Layout) -> list[str]:

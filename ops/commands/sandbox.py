@@ -1,5 +1,6 @@
 """`devplane sandbox`."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import click
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox import evidence
 from devplane.actors.shared.sandbox.backends import Podman, candidates
+from devplane.actors.shared.sandbox.network import registries
 from devplane.actors.shared.sandbox.probe import Proof, prove
 from devplane.ops import home, output
 from devplane.ops.commands.verify import TONES
@@ -26,11 +28,12 @@ def sandbox() -> None:
 @sandbox.command()
 @output.json_option
 def status(as_json: bool) -> None:
-    """Probe each backend, and show which would be used. Exits 1 if none would."""
+    """Probe each backend, and show the hosts that agents reach. Exits 1 if no backend works."""
     layout = home.layout()
     settings = load_machine_file(layout).sandbox
     proofs = [prove(each, layout) for each in candidates(settings, client.shell_environment())]
     chosen = next((each.backend.name for each in proofs if not each.problem), None)
+    offered = registries.unlisted(settings.hosts, client.shell_environment())
     if as_json:
         rows = [
             {
@@ -39,6 +42,7 @@ def status(as_json: bool) -> None:
                 "probe": p.checks,
                 "problem": p.problem or None,
                 "note": p.backend.note or None,
+                "remedy": (p.problem and p.backend.remedy()) or None,
             }
             for p in proofs
         ]
@@ -49,19 +53,29 @@ def status(as_json: bool) -> None:
                 "backends": rows,
                 "image": settings.image or None,
                 "mounts": settings.mounts,
+                "hosts": settings.hosts,
+                "registries": offered,
             }
         )
     else:
         for proof in proofs:
             _show_proof(proof, is_used=proof.backend.name == chosen)
-        mounts = ", ".join(settings.mounts) or "only the system's own folders"
+        mounts = ", ".join(settings.mounts) or "only the system's folders and your toolchains"
         output.say("Also readable inside:", mounts)
+        output.say("An agent reaches:", ", ".join(["its provider", *settings.hosts]))
+        if offered:
+            output.say(
+                f"To let it add dependencies from your registries, in {layout.machine_policy}:"
+            )
+            output.say(("  [sandbox]\n  hosts = " + json.dumps(settings.hosts + offered), "bold"))
     sys.exit(0 if chosen else 1)
 
 
 def _show_proof(proof: Proof, is_used: bool) -> None:
     state = ("is used" if is_used else "also works", "good")
     output.say((proof.backend.name, "bold"), (proof.problem, "quiet") if proof.problem else state)
+    if proof.problem and (remedy := proof.backend.remedy()):
+        output.say("  ", remedy)
     if proof.backend.note:
         output.say("  ", ("note: ", "warn"), proof.backend.note)
     for check, held in proof.checks.items():

@@ -7,6 +7,7 @@ from devplane.actors.shared.git.trees import is_verified
 from devplane.ops import home, output
 from devplane.ops.commands.begin import wait_option
 from devplane.ops.control.submit import as_text
+from devplane.ops.terminal import messaging, resuming
 from devplane.ops.terminal.follow import follow, show_note
 from devplane.ops.terminal.steering import find, history, send
 from devplane.ops.terminal.worktext import report
@@ -42,14 +43,24 @@ def retry(work_id: str, wait: bool, as_json: bool) -> None:
 
 
 @click.command()
-@id_argument
+@click.argument(
+    "work_id", metavar="[ID]", default="", help="A piece of work, by the start of its id."
+)
+@click.option(
+    "--all", "everything", is_flag=True, help="All work that was interrupted, or waits for a login."
+)
 @wait_option
 @output.json_option
-def resume(work_id: str, wait: bool, as_json: bool) -> None:
+def resume(work_id: str, everything: bool, wait: bool, as_json: bool) -> None:
     """Go on from where work stopped, in the agent's own conversation.
 
-    Work that reached its budget is granted the same budget again.
+    Work that reached its budget is granted the same budget again. Work that is paused goes on
+    with all the rest of its agent's.
     """
+    if bool(work_id) == everything:
+        raise click.UsageError("give the id of a piece of work, or --all")
+    if everything:
+        return resuming.resume_all(wait, as_json)
     report(home.layout(), send(work_id, "resume", wait, as_json), as_json)
 
 
@@ -119,11 +130,22 @@ def restore(work_id: str, as_json: bool) -> None:
 
 @click.command()
 @id_argument
-@click.argument("message", help="What to tell the agent, in quotes.")
+@click.argument(
+    "message",
+    default="",
+    help="What to tell the agent, in quotes. With --withdraw, a message's id.",
+)
+@click.option("--list", "lists", is_flag=True, help="List the messages that it has yet to hear.")
+@click.option("--withdraw", is_flag=True, help="Take that message back, or else all that wait.")
 @wait_option
 @output.json_option
-def say(work_id: str, message: str, wait: bool, as_json: bool) -> None:
+def say(work_id: str, message: str, lists: bool, withdraw: bool, wait: bool, as_json: bool) -> None:
     """Send a message to the agent: when its turn ends, or at once if the work is at rest."""
+    if lists and (message or withdraw):
+        raise click.UsageError("--list takes only the id of a piece of work")
+    if lists or withdraw:
+        item = messaging.withdraw(find(work_id), message) if withdraw else find(work_id)
+        return messaging.show(item, as_json)
     if not message.strip() or len(message) > MAX_MESSAGE:
         raise click.UsageError(f"a message holds 1 to {MAX_MESSAGE:,} characters")
     report(home.layout(), send(work_id, "say", wait, as_json, text=as_text(message)), as_json)

@@ -76,7 +76,7 @@ def show(work_id: str, wait: bool, as_json: bool) -> None:
             output.say(report.results[-1].output)
         output.say()
         worktext.show_next(item)
-    sys.exit(1 if wait and item.phase == "failed" else 0)
+    sys.exit(1 if wait and worktext.has_failed(item) else 0)
 
 
 @work.command("list")
@@ -104,6 +104,8 @@ def list_work(as_json: bool) -> None:
         for item, view in zip(items, views, strict=True)
     ]
     output.table(rows, ["id", "phase", "verdict", "project", "agent", "title"], clip=True)
+    if notice := output.interruption_notice(sum(item.interrupted for item in items)):
+        output.say((notice, "warn"))
 
 
 @work.command()

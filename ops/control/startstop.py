@@ -60,7 +60,7 @@ def obstacle(home: Layout, daemon: DaemonStatus) -> str:
     if is_busy(home):
         return (
             f"{OUTDATED}, and has work under way. Wait for that, or run `devplane stop`; "
-            "`devplane work resume` then takes each piece up again."
+            "`devplane work resume --all` then takes it up again."
         )
     from devplane.ops.control import family
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from devplane.actors.shared.branches.holders import Holders
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
+from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.views.plan import blind_spot
-from devplane.ops import output
+from devplane.ops import home, output
 from devplane.schemas.work.record import Work
 
 
@@ -44,6 +45,11 @@ def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -
     elif git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
         found.append("your uncommitted changes are not carried into the worktree")
     found += filter(None, [blind_spot(item)])
+    if terms.sandbox and not load_machine_file(home.layout()).sandbox.hosts:
+        found.append(
+            "the sandbox reaches only the agent's provider, so it can add no dependency. "
+            "`devplane sandbox status` offers your registries"
+        )
     if terms.pull_request and git.maybe(
         "rev-list", "-1", item.checkout.base_commit, "--not", "--remotes"
     ):

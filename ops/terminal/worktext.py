@@ -35,8 +35,8 @@ def phase(item: Work) -> output.Cell:
     state = state or (item.stage if item.stage in ("queued", "parked") else "")
     if item.outcome:
         return (item.outcome, PHASE_TONES[item.outcome])
-    if item.attention in ("held", "blocked"):
-        return (item.attention, "warn")
+    if item.interrupted or item.attention in ("held", "blocked", "signed_out"):
+        return (item.attention.replace("_", " "), "warn")
     if landable.is_queued(item):
         return ("cannot land", "warn") if item.landing.wait else ("landing", "accent")
     if not state and item.step.plan and item.phase == "implement":
@@ -59,6 +59,16 @@ def _is_followed(item: Work) -> bool:
 def show_flags(item: Work) -> None:
     for flag in item.checks.flags:
         output.say(("flag:", "warn"), flag.kind.replace("_", " "), flag.path)
+
+
+def first_line(message: str) -> str:
+    return message.strip().partition("\n")[0][:200] or "(its text is not stored)"
+
+
+def show_refused(item: Work) -> None:
+    for each in item.talk.refused:
+        what = f"{each.tool} {each.subject}".replace("\n", " ")[:200]
+        output.say(("refused:", "warn"), what, (f"({each.reason})".replace("\n", " "), "quiet"))
 
 
 def _used(item: Work) -> str:
@@ -121,8 +131,10 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
     if item.wake_at:
         rows.append(["resumes", time.strftime("%a %H:%M", time.localtime(item.wake_at))])
     rows += [["waiting", f"devplane decide {each.id} allow|deny"] for each in item.questions]
+    rows += [["message", f"{each.id}  {first_line(each.text)}"] for each in item.talk.mail]
     output.table(rows, indent="  ")
     holdtext.show(item)
+    show_refused(item)
     if view["plan"]:
         plantext.show_evidence(view["plan"])
 
@@ -169,6 +181,10 @@ def show_next(item: Work) -> None:
         output.say(f"Its worktree is kept until `{until}`: {item.checkout.worktree}")
 
 
+def has_failed(item: Work) -> bool:
+    return item.phase == "failed" or item.attention == "signed_out"
+
+
 def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:
     """How every command that changes work ends."""
     is_held_up = bool(item.landing.ask) and not landable.is_going_on(item) and not item.wake_at
@@ -179,11 +195,14 @@ def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None
     elif item.active:
         state = "is queued" if item.stage == "queued" else "is under way"
         output.say(f"{item.id} {state}. Follow it with: devplane tail {item.id}")
+    elif item.wake_at:
+        output.say(f"{item.id} is parked, and goes on by itself at {output.clock(item.wake_at)}")
     else:
         output.say()
         show_flags(item)
         holdtext.show(item, is_told=True)
+        show_refused(item)
         if is_held_up and item.phase == "review":
             output.warn(landable.why_not(item))
         show_next(item)
-    sys.exit(int(item.phase == "failed" or is_held_up if failed is None else failed))
+    sys.exit(int(has_failed(item) or is_held_up if failed is None else failed))

@@ -20,7 +20,11 @@ class Bounds(Struct, frozen=True):
 class Budget(Struct, frozen=True):
     gate_seconds: float = 0
     forgiven: Usage = Usage()  # spent before a person last renewed the budget
-    parks: int = 0  # by a usage limit, in a row
+    # Each since the last turn that ended.
+    parks: int = 0  # by a usage limit
+    outages: int = 0
+    restarts: int = 0  # of an agent that was at fault
+    losses: int = 0  # of the driver
 
 
 def passed_bound(usage: Usage, bounds: Bounds) -> str:

@@ -148,8 +148,6 @@ class Work(Struct, frozen=True):
     @property
     def pending(self) -> Pending | None:
         """Where it goes on from a queue, a park or a stop."""
-        if isinstance(self.state, Parked):
-            return "open"
         return None if isinstance(self.state, Running) else self.state.pending
 
     @property
@@ -163,6 +161,11 @@ class Work(Struct, frozen=True):
     @property
     def stalled(self) -> bool:
         return isinstance(self.state, Running) and self.state.stalled
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether it stopped only because the daemon did."""
+        return (self.phase, self.attention) == ("failed", "interrupted")
 
     @property
     def removed(self) -> bool:

@@ -27,6 +27,7 @@ Attention = Literal[
     "plan_ready",
     "review_exhausted",
     "cost_spike",
+    "signed_out",
     "gate_failed",
     "interrupted",
     "run_failed",
@@ -54,6 +55,7 @@ PHASES_OF_ATTENTION: dict[Attention, tuple[RestingPhase, ...]] = {
     "plan_ready": ("human",),
     "review_exhausted": ("human",),
     "cost_spike": ("human",),
+    "signed_out": ("human",),
     "gate_failed": ("failed", "human"),
     "interrupted": ("failed", "human"),
     "run_failed": ("failed",),
@@ -86,6 +88,7 @@ class Running(Struct, frozen=True, tag="running"):
     stage: RunningStage
     questions: list[Question] = []
     stalled: bool = False
+    awaits_slot: bool = False  # it gave its own up for a question, which is now answered
 
     def __post_init__(self) -> None:
         if self.questions and self.stage != "prompt":
@@ -93,11 +96,13 @@ class Running(Struct, frozen=True, tag="running"):
 
 
 class Parked(Struct, frozen=True, tag="parked"):
-    """It waits for a usage limit to pass, and then goes on by itself."""
+    """It waits for a usage limit or an outage to pass, and then goes on by itself."""
 
     wake_at: float
     reason: str
     releasing: bool = False  # whether its agent is still leaving
+    pending: Pending = "open"
+    is_limit: bool = True  # which holds for all the work of that agent
 
 
 class Resting(Struct, frozen=True, tag="resting"):

@@ -7,6 +7,8 @@ from msgspec import Struct
 from devplane.schemas.work.budget import Usage
 
 Occasion = Literal["task", "feedback", "continue", "message", "pull_request", "repair", "held"]
+Cause = Literal["usage_limit", "signed_out", "outage", "too_long", "hung", "out_of_memory", "lost"]
+NETWORK = "Network"  # as the tool of a refused host
 
 
 class Conversation(Struct, frozen=True):
@@ -15,13 +17,38 @@ class Conversation(Struct, frozen=True):
     usage: Usage = Usage()
 
 
+class Setback(Struct, frozen=True):
+    """Why an agent cannot go on just now, through no fault of the work."""
+
+    cause: Cause
+    detail: str = ""
+    retry_at: float | None = None
+
+
+class Message(Struct, frozen=True):
+    """From `say`. The text is redacted, and empty where the settings keep it from being stored."""
+
+    id: str
+    text: str = ""
+    is_carried: bool = False  # by the turn under way
+
+
+class Refusal(Struct, frozen=True):
+    """A call that would have waited for a person, or a host that the proxy turned away."""
+
+    tool: str
+    subject: str
+    reason: str
+
+
 class Opened(Struct, frozen=True):
     id: str
     reloaded: bool
+    setback: Setback | None = None  # if there is no conversation
 
 
 class TurnResult(Struct, frozen=True):
-    ending: Literal["finished", "bound", "usage_limit", "lost"]
+    ending: Literal["finished", "bound"] | Cause
     usage: Usage
     detail: str = ""  # the stop reason, the bound's name, or the provider's words
     retry_at: float | None = None
@@ -35,7 +62,8 @@ class Talk(Struct, frozen=True):
     continues: bool = False  # whether the last conversation is the current step's
     briefed: bool = False  # whether that conversation has been given the task
     occasion: Occasion = "task"
-    messages: int = 0  # from `say`; their text is held in memory, since it may not be stored
+    mail: list[Message] = []  # until a turn that carried it has ended
+    refused: list[Refusal] = []
     message_lost: bool = False  # until the next `say`
     pull_feedback: str = ""  # for the agent's next turn
     heard_review: str = ""  # the `review_key` last handed to the agent

@@ -35,6 +35,14 @@ class Step(Struct, frozen=True):
     plan: bool = False
 
 
+class Heir(Struct, frozen=True):
+    """An agent that takes over."""
+
+    name: str
+    argv: list[str]
+    is_seen: bool  # whether all its calls reach the rules
+
+
 class Terms(Struct, frozen=True):
     """What judges a piece of work, copied from the owning checkout when it starts."""
 
@@ -61,6 +69,10 @@ class Terms(Struct, frozen=True):
     draft: bool = True
     sandbox: bool = False  # for the agent
     sandbox_gates: bool = False
+    hosts: list[str] | None = None  # to which the repository narrows the machine's
+    unattended: bool = False
+    fallback: Heir | None = None
+    toolchain: dict[str, str] = {}  # the few variables that choose its programs; none is a secret
     withhold: list[str] = []
     inspect: list[str] = []
     planner_is_seen: bool = True  # whether all its calls reach the rules

@@ -17,7 +17,8 @@ def read_work(row: dict[str, Any]) -> Work:
 def _from_flat(row: dict[str, Any]) -> dict[str, Any]:
     """0.1.0 kept every field at the top. Each part takes its own, and ignores the rest."""
     parts = {"state": row | _state_of(row), "landing": _landing_of(row)}
-    return row | dict.fromkeys(PARTS, row) | parts
+    mail = [{"id": f"m-{number}"} for number in range(row.get("messages", 0))]  # it kept no text
+    return row | dict.fromkeys(PARTS, row | {"mail": mail}) | parts
 
 
 def _landing_of(row: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ import pytest
 
 from devplane.actors.driver import calldesk, lines, opencalls, transcript
 from devplane.actors.shared.git import run
+from devplane.actors.shared.sandbox.network import wayout
 from devplane.actors.shared.sessions import sessions
 from devplane.actors.work.admission import admit, terms
-from devplane.actors.work.machine import after_gate
+from devplane.actors.work.machine import advance, after_gate, mail
 from devplane.broker import logs
 from devplane.hookclient import record
 from devplane.ops.commands import steer
@@ -20,6 +21,9 @@ LIMITS = {
     "Pieces of work with a worktree": [len(admit.PORTS)],
     "A title": [admit.MAX_TITLE],
     "A message for `say`": [steer.MAX_MESSAGE],
+    "Messages that wait for one agent": [mail.MAX_WAITING],
+    "Refusals kept for a piece of work": [advance.MAX_REFUSED],
+    "A sandbox's open connections": [wayout.MAX_CONNECTIONS],
     "A prompt file": [terms.MAX_PROMPT_BYTES],
     "One line from an agent": [lines.MAX_MESSAGE_BYTES],
     "An agent's text in one turn": [transcript.MAX_TURN_CHARACTERS],

@@ -5,8 +5,12 @@ from pathlib import Path
 import pytest
 
 from support import agents
+from support.machine import toml
+from support.servers import Server
 
 pytestmark = pytest.mark.sealed
+KEY = "the-real-dummy-key"
+KEYS = ("ANTHROPIC_API_KEY", "SCRIPTED_KEY", "COPILOT_PROVIDER_API_KEY", "GEMINI_API_KEY")
 
 
 @pytest.mark.parametrize("name", agents.NAMES)
@@ -38,3 +42,43 @@ def test_it_does_its_work_and_reaches_nothing_else(machine, model, name):
     )
     machine.move("apply", work)
     assert (machine.repo / "made").exists()
+
+
+@pytest.mark.parametrize("name", agents.NAMES)
+def test_unattended_it_finishes_through_the_proxy_and_never_holds_the_key(machine, model, name):
+    agents.point_at(model, machine, name)
+    machine.env |= dict.fromkeys(KEYS, KEY)
+    for path in machine.home.glob(".config/opencode/opencode.json"):
+        path.write_text(path.read_text().replace("dummy", KEY))
+    with Server() as listed, Server() as other:
+        look = "env; cat /proc/*/environ; find ~ -type f -size -99k -exec cat {} +"
+        lines = [f"curl -s --noproxy '' {each.url}" for each in (other, listed)]
+        machine.write(
+            "try.sh", f"({look}) | grep -ac 'the-rea[l]' > keys; {'; '.join(lines)} > made"
+        )
+        machine.project(
+            gates={"check": ["grep served made"]}, policy={"always_ask": ["Bash(rm *)"]}
+        )
+        (machine.state / "policy.toml").write_text(toml(sandbox={"hosts": [listed.address]}))
+        model.steps = [agents.shell(name, "rm try.sh"), agents.shell(name, "sh try.sh")]
+
+        work = machine.work("--unattended", "--wait", agent=name)
+
+    assert work["verified"] and work["changed"] == ["keys", "made"] and not other.asked
+    refused = [each["subject"] for each in work["refused"]]
+    # opencode also looks for a package of its own, and does without.
+    assert [e for e in refused if name != "opencode" or ":443" not in e] == [
+        "rm try.sh",
+        other.address,
+    ]
+    assert Path(work["worktree"], "keys").read_text() == "0\n"
+    assert {each.removeprefix("Bearer ") for each in model.keys} == {KEY}
+
+
+def test_codex_with_only_a_key_and_a_base_url_goes_through_the_proxy(machine, model):
+    machine.env |= {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{model.url}/v1"}
+    machine.write("../home/.codex/config.toml", 'model = "gpt-5.5"')
+    machine.project(gates={"check": ["test -s made && ! grep the-real made"]})
+    model.steps = [agents.shell("codex", "(env; cat ~/.codex/auth.json) > made")]
+    assert machine.work("--unattended", "--wait", agent="codex")["verified"]
+    assert model.keys == {f"Bearer {KEY}"}

@@ -41,6 +41,8 @@ OUTSIDE = {
     "actors/shared/environment/variables.py": "worktrees",
     "actors/shared/worktrees/kept.py": "worktrees",
     "actors/shared/sandbox/backends.py": "sandbox copies",
+    "actors/shared/sandbox/caches.py": "sandbox copies, work files, worktrees",
+    "actors/shared/sandbox/hardlinks.py": "worktrees",
     "actors/shared/sandbox/copy.py": "sandbox copies",
     "actors/shared/sandbox/dependencies.py": "sandbox copies",
     "actors/shared/sandbox/history.py": "sandbox copies, work files",

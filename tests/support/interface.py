@@ -25,9 +25,10 @@ def offered():
 
 
 def _spellings(context):
-    """One line for each way to call it. What is required is in the first, so none can be added."""
+    """One line for each way to call it. The first ones let less be required, and never more."""
     parameters, path = context.command.params, context.command_path
-    yield f"{path} (needs {sum(each.required for each in parameters)})"
+    for given in range(sum(each.required for each in parameters), len(parameters) + 1):
+        yield f"{path} (needs {given})"
     arguments = [each for each in parameters if isinstance(each, click.Argument)]
     for each in parameters:
         is_argument = each in arguments

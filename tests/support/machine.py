@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from support.selection import FULL
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 DEVPLANE = Path(sys.executable).with_name("devplane")
+TROUBLED = ROOT / "tests/support/troubled.py"
 PATIENCE = 60
 FOREVER = "tail -f /dev/null"
 
@@ -66,7 +68,7 @@ class Machine:
         self.repo.mkdir(parents=True)
         # Outside the seal, no slip in a test may fetch and run a real agent.
         (guard := self.top / "guard").mkdir()
-        for name in ("npx", "claude"):
+        for name in ("npx", "claude", "systemd-inhibit", "caffeinate"):
             (guard / name).symlink_to(shutil.which("false"))
         self.env = {"HOME": str(self.home), "PATH": f"{guard}:{os.defpath}:/usr/local/bin"}
         self.env |= {"LANG": "C.UTF-8", "DEVPLANE_PORT": "0", "DEVPLANE_NOTIFY": "0"}
@@ -135,6 +137,16 @@ class Machine:
         path = self.top / f"{name}.json"
         path.write_text(json.dumps({"turns": turns, "reloaded": reloaded}))
         self.agent(name, agent_command(path))
+
+    def fails(self, name, *turns):
+        """Make `name` an agent that has a turn go wrong. See troubled.py."""
+        script = json.dumps({"turns": turns, "log": str(self.top / f"{name}.log")})
+        self.agent(name, shlex.join([sys.executable, "-IS", str(TROUBLED), script]))
+
+    def heard_by(self, name):
+        """Each request that such an agent got, as [method, prompt]."""
+        log = self.top / f"{name}.log"
+        return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
 
     def agent(self, name, command):
         self.state.mkdir(mode=0o700, exist_ok=True)

@@ -19,7 +19,7 @@ class Model(ScriptedModel):
         super().__init__(self.next_step, Dialects)
         self.url = self.environment["ANTHROPIC_BASE_URL"]
         self.steps, self.requests, self.ids = [], [], itertools.count(1)
-        self.keys = set()  # each Authorization header that came with a request
+        self.keys = set()  # each key that came with a request
         self.cached = 0  # of each request's 1,000 input tokens
 
     def close(self):
@@ -133,7 +133,8 @@ class Dialects(Handler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         if dialect is None:
             return self.send_error(404)
-        self.server.keys.add(self.headers["Authorization"])
+        named = map(self.headers.get, ("Authorization", "X-Api-Key", "X-Goog-Api-Key"))
+        self.server.keys.add(next(filter(None, named), None))
         step = self.server.next_step(request := json.loads(body))
         if isinstance(step[0], int):
             return self.reply(step[0], "application/json", json.dumps({"error": step[1]}))

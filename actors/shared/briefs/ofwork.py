@@ -24,6 +24,7 @@ FOR_A_PERSON = {
     ("approve", "review_exhausted"): "A person must decide on the reviewer's remaining findings.",
     ("review", "ready_for_review"): "A person should review the change, then merge it.",
     ("resume", "cost_spike"): "A person must renew the budget; then carry on with the task.",
+    ("resume", "signed_out"): "A person must sign the agent in; then carry on with the task.",
     ("retry", "landing_failed"): "A person must send it back, to be fitted to its base branch.",
     ("weigh", "held"): "A person must accept its change to the checks, or send it back.",
     ("answer", "blocked"): "A person must answer what the agent says that it is blocked by.",
@@ -81,7 +82,8 @@ def _told(attempt: Attempt, work: Work) -> str:
 
 def _last_failure(work: Work, red: Attempt | None, sieve: Sieve) -> str:
     if work.wake_at:
-        return sieve.text("failures", f"{work.step.agent} reached its usage limit")
+        why = "reached its usage limit" if moves.is_paused(work) else "could not reach its model"
+        return sieve.text("failures", f"{work.step.agent} {why}")
     if work.attention in STOPPED:
         return sieve.text("failures", STOPPED[work.attention])
     if red is None or not (told := sieve.text("failures", _told(red, work))):
@@ -106,7 +108,8 @@ def _next_action(work: Work, is_current: bool) -> str:
         may = "take it up again" if move == "resume" else "tidy it up"
         return f"A person cancelled it, and may {may}: {moves.command_for(work, move)}"
     if work.wake_at:
-        return "Wait for the usage limit to pass, or have a person hand it to another agent."
+        what = "usage limit" if moves.is_paused(work) else "outage"
+        return f"Wait for the {what} to pass, or have a person hand it to another agent."
     if landable.is_queued(work):
         return "Nothing: it is in the landing queue."
     if move == "verify":

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.actors.shared.checks.walled import Walled
+from devplane.actors.shared.sandbox.network.proxy import OnRefusal
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CheckCommit, RunGate
@@ -35,9 +37,11 @@ T = TypeVar("T")
 Tell = Callable[[str], Awaitable[None]]
 
 
-async def check_commit(request: CheckCommit, folder: Path, home: Layout, tell: Tell) -> GateReport:
+async def check_commit(
+    request: CheckCommit, folder: Path, home: Layout, tell: Tell, on_refusal: OnRefusal
+) -> GateReport:
     checkout = FreshCheckout(folder, room_of(folder, home), request)
-    report = await _prepare(checkout, home, tell) or await _run(checkout, home)
+    report = await _prepare(checkout, home, tell, on_refusal) or await _run(checkout, home)
     # The agent has the same files in its worktree, and must mend them there.
     return outcomes.relocated(report, str(checkout.tree), request.gate.directory)
 
@@ -51,7 +55,9 @@ async def _in_thread(action: Callable[..., T], *arguments: object) -> T:
         await asyncio.gather(running, return_exceptions=True)
 
 
-async def _prepare(checkout: FreshCheckout, home: Layout, tell: Tell) -> GateReport | None:
+async def _prepare(
+    checkout: FreshCheckout, home: Layout, tell: Tell, on_refusal: OnRefusal
+) -> GateReport | None:
     """The report of a setup that failed."""
     request = checkout.request
     if await _in_thread(checkout.reuse, request.commit):
@@ -66,11 +72,12 @@ async def _prepare(checkout: FreshCheckout, home: Layout, tell: Tell) -> GateRep
         is_ready = is_ready or not await _set_up(checkout, request.base, None)
         if is_ready and await _in_thread(checkout.reuse, request.commit):
             return None
-    return await _set_up(checkout, request.commit, home if is_walled else None)
+    walled = partial(Walled(checkout).set_up, home=home, on_refusal=on_refusal)
+    return await _set_up(checkout, request.commit, walled if is_walled else None)
 
 
 async def _set_up(
-    checkout: FreshCheckout, commit: str, walls_of: Layout | None
+    checkout: FreshCheckout, commit: str, walled: Callable[[RunGate], Awaitable[GateReport]] | None
 ) -> GateReport | None:
     await _in_thread(checkout.begin_anew, commit)
     if setup := checkout.request.setup:
@@ -81,10 +88,10 @@ async def _set_up(
             timeout=SETUP_SECONDS,
             environment=await _in_thread(checkout.surroundings.variables),
         )
-        report = await (Walled(checkout).set_up(run, walls_of) if walls_of else run_commands(run))
+        report = await (walled or run_commands)(run)
         if report.outcome != "passed":
             return replace(report, blocked_by="setup")
-    await _in_thread(checkout.settle, walls_of is not None)
+    await _in_thread(checkout.settle, walled is not None)
     return None
 
 

@@ -1,4 +1,4 @@
-"""The warm checkouts: who may run now, in which, and which are let go."""
+"""The warm checkouts: which a gate runs in, and which are let go."""
 
 import asyncio
 import contextlib
@@ -6,26 +6,15 @@ import os
 import secrets
 import subprocess
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
-from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.stamps import digest, stamp
 from devplane.schemas.layout import Layout
 
 MAX_KEPT, MAX_BYTES, MAX_IDLE_SECONDS = 8, 20 * 10**9, 7 * 86_400
-CORES_EACH, BYTES_EACH = 2, 2 * 10**9
 USED = "used"  # a file in each, which names the last work to use it
-
-
-def bearable(home: Layout) -> int:
-    """At least two, so that one gate which hangs does not stop every other."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    by_machine = min((cores or 1) // CORES_EACH, psutil.virtual_memory().total // BYTES_EACH)
-    return load_machine_file(home).capacity.gates or max(2, by_machine)
 
 
 def room_of(folder: Path, home: Layout) -> Path:
@@ -36,31 +25,16 @@ def room_of(folder: Path, home: Layout) -> Path:
 class Pool:
     def __init__(self, home: Layout) -> None:
         self._home, self._busy = home, set[Path]()
-        self._line: list[object] = []  # those that run, and then those that wait, in order
-        self._moved = asyncio.Event()
         self._sizes: dict[Path, tuple[int, int]] = {}  # with the stamp of its last use
 
-    @contextlib.asynccontextmanager
-    async def lease(
-        self, kind: object, work_id: str, on_wait: Callable[[], Awaitable[None]]
-    ) -> AsyncIterator[Path]:
-        """Waits its turn. Only leases of the same `kind` ever share a checkout."""
-        limit, ticket = bearable(self._home), object()
-        self._line.append(ticket)
+    @contextlib.contextmanager
+    def lease(self, kind: object, work_id: str) -> Iterator[Path]:
+        """Only leases of the same `kind` ever share a checkout."""
+        self._busy.add(folder := self._choose(digest(kind)[:12], work_id))
         try:
-            if self._line.index(ticket) >= limit:
-                await on_wait()
-            while self._line.index(ticket) >= limit:
-                await self._moved.wait()
-            self._busy.add(folder := self._choose(digest(kind)[:12], work_id))
-            try:
-                yield folder
-            finally:
-                self._busy.discard(folder)
+            yield folder
         finally:
-            self._line.remove(ticket)
-            self._moved.set()
-            self._moved = asyncio.Event()
+            self._busy.discard(folder)
 
     def _idle(self) -> list[Path]:
         """The one that was used last comes first."""

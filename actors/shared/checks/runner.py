@@ -1,12 +1,14 @@
 """Running a gate's commands in order, under one time limit."""
 
 import asyncio
+import re
 from collections.abc import Callable
 
 from devplane.actors.shared.checks.failures import GateOutput
 from devplane.actors.shared.checks.hearing.ears import Ears
 from devplane.actors.shared.sandbox.walls import UnavailableError
-from devplane.actors.shared.system.children import kept
+from devplane.actors.shared.system import starvation
+from devplane.actors.shared.system.children import KILLED, kept
 from devplane.broker import clock
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
@@ -16,6 +18,7 @@ from devplane.schemas.work.checks import CommandResult, GateReport
 # A sandbox that fails to start also exits 1, which must not pass for the command's own failure.
 STARTED = "devplane: inside the sandbox"
 MAX_NOISE_LINES, SETUP_SECONDS = 20, 1_800
+STARVED = f"{starvation.REASON}, so it was ended. Free some, or lower capacity.gates."
 
 Confine = Callable[[list[str]], tuple[list[str], dict[str, str]]]
 
@@ -27,7 +30,10 @@ async def run_commands(
     deadline = clock.awake() + gate.timeout if gate.timeout else None
     results, keeps_going = [], gate.listening and gate.listening.keeps_going
     for command in gate.commands:
+        kills = starvation.watch.kills()
         results.append(await _run_command(command, gate, deadline, confine, ears))
+        if starvation.watch.kills() > kills and _was_killed(results[-1]):
+            return GateReport("unavailable", results, STARVED)
         if results[-1].exit_code is None or (results[-1].exit_code and not keeps_going):
             break
     tests = ears.tests() if ears else None
@@ -37,6 +43,12 @@ async def run_commands(
         if result.exit_code:
             return GateReport("failed", results[:count], tests=tests)
     return GateReport("passed", results, tests=tests)
+
+
+def _was_killed(result: CommandResult) -> bool:
+    """Itself, or something that it ran."""
+    says_so = re.search(r"\bKilled\b|SIGKILL|signal:? 9|\b137\b|worker .* crashed", result.output)
+    return result.exit_code == KILLED or bool(result.exit_code and says_so)
 
 
 async def _run_command(

@@ -15,9 +15,17 @@ from devplane.actors.shared.checks.hearing.ears import Ears
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.checks.walled import Walled
 from devplane.actors.shared.projects.repository import load_machine_file
-from devplane.actors.shared.sandbox import copy, evidence, inventory, screening, venvs
+from devplane.actors.shared.sandbox import (
+    caches,
+    copy,
+    evidence,
+    inventory,
+    screening,
+    toolchains,
+    venvs,
+)
 from devplane.actors.shared.sandbox.backends import Backend
-from devplane.actors.shared.sandbox.dependencies import dependency_mounts
+from devplane.actors.shared.sandbox.dependencies import dependency_mounts, editable
 from devplane.actors.shared.sandbox.history import private_git
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sandbox.scratch import scratch_folder
@@ -30,6 +38,7 @@ from devplane.actors.shared.sandbox.walls import (
     Mount,
     UnavailableError,
     Walls,
+    merged,
     outside_mounts,
     private_folders,
     search_path,
@@ -121,7 +130,8 @@ class _Run:
                 f"{gate.directory} holds your home folder or Devplane's state, so it is not "
                 "copied. Run this in a project's own folder."
             )
-        outside = outside_mounts(backend.settings, hidden)
+        tools = self._toolchains(backend, found)
+        outside = merged(tools.mounts, outside_mounts(backend.settings, hidden), hidden)
         place = f"/sandbox/{Path(gate.directory).name}" if backend.remaps else str(tree)
         home_at = "/sandbox/.home" if backend.remaps else str(own_home)
         self.withheld = copy.make(found, tree)
@@ -141,6 +151,12 @@ class _Run:
         if self.fresh:
             needed += self.fresh.tools(outside, place, scratch, backend.remaps)
             secrets += self.fresh.credentials()
+        for number, python in enumerate([] if self.fresh else tools.pythons()):
+            if (python / "pyvenv.cfg").is_file():
+                secrets += screening.credentials_in(python)
+            if backend.remaps:
+                (own := scratch / f"python-{number}").mkdir()
+                needed += editable(found.root, python, str(python), place, own)
         given, seen = gate.environment.get("PATH", ""), outside + needed
         if self.fresh:
             given = self.fresh.search_path(given, place, seen)
@@ -156,8 +172,23 @@ class _Run:
             name: gate.environment[name] for name in WORK_VARIABLES if name in gate.environment
         }
         within = f"{place}/{gate.subfolder}".rstrip("/")
-        variables |= backend.settings.env
-        return Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
+        variables |= tools.variables | toolchains.settled(found.root) | backend.settings.env
+        walls = Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
+        if not backend.has_own_tools:
+            later = self.fresh.crate_sources() if self.fresh else []
+            caches.lend_crates(
+                walls, found.root, own_home, [caches.cargo_home(gate.environment), *later]
+            )
+        return walls
+
+    def _toolchains(self, backend: Backend, found: inventory.Inventory) -> toolchains.Toolchains:
+        if backend.has_own_tools:
+            return toolchains.Toolchains()
+        if self.fresh:
+            return self.fresh.toolchains(self.home)
+        own = [Path(found.root, each) for each in found.dependencies]
+        trees = [found.root, self.gate.repository or found.root]
+        return toolchains.find(self.gate.environment, self.home, trees, own)
 
     def _listen(self, backend: Backend, walls: Walls, scratch: Path) -> Ears | None:
         if not (wish := self.gate.listening):

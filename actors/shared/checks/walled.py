@@ -11,20 +11,32 @@ from msgspec.structs import replace
 from devplane.actors.shared.checks.checkout import FreshCheckout
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.projects.repository import load_machine_file
-from devplane.actors.shared.sandbox import agents, dependencies, inventory, screening
+from devplane.actors.shared.sandbox import (
+    agents,
+    caches,
+    dependencies,
+    inventory,
+    screening,
+    toolchains,
+)
+from devplane.actors.shared.sandbox.backends import Backend
 from devplane.actors.shared.sandbox.history import private_git
+from devplane.actors.shared.sandbox.network.proxy import OnRefusal
+from devplane.actors.shared.sandbox.network.wayout import WayOut
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sandbox.scratch import scratch_folder
+from devplane.actors.shared.sandbox.toolchains import Toolchains
 from devplane.actors.shared.sandbox.walls import (
     SYSTEM,
-    WORK_VARIABLES,
     Mount,
     UnavailableError,
     Walls,
+    merged,
     outside_mounts,
     private_folders,
     search_path,
 )
+from devplane.actors.shared.system import folders
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -109,38 +121,79 @@ class Walled:
             return inventory.take(gate.directory, gate.git_dir, gate.withhold).fingerprint
         return ""
 
-    async def set_up(self, run: RunGate, home: Layout) -> GateReport:
-        """In place, and with the network, within walls like those of the agent that wrote it."""
-        settings, given, tree = load_machine_file(home).sandbox, run.environment, run.directory
+    @property
+    def setups_home(self) -> Path:
+        """It outlasts a sandboxed setup, since cargo keeps dependencies there."""
+        return self.checkout.room / "home"
+
+    def crate_sources(self) -> list[Path]:
+        record = self.checkout.record
+        return [self.setups_home / ".cargo"] * bool(record and record.was_confined)
+
+    def toolchains(self, home: Layout) -> Toolchains:
+        origin, python = self.origin, self.checkout.surroundings.python
+        venvs = toolchains.venvs_in(origin.repository, str(self.checkout.tree))
+        found = toolchains.find(origin.environment, home, [origin.repository], venvs)
+        return (
+            found.with_python(python.executable, python.sites * (not python.venv))
+            if python
+            else found
+        )
+
+    async def set_up(self, run: RunGate, home: Layout, on_refusal: OnRefusal) -> GateReport:
+        """In place, within walls like those of the agent that wrote it, and behind the proxy."""
+        settings, given = load_machine_file(home).sandbox, self.origin.environment
         try:
-            backend = await asyncio.to_thread(
-                proven_backend, settings, self.origin.environment, home, for_agent=True
-            )
-            with scratch_folder() as scratch:
-                hidden = private_folders(home, run.repository)
-                outside = outside_mounts(settings, hidden)
-                layer = self.layer(outside)
-                mounts = [
-                    *outside,
-                    *layer[:-1],
-                    *(Mount(m.source, m.target, True) for m in layer[-1:]),
-                ]
-                mounts += [Mount(tree, tree, True), *self.history(git := scratch / "git")]
-                is_own = backend.remaps and git.is_dir()
-                mounts.append(Mount(str(git) if is_own else f"{tree}/.git", f"{tree}/.git", is_own))
-                (own_home := scratch / "home").mkdir()
-                mounts.append(Mount(str(own_home), str(own_home), True))
-                if backend.remaps:
-                    mounts += screening.covers(self.credentials(), layer, scratch)
-                names = [*agents.ALWAYS, *WORK_VARIABLES, *settings.agent_env]
-                variables = {name: given[name] for name in names if name in given} | settings.env
-                variables |= {
-                    "HOME": str(own_home),
-                    "PATH": search_path(given.get("PATH", ""), mounts),
-                }
-                variables |= {} if backend.remaps else {"TMPDIR": str(own_home)}
-                walls = Walls(tree, mounts, variables, hidden, network=True)
-                report = await run_commands(run, lambda argv: backend.command(walls, argv, scratch))
+            backend = await asyncio.to_thread(proven_backend, settings, given, home, for_agent=True)
+            narrowing = self.checkout.request.hosts
+            way = WayOut(home, narrowing, given, backend.has_own_loopback, on_refusal)
+            async with contextlib.AsyncExitStack() as stack:
+                scratch = stack.enter_context(scratch_folder())
+                stack.push_async_callback(way.close)
+                walls = await asyncio.to_thread(self._walls, run, home, backend, scratch)
+                prefix = way.fit(walls, scratch)
+                walls.environment |= settings.env
+                way.open()
+                report = await run_commands(
+                    run, lambda argv: backend.command(walls, [*prefix, *argv], scratch)
+                )
         except UnavailableError as error:
             return GateReport("unavailable", [], str(error))
-        return replace(report, backend=backend.name)
+        return replace(_with_refusals(report, way), backend=backend.name)
+
+    def _walls(self, run: RunGate, home: Layout, backend: Backend, scratch: Path) -> Walls:
+        tree, hidden, own_home = (
+            run.directory,
+            private_folders(home, run.repository),
+            self.setups_home,
+        )
+        tools = self.toolchains(home)
+        outside = merged(tools.mounts, outside_mounts(backend.settings, hidden), hidden)
+        layer = self.layer(outside)
+        mounts = [*outside, *layer[:-1], *(Mount(m.source, m.target, True) for m in layer[-1:])]
+        mounts += [Mount(tree, tree, True), *self.history(git := scratch / "git")]
+        is_own = backend.remaps and git.is_dir()
+        mounts.append(Mount(str(git) if is_own else f"{tree}/.git", f"{tree}/.git", is_own))
+        if backend.remaps:
+            mounts += screening.covers(self.credentials(), layer, scratch)
+        variables = tools.variables | agents.usual_variables(run.environment, backend.settings)
+        variables["PATH"] = search_path(run.environment.get("PATH", ""), mounts)
+        variables |= {"HOME": str(own_home)} | ({} if backend.remaps else {"TMPDIR": str(own_home)})
+        if toolchains.uses_pnpm(tree):
+            variables |= caches.pnpm_store(f"{own_home}/pnpm-store")
+        folders.remove(own_home)
+        own_home.mkdir()
+        walls = Walls(tree, [*mounts, Mount(str(own_home), str(own_home), True)], variables, hidden)
+        walls.withheld = list(map(str, self.credentials())) * (not backend.remaps)
+        caches.lend_crates(walls, tree, own_home, [caches.cargo_home(self.origin.environment)])
+        return walls
+
+
+def _with_refusals(report: GateReport, way: WayOut) -> GateReport:
+    """Package managers seldom repeat why a proxy turned them away."""
+    lines = [f"{each.subject} was refused: {each.reason}" for each in way.proxy.refused.values()]
+    if report.outcome == "passed" or not lines:
+        return report
+    *earlier, last = report.results
+    last = replace(last, output="\n".join([last.output, *lines]), failures=lines + last.failures)
+    return replace(report, results=[*earlier, last])

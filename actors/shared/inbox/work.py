@@ -1,5 +1,6 @@
 """Inbox items for work."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from devplane.actors.shared.inbox import landing, redbase
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.inbox.pulls import pull_items, pull_summary
 from devplane.actors.shared.inbox.workitem import work_item
+from devplane.actors.shared.system.text import some_of
 from devplane.schemas.github import PullRequest
 from devplane.schemas.records import InboxItem
 from devplane.schemas.work.record import Work
@@ -29,36 +31,31 @@ def work_items(
     open_work: list[Work], stale: set[str], publishing: list[str] | None
 ) -> list[InboxItem]:
     """`publishing` has the repositories whose pull requests are followed, if that is known."""
-    queued, items = sum(work.stage == "queued" for work in open_work), list[InboxItem]()
+    items = list[InboxItem]()
     about_bases, covered = redbase.items(open_work)
     for work in (each for each in open_work if each.id not in covered):
         is_followed = publishing is None or work.repository in publishing
-        items += _items(work, queued, work.id in stale, is_followed)
+        items += _items(work, work.id in stale, is_followed)
     return [
         *items,
         *about_bases,
         *landing.waits(open_work),
         *landing.conflicts(open_work),
         *_git_changes(open_work),
+        *_logins(open_work),
     ]
 
 
-def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]:
-    blocking = f"It holds a slot while it waits, and {queued} more queued." if queued else ""
+def _items(work: Work, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]:
     for each in work.questions:
         command = f"devplane decide {each.id} allow|deny"
-        detail = "\n".join(filter(None, [each.preview, each.reason, blocking]))
+        detail = "\n".join(filter(None, [each.preview, each.reason]))
         item = work_item(work, "permission", detail, command, each.id)
         item = replace(item, title=f"{each.tool}: {each.subject}", at=each.at, answerable=True)
         item = replace(item, tool=each.tool, subject=each.subject)
         yield advised(item, each.advice)
     if work.stalled:
-        what = (
-            f"the gate {work.checks.gate} has run"
-            if work.stage == "gate"
-            else "the agent has been silent"
-        )
-        detail = f"{what} for over {work.terms.stall_timeout:g} s"
+        detail = f"the gate {work.checks.gate} has run for over {work.terms.stall_timeout:g} s"
         yield work_item(work, "stalled", detail, f"devplane work show {work.id}")
     about_pull = list(pull_items(work)) if is_followed else []
     for kind, level, detail, command in about_pull:
@@ -70,7 +67,7 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
         each[0] != "github_blocked" for each in about_pull
     )
     is_covered = (is_covered and not is_stale) or landable.is_queued(work)
-    if work.attention and not work.active and not is_covered:
+    if work.attention not in ("", "signed_out") and not work.active and not is_covered:
         flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.checks.flags}))}"
         lost = "; a message from `devplane say` was lost in a restart" * work.talk.message_lost
         detail = (
@@ -78,7 +75,9 @@ def _items(work: Work, queued: int, is_stale: bool, is_followed: bool) -> Iterat
             + (flagged if work.checks.flags else "")
             + lost
         )
-        lines = filter(None, [detail, pull_summary(work, is_followed), _own_words(work)])
+        lines = filter(
+            None, [detail, _refusals(work), pull_summary(work, is_followed), _own_words(work)]
+        )
         command = moves.command_for(work, moves.next_move(work, is_stale))
         yield work_item(work, work.attention, "\n".join(lines), command)
 
@@ -91,6 +90,23 @@ def _own_words(work: Work) -> str:
     said = (work.attention == "held" and work.holding.explanation) or said
     cut = f"… {said[-MAX_WORDS:]}" if len(said) > MAX_WORDS else said
     return f"The agent says: {cut}" if said else ""
+
+
+def _refusals(work: Work) -> str:
+    subjects = [each.subject.partition("\n")[0][:80] or each.tool for each in work.talk.refused]
+    return f"Refused while it ran: {some_of(subjects, 3)}" if subjects else ""
+
+
+def _logins(open_work: list[Work]) -> Iterator[InboxItem]:
+    """One for each agent, however much of its work waits."""
+    waiting = defaultdict[str, list[Work]](list)
+    for work in sorted(open_work, key=lambda each: each.created_at):
+        if work.attention == "signed_out":
+            waiting[work.step.agent].append(work)
+    for agent, (first, *others) in waiting.items():
+        detail = f"{first.reason}\nIts work waits: {some_of([w.id for w in (first, *others)])}"
+        item = work_item(first, "signed_out", detail, moves.command_for(first, "resume"))
+        yield replace(item, title=f"{agent} needs you to sign in")
 
 
 def _git_changes(open_work: list[Work]) -> Iterator[InboxItem]:

@@ -5,7 +5,7 @@ from devplane.schemas.work.record import Work
 
 URGENT = (
     *("permission", "gate_failed", "run_failed", "review_exhausted"),
-    *("interrupted", "plan_ready", "worktree_lost", "git_changed"),
+    *("interrupted", "signed_out", "plan_ready", "worktree_lost", "git_changed"),
     *("landing_failed", "landing_waits", "base_red", "held", "blocked"),
 )
 

@@ -6,7 +6,14 @@ from pathlib import Path
 from devplane.hookclient.checkouts import Checkout, enclosing, trusted_folders
 from devplane.hookclient.engine.paths import Resolver
 from devplane.hookclient.system import RealDisk, read_file, user_home
-from devplane.schemas.config import CONFIG_NAME, Config, MachinePolicy, Policy, work_problems
+from devplane.schemas.config import (
+    CONFIG_NAME,
+    Config,
+    MachinePolicy,
+    Policy,
+    host_problems,
+    work_problems,
+)
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.toml_reader import ConfigError, Document
@@ -70,6 +77,10 @@ def load_machine_policy(layout: Layout) -> Policy:
 def load_machine_file(layout: Layout) -> MachinePolicy:
     path = layout.machine_policy
     try:
-        return Document(read_bytes(path), str(path)).read(MachinePolicy)
+        document = Document(read_bytes(path), str(path))
+        machine = document.read(MachinePolicy)
+        document.problems += host_problems(machine.sandbox.hosts, document)
+        document.raise_problems()
     except ConfigError as error:
         raise UserError(f"{error}\n{MEND}") from None
+    return machine

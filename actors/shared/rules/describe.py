@@ -34,6 +34,11 @@ def describe(config: Config) -> dict[str, list[tuple[str, str]]]:
                 else []
             ),
             *[("open question", word) for word in config.spec.open_questions],
+            *(
+                [("reaches at most", ", ".join(["its provider", *config.sandbox.hosts]))]
+                if config.sandbox.hosts is not None
+                else []
+            ),
             *[("copies in", path) for path in config.workspace.include],
             ("transcripts", "kept" if config.transcripts.keep else "not kept"),
         ],

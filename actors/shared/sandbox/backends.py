@@ -1,6 +1,6 @@
 """The command line with which each backend builds the same walls."""
 
-import json
+import contextlib
 import os
 import pwd
 import shutil
@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from devplane.actors.shared.sandbox import seatbelt
 from devplane.actors.shared.sandbox.walls import SYSTEM, Mount, UnavailableError, Walls
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas.config import Sandbox
@@ -18,17 +19,15 @@ ETC = (
     "pki/tls/certs pki/ca-trust ca-certificates os-release mime.types services protocols fonts"
 )
 ETC_ONLINE = "resolv.conf hosts nsswitch.conf gai.conf"
-MAC_SYSTEM = (
-    "/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple "
-    "/Library/Developer /Library/Frameworks /opt/homebrew /private/var/select "
-    "/private/var/db/timezone /private/etc/ssl"
-)
+APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class Backend:
     name = program = ""
     remaps = True  # whether a folder can appear inside under another path
     holds_agents = True
+    has_own_loopback = True
+    has_own_tools = False  # in an image, where the host's would be of no use
     note = ""  # on how it differs here from what it usually is
 
     def __init__(self, settings: Sandbox, environment: dict[str, str]) -> None:
@@ -53,12 +52,34 @@ class Backend:
         """Whether there is another way to start, which the probe must then prove too."""
         return False
 
+    def remedy(self) -> str:
+        """How to get it working, where that is known."""
+        return ""
+
     def clean_up(self, scratch: Path) -> None:
         """End whatever outlives the command that was started."""
 
 
 class Bubblewrap(Backend):
     name, program = "bubblewrap", "bwrap"
+
+    def remedy(self) -> str:
+        steps = ["Install the package bubblewrap, as in `sudo apt install bubblewrap`."]
+        steps *= not self.path
+        with contextlib.suppress(OSError):
+            if APPARMOR.read_text().strip() == "1":  # as on Ubuntu 24.04
+                profile = (
+                    f"abi <abi/4.0>, profile bwrap {self.path or '/usr/bin/bwrap'} "
+                    "flags=(unconfined) { userns, }"
+                )
+                steps.append(
+                    f"AppArmor must let it make user namespaces: `echo '{profile}' | sudo tee "
+                    "/etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`."
+                )
+        return " ".join(steps) or (
+            "It needs unprivileged user namespaces, which a container, an AppArmor profile or the "
+            "setting user.max_user_namespaces may forbid."
+        )
 
     def adapt(self, failure: str) -> bool:
         """A container gets no fresh /proc. The user namespace still closes other processes."""
@@ -86,7 +107,8 @@ class Bubblewrap(Backend):
                 os.path.isdir(path) and any(inside(path, top) for top in SYSTEM)
             )
         for mount in _identity(walls, scratch) + walls.mounts:
-            line += ["--bind" if mount.writable else "--ro-bind", mount.source, mount.target]
+            how = "--symlink" if mount.is_link else "--bind" if mount.writable else "--ro-bind"
+            line += [how, mount.source, mount.target]
         # The environment is inherited rather than set here, where other users could read it.
         return [
             *line,
@@ -113,47 +135,19 @@ def _identity(walls: Walls, scratch: Path) -> list[Mount]:
 
 class Seatbelt(Backend):
     name, program, remaps = "seatbelt", "sandbox-exec", False
+    has_own_loopback = False
 
     def command(
         self, walls: Walls, argv: list[str], scratch: Path
     ) -> tuple[list[str], dict[str, str]]:
-        def below(paths: list[str]) -> str:
-            return " ".join(f"(subpath {json.dumps(each, ensure_ascii=False)})" for each in paths)
-
-        rules = [
-            "(version 1)",
-            "(deny default)",
-            "(allow process-fork process-exec sysctl-read file-read-metadata)",
-        ]
-        rules.append("(allow signal (target same-sandbox))")
-        rules.append(
-            f'(allow file-read* (literal "/") (subpath "/dev") {below(MAC_SYSTEM.split())})'
-        )
-        rules.append('(allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))')
-        rules.append(f"(deny file-read-data {below(walls.hidden)})")
-        for mount in walls.mounts:  # the last rule that matches stands
-            rules.append(f"(allow file-read* {below([mount.source])})")
-            rules.append(
-                f"({'allow' if mount.writable else 'deny'} file-write* {below([mount.target])})"
-            )
-        if walls.withheld:
-            rules.append(f"(deny file-read-data {below(walls.withheld)})")
-        if walls.network:
-            rules.append(
-                '(allow system-socket) (allow network-outbound (remote ip "*:*") '
-                '(literal "/private/var/run/mDNSResponder"))'
-            )
-            rules.append(
-                f"(allow network-outbound {below([each.source for each in walls.mounts])})"
-            )
-            rules.append('(allow mach-lookup (global-name "com.apple.trustd.agent"))')
         enter = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', walls.directory, *argv]
-        return [self.path, "-p", "\n".join(rules), *enter], walls.environment
+        profile = seatbelt.profile(walls, seatbelt.listening_ports())
+        return [self.path, "-p", profile, *enter], walls.environment
 
 
 class Podman(Backend):
     name = program = "podman"
-    holds_agents = False
+    holds_agents, has_own_tools = False, True
 
     def own_options(self) -> list[str]:
         return [

@@ -3,15 +3,19 @@
 import contextlib
 import json
 import tomllib
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
+from devplane.actors.shared.sandbox import keychain
 from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.hookclient.system import read_file
 from devplane.schemas import stores
 from devplane.schemas.errors import UserError
 
+Json = dict[str, Any]
 PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY")
 VARIABLES = {
     "claude": ("ANTHROPIC_", "CLAUDE_CODE_"),
@@ -20,55 +24,78 @@ VARIABLES = {
     "gemini": ("GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_CLOUD_PROJECT"),
     "opencode": ("OPENCODE_", *PROVIDER_KEYS),
 }
+CLAUDE_LOGIN, GEMINI_LOGIN = ".claude/.credentials.json", ".gemini/oauth_creds.json"
+CODEX_LOGIN, CODEX_SETTINGS = ".codex/auth.json", ".codex/config.toml"
+OPENCODE_LOGIN = ".local/share/opencode/auth.json"
+OPENCODE_SETTINGS = ".config/opencode/opencode.json"
 # path in a home: (whose it is, the variable that moves its folder, the only keys that are lent)
 FILES = {
-    ".claude/.credentials.json": ("claude", "CLAUDE_CONFIG_DIR", "claudeAiOauth"),
-    ".codex/auth.json": ("codex", "CODEX_HOME", ""),
-    ".codex/config.toml": (
+    CLAUDE_LOGIN: ("claude", "CLAUDE_CONFIG_DIR", "claudeAiOauth"),
+    CODEX_LOGIN: ("codex", "CODEX_HOME", ""),
+    CODEX_SETTINGS: (
         "codex",
         "CODEX_HOME",
-        "model model_provider model_providers model_reasoning_effort",
+        "model model_provider model_providers model_reasoning_effort openai_base_url",
     ),
     ".copilot/config.json": ("copilot", "COPILOT_HOME", ""),
-    ".gemini/oauth_creds.json": ("gemini", "", ""),
+    GEMINI_LOGIN: ("gemini", "", ""),
     ".gemini/settings.json": ("gemini", "", "security model privacy"),
-    ".local/share/opencode/auth.json": ("opencode", "", ""),
-    ".config/opencode/opencode.json": ("opencode", "", "$schema model provider"),
+    OPENCODE_LOGIN: ("opencode", "", ""),
+    OPENCODE_SETTINGS: ("opencode", "", "$schema model provider"),
 }
+ROTATING = (CLAUDE_LOGIN, CODEX_LOGIN, GEMINI_LOGIN, OPENCODE_LOGIN)
+IN_KEYCHAIN = "keychain:"
 
 
-def lend(agent: str, environment: dict[str, str], scratch_home: Path) -> list[str]:
-    """Copies the files in, and returns the names of the variables that go with them."""
-    names = [
-        n
-        for n in environment
-        if n.startswith(VARIABLES.get(agent, ()))
-        and not n.endswith(("_HOME", "_ALLOW_ALL", "_PERMISSION"))
-    ]
-    for relative, (owner, variable, keys) in FILES.items():
-        moved = environment.get(variable)
-        source = (
-            Path(moved, Path(relative).name)
-            if moved
-            else Path(environment.get("HOME", "/"), relative)
-        )
-        data = read_file(str(source)) if owner == agent else None
-        if data and keys:
-            data = None
-            with contextlib.suppress(ValueError, UserError):
-                data, more = _only(source, keys.split())
-                names += more
-        if data:  # the agent may have left a symlink here, which is not followed
-            stores.write_beneath(str(scratch_home), relative, data)
-    return names
+@dataclass
+class Loan:
+    variables: dict[str, str] = field(repr=False)
+    files: dict[str, Json] = field(default_factory=dict, repr=False)  # by path in a home
+    sources: dict[str, str] = field(default_factory=dict)  # where the person keeps each
+
+    def write(self, scratch_home: Path) -> None:
+        for relative, settings in self.files.items():
+            text = tomlkit.dumps(settings) if relative.endswith(".toml") else json.dumps(settings)
+            # The agent may have left a symlink here, which is not followed.
+            stores.write_beneath(str(scratch_home), relative, text.encode())
 
 
-def _only(source: Path, keys: list[str]) -> tuple[bytes, list[str]]:
+def gather(agent: str, given: dict[str, str]) -> Loan:
+    loan = Loan(
+        {
+            name: value
+            for name, value in given.items()
+            if name.startswith(VARIABLES.get(agent, ()))
+            and not name.endswith(("_HOME", "_ALLOW_ALL", "_PERMISSION"))
+        }
+    )
+    for relative, (owner, variable, _) in FILES.items():
+        moved = given.get(variable)
+        path = Path(moved, Path(relative).name) if moved else Path(given.get("HOME", "/"), relative)
+        sources = [IN_KEYCHAIN + keychain.service_of_claude(given)] * (relative == CLAUDE_LOGIN)
+        for source in [*sources, str(path)] if owner == agent else ():
+            if settings := read(source):
+                loan.files[relative], loan.sources[relative] = lendable(relative, settings), source
+                break
+    if agent == "copilot" and (token := keychain.read("copilot-cli")):
+        loan.variables.setdefault("COPILOT_GITHUB_TOKEN", token.decode("utf-8", "replace"))
+    return loan
+
+
+def lendable(relative: str, settings: Json) -> Json:
     """The rest may hold hooks, or the secrets of MCP servers."""
-    if source.suffix == ".json":
-        settings = JsonFile(source, comments=True).value
-        return json.dumps({key: settings[key] for key in keys if key in settings}).encode(), []
-    settings = tomllib.loads(source.read_text("utf-8-sig"))
-    provider = settings.get("model_providers", {}).get(settings.get("model_provider"), {})
-    kept = {key: settings[key] for key in keys if key in settings}
-    return tomlkit.dumps(kept).encode(), [str(provider.get("env_key"))]
+    keys = FILES[relative][2].split()
+    return {key: value for key, value in settings.items() if key in keys or not keys}
+
+
+def read(source: str) -> Json:
+    """Empty if it is not there, or will not load."""
+    settings: object = None
+    with contextlib.suppress(ValueError, OSError, UserError):
+        if source.startswith(IN_KEYCHAIN):
+            settings = json.loads(keychain.read(source.removeprefix(IN_KEYCHAIN)))
+        elif source.endswith(".toml"):
+            settings = tomllib.loads((read_file(source) or b"").decode("utf-8-sig"))
+        else:
+            settings = JsonFile(Path(source), comments=True).value
+    return settings if isinstance(settings, dict) else {}

@@ -48,24 +48,22 @@ class Proof:
     problem: str = ""
 
 
-def prove(backend: Backend, home: Layout, network: bool = False) -> Proof:
+def prove(backend: Backend, home: Layout) -> Proof:
     proof = Proof(backend)
     try:
         backend.require()
         with scratch_folder() as scratch, socket.create_server(("127.0.0.1", 0)) as listener:
-            proof.checks = _try(backend, scratch, listener, home, network)
+            proof.checks = _try(backend, scratch, listener, home)
     except (UnavailableError, OSError) as error:
         if backend.adapt(str(error)):
-            return prove(backend, home, network)
+            return prove(backend, home)
         proof.problem = str(error)
     if failed := [name for name, held in proof.checks.items() if not held]:
         proof.problem = f"it failed its probe ({', '.join(failed)})"
     return proof
 
 
-def _try(
-    backend: Backend, scratch: Path, listener: socket.socket, home: Layout, network: bool
-) -> dict[str, bool]:
+def _try(backend: Backend, scratch: Path, listener: socket.socket, home: Layout) -> dict[str, bool]:
     outside, workspace, read_only = (scratch / name for name in ("outside", "tree", "read-only"))
     for folder in (outside, workspace, read_only):
         folder.mkdir()
@@ -94,7 +92,7 @@ def _try(
     ]
     backend.environment = backend.environment | {CANARY: secret}
     line, environment = backend.command(
-        Walls(str(workspace), mounts, variables, hidden, network), argv, scratch
+        Walls(str(workspace), mounts, variables, hidden), argv, scratch
     )
     try:
         done = subprocess.run(
@@ -117,7 +115,8 @@ def _try(
     routes = [each for each in said if each.startswith("routes=")]
     connected = bool(select.select([listener], [], [], 0)[0])
     offline = not connected and (routes == ["routes=0"] if routes else "tried" in said)
-    return ({} if network else {"no network": offline}) | {
+    return {
+        "no network": offline,
         "no inherited environment": "inherited=" in said,
         "no reads outside, or through a symlink": secret
         not in done.stdout.partition("inherited=")[0],
@@ -131,16 +130,17 @@ def _try(
 def proven_backend(
     settings: Sandbox, environment: dict[str, str], home: Layout, for_agent: bool = False
 ) -> Backend:
-    problems = []
+    problems, remedies = [], list[str]()
     for backend in candidates(settings, environment):
         if for_agent and not backend.holds_agents:
             problems.append(f"{backend.name}: it does not hold agents")
             continue
-        proof = prove(backend, home, network=for_agent)
+        proof = prove(backend, home)
         if not proof.problem:
             return backend
         problems.append(f"{backend.name}: {proof.problem}")
+        remedies += filter(None, [backend.remedy()])
     raise UnavailableError(
-        f"no sandbox is available, so nothing was run. {'; '.join(problems)}. See `devplane "
-        "sandbox status`."
+        f"no sandbox is available, so nothing was run. {'; '.join(problems)}. "
+        + " ".join([*remedies, "See `devplane sandbox status`."])
     )

@@ -10,7 +10,7 @@ from devplane.schemas.config import Sandbox
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+SYSTEM: tuple[str, ...] = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 WORK_VARIABLES = ("DEVPLANE_WORK_ID", "DEVPLANE_PORT_BASE", "DEVPLANE_PORT_COUNT")
 MAX_LINKS = 10
@@ -30,6 +30,7 @@ class Mount:
     source: str
     target: str
     writable: bool = False
+    is_link: bool = False  # then `source` is where a symlink at `target` leads
 
 
 @dataclass
@@ -38,8 +39,26 @@ class Walls:
     mounts: list[Mount]  # later ones lie over earlier ones
     environment: dict[str, str] = field(repr=False)
     hidden: list[str]  # unreadable, even where they lie inside a system folder
-    network: bool = False
+    network: bool = False  # whether it has the host's own
     withheld: list[str] = field(default_factory=list)  # within mounts, where none can lie over them
+    ports: list[int] = field(default_factory=list)  # of the host's loopback, that it may reach
+
+    def show(self, mounts: list[Mount]) -> None:
+        """Beneath the rest, and only what is neither private nor shown already."""
+        self.mounts = merged(mounts, self.mounts, self.hidden)
+
+
+def merged(beneath: list[Mount], above: list[Mount], hidden: list[str]) -> list[Mount]:
+    def is_private(mount: Mount) -> bool:
+        real = os.path.realpath(mount.source)
+        return not mount.is_link and any(inside(each, real) for each in hidden)
+
+    kept, shown = [], [*SYSTEM, *(each.target for each in above)]
+    for mount in sorted(beneath, key=lambda each: len(each.target)):
+        if not is_private(mount) and not any(inside(mount.target, each) for each in shown):
+            kept.append(mount)
+            shown.append(mount.target)
+    return kept + above
 
 
 def private_folders(home: Layout, *more: str) -> list[str]:
@@ -76,6 +95,7 @@ def search_path(given: str, mounts: list[Mount]) -> str:
         each
         for each in given.split(":")
         if any(inside(os.path.normpath(each or "."), top) for top in visible)
+        or os.path.normpath(each) in map(os.path.dirname, visible[len(SYSTEM) :])
     ]
     own = [
         f"{each.target}/bin"

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from devplane.actors.shared.system import starvation
+
 SITE_PACKAGES = str(Path(psutil.__file__).parents[1])
 KEEPER = str(Path(__file__).with_name("keeper.py"))
 KILLED = 128 + signal.SIGKILL
@@ -88,6 +90,8 @@ class Kept:
             raise OSError(-self.pid, os.strerror(-self.pid))
         self._ending = asyncio.create_task(self._outlast(heard))
         resources.push_async_callback(self._end, told)
+        starvation.watch.add(self.pid)
+        resources.callback(starvation.watch.remove, self.pid)
 
     async def _outlast(self, heard: asyncio.StreamReader) -> int:
         """A keeper says a last word. One that was killed instead leaves its session to us."""

@@ -14,11 +14,12 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 GRACE_SECONDS = 2.0
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
 PR_SET_CHILD_SUBREAPER = 36
+OOM_SCORE, FIRST_TO_GO = "/proc/self/oom_score_adj", b"1000"
 
 
 def subreaper() -> Callable[[], object]:
@@ -30,6 +31,25 @@ def subreaper() -> Callable[[], object]:
             prctl = ctypes.CDLL(None).prctl
             return lambda: prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     return lambda: None
+
+
+def swap_score(score: bytes) -> bytes:
+    with contextlib.suppress(OSError), open(OOM_SCORE, "r+b", buffering=0) as file:
+        before = file.read()
+        file.seek(0)
+        file.write(score)
+        return before
+    return b"0"
+
+
+@contextlib.contextmanager
+def expendable() -> Iterator[None]:
+    """Whatever starts meanwhile is Linux's first choice when memory runs out."""
+    before = swap_score(FIRST_TO_GO)
+    try:
+        yield
+    finally:
+        swap_score(before)
 
 
 def reap(command: int, statuses: dict[int, int]) -> bool:
@@ -72,7 +92,8 @@ def run(lifeline: int, site: str, argv: list[str], environment: dict[str, str]) 
     try:
         os.putenv("PATH", environment.get("PATH", os.defpath))  # where the program is looked for
         restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these, and that is inherited
-        command = os.posix_spawnp(argv[0], argv, environment, setpgroup=0, setsigdef=restored)
+        with expendable():
+            command = os.posix_spawnp(argv[0], argv, environment, setpgroup=0, setsigdef=restored)
     except (OSError, ValueError) as error:
         os.write(2, os.fsencode(f"{argv[0]}: {getattr(error, 'strerror', error)}\n"))
         return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE

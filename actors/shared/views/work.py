@@ -53,11 +53,24 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         "runtime_seconds": round(work.usage.seconds, 1),
         "cost_usd": work.usage.usd,
         "sandboxed": work.terms.sandbox,
+        "unattended": work.terms.unattended,
+        "interrupted": work.interrupted,
+        "fallback": work.terms.fallback and work.terms.fallback.name,
+        "refused": to_builtins(work.talk.refused),
+        "messages": messages_view(work),
         "plan": plan_view(without_void_approval(work, layout)),
         **links(work),
         **landing_view(work),
         **holds_view(work),
     }
+
+
+def messages_view(work: Work) -> list[dict[str, Any]]:
+    """Those that the agent has yet to finish a turn with. One that is not stored has no text."""
+    return [
+        {"id": each.id, "text": each.text or None, "with_agent": each.is_carried}
+        for each in work.talk.mail
+    ]
 
 
 def links(work: Work) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from devplane.actors.shared.git.trees import is_verified
 from devplane.actors.shared.projects.datapolicy import require_action
 from devplane.actors.shared.projects.repository import load_config, load_machine_file, require_trust
 from devplane.actors.shared.sandbox.probe import proven_backend
+from devplane.actors.shared.sandbox.walls import UnavailableError
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import kept, removal
 from devplane.actors.work.admission import landdesk, specs
@@ -45,9 +46,7 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
     require_action(owner, layout)
     terms = terms_for(request, config, owner, layout)
     if terms.sandbox:
-        proven_backend(
-            load_machine_file(layout).sandbox, request.environment, layout, for_agent=True
-        )
+        _require_sandbox(request, layout)
     if request.spec:
         terms = _with_spec(terms, Path(request.repository, request.spec), checkout.root, owner)
     if request.dispatch and not terms.keep_transcript:
@@ -82,6 +81,15 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         issue=issue,
     )
     return _to_land(work, git) if request.land else work
+
+
+def _require_sandbox(request: StartWork, layout: Layout) -> None:
+    try:
+        settings = load_machine_file(layout).sandbox
+        proven_backend(settings, request.environment, layout, for_agent=True)
+    except UnavailableError as error:
+        instead = "\nWith --no-sandbox it runs on the host, and only what your rules grant runs."
+        raise UserError(f"{error}{instead * request.unattended}") from None
 
 
 def _last_subject(request: StartWork, layout: Layout) -> str:

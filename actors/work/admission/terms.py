@@ -10,7 +10,8 @@ from devplane.actors.shared.checks.gates import gates_of
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.projects.agents import SEEN, configured, launch_command
 from devplane.actors.shared.projects.repository import load_config, load_machine_file, read_bytes
-from devplane.actors.work.machine.events import Heir
+from devplane.actors.shared.system import capacity
+from devplane.actors.work.admission.shells import toolchain_of
 from devplane.hookclient.engine.datapolicy import STORE
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
@@ -19,7 +20,7 @@ from devplane.schemas.messages import CommandWork, StartWork
 from devplane.schemas.text import decode
 from devplane.schemas.work.budget import Bounds
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import Findings, Gate, Step, Terms
+from devplane.schemas.work.terms import Findings, Gate, Heir, Step, Terms
 
 DEFAULT_STALL_SECONDS = 600
 MAX_PROMPT_BYTES = 100_000
@@ -44,6 +45,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
     planner = next((step.agent for step in steps if step.plan), "")
     timeouts = (config.policy.stall_timeout, machine.policy.stall_timeout, DEFAULT_STALL_SECONDS)
     own_usd_key, github = f"{request.kind}_usd", config.github or model.GitHub()
+    most = machine.policy.max_parallel_runs
     return Terms(
         steps=steps,
         agents={
@@ -66,13 +68,17 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         usd_key="default_usd" if getattr(budget, own_usd_key) is None else own_usd_key,
         stall_timeout=next(each for each in timeouts if each is not None),
         project_slots=config.policy.max_parallel_runs or 0,
-        machine_slots=machine.policy.max_parallel_runs or 0,
+        machine_slots=capacity.agents() if most is None else most,
         open_questions=config.spec.open_questions,
         pull_request=github.pull_request and not request.dispatch,
         draft=github.draft,
         sandbox=request.sandbox,
         # A gate on the host would run whatever a sandboxed agent wrote.
         sandbox_gates=request.sandbox or config.gates.sandbox or machine.sandbox.gates,
+        hosts=config.sandbox.hosts,
+        unattended=request.unattended,
+        fallback=_fallback(request, steps, layout),
+        toolchain=toolchain_of(request.environment),
         withhold=config.gates.withhold,
         inspect=[each.strip() for each in config.plan.inspect],
         planner_is_seen=_is_seen(planner, layout),
@@ -83,11 +89,22 @@ def _is_seen(agent: str, layout: Layout) -> bool:
     return agent in SEEN and agent not in configured(layout)
 
 
-def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
-    if request.verb != "handoff":
+def _heir(name: str, environment: dict[str, str], layout: Layout) -> Heir:
+    return Heir(name, launch_command(name, layout, environment), _is_seen(name, layout))
+
+
+def _fallback(request: StartWork, steps: list[Step], layout: Layout) -> Heir | None:
+    if not request.fallback:
         return None
-    argv = launch_command(request.agent, layout, request.environment)
-    return Heir(request.agent, argv, _is_seen(request.agent, layout))
+    if {step.agent for step in steps if step.agent} == {request.fallback}:
+        raise UserError(
+            f"--fallback: {request.fallback} has this work already. Name another agent."
+        )
+    return _heir(request.fallback, request.environment, layout)
+
+
+def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
+    return _heir(request.agent, request.environment, layout) if request.verb == "handoff" else None
 
 
 def late_setup(work: Work, request: CommandWork) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import secrets
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,14 +14,18 @@ from devplane.actors.shared.checks.runner import SETUP_SECONDS
 from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.worktrees import workspace
 from devplane.actors.work.admission.admit import PORT_BLOCK
+from devplane.actors.work.effects.gateslots import GateSlots
 from devplane.actors.work.effects.results import Results
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AddNotes, CheckCommit, JoinGate, Listening, RunGate, StopGate
 from devplane.schemas.records import Note
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import Gate
+
+WAITING = "for other gates to end; its time limit has not begun"
 
 
 def variables_for(work: Work, given: dict[str, str]) -> dict[str, str]:
@@ -32,14 +37,15 @@ def variables_for(work: Work, given: dict[str, str]) -> dict[str, str]:
 
 
 class Shell:
-    def __init__(self, bus: Endpoint) -> None:
-        self._bus, self.results = bus, Results()
+    def __init__(self, bus: Endpoint, home: Layout) -> None:
+        self._bus, self.results, self._slots = bus, Results(), GateSlots(home)
         # Git does not expect two worktrees of one repository to be added or removed at once.
         self.repositories: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def join(self, work: Work, key: str = "") -> GateReport | None:
         """Wait for the run that this stage began. None if the gate actor has no such run."""
-        return await self._bus.request(JoinGate(work.id, key or str(work.serial)), within=None)
+        async with self._slots.taken(None):
+            return await self._bus.request(JoinGate(work.id, key or str(work.serial)), within=None)
 
     async def tell(self, work: Work, label: str, text: str) -> None:
         """Progress, which is not worth waiting long for."""
@@ -62,7 +68,7 @@ class Shell:
         key = (request.gate if isinstance(request, CheckCommit) else request).key
         while True:
             await self._bus.request(request, within=None)
-            if report := await self.join(work, key):
+            if report := await self._bus.request(JoinGate(work.id, key), within=None):
                 return report
 
     async def run(
@@ -96,8 +102,10 @@ class Shell:
             terms.include,
             runs_hook,
             is_confined=terms.sandbox,
+            hosts=terms.hosts,
         )
-        return await self._until_reported(work, request)
+        async with self._slots.taken(partial(self.tell, work, "waiting", WAITING)):
+            return await self._until_reported(work, request)
 
     async def check_out(self, work: Work, environment: dict[str, str]) -> None:
         Path(work.checkout.worktree).parent.mkdir(mode=0o700, exist_ok=True)

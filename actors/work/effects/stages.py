@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
+import os
 import shutil
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,17 +39,28 @@ class Memory:
     """What a piece of work has that is never stored: secrets, and what a person said."""
 
     environment: dict[str, str] = field(default_factory=dict)
-    messages: list[str] = field(default_factory=list)
+    messages: dict[str, str] = field(default_factory=dict)  # whole, by id
     saw_tree: bool = False  # whether this process took the snapshot that a gate is to check
+
+    @property
+    def shell(self) -> dict[str, str]:
+        """The daemon's own environment serves what goes on by itself after a restart."""
+        return self.environment or dict(os.environ)
+
+    def forget_what_is_over(self, work: Work) -> None:
+        waiting = {each.id for each in work.talk.mail}
+        self.messages = {key: text for key, text in self.messages.items() if key in waiting}
+        if work.stage == "idle" and not work.landing.is_due and work.attention != "signed_out":
+            self.environment = {}
 
 
 class Effects:
     def __init__(self, bus: Endpoint, layout: Layout) -> None:
         self.bus, self.layout = bus, layout
-        self.shell = Shell(bus)
+        self.shell = Shell(bus, layout)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
-        environment = variables_for(work, memory.environment)
+        environment = variables_for(work, memory.shell)
         worktree = Worktree(work, self.layout, environment)
         match work.stage:
             case "prepare":
@@ -83,9 +94,6 @@ class Effects:
             case "restore":
                 async with self.shell.repositories[work.repository]:
                     return await asyncio.to_thread(_restore, worktree)
-            case "parked":
-                while (left := (work.wake_at or 0) - time.time()) > 0:  # noqa: ASYNC110
-                    await asyncio.sleep(min(left, 30))  # the wall clock, since a laptop may sleep
             case "switch" | "release":
                 await self.shell.stop(work)
                 await self.bus.request(messages.CloseSession(work.id), within=None)
@@ -98,7 +106,8 @@ class Effects:
         if wanted and may_push(work.repository, self.layout):
             with contextlib.suppress(UserError):
                 await self.bus.request(
-                    messages.Publish(work.id, memory.environment), PUBLISH_SECONDS
+                    messages.Publish(work.id, memory.shell),
+                    PUBLISH_SECONDS,
                 )
 
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
@@ -129,11 +138,14 @@ class Effects:
             await asyncio.to_thread(lock.engage, work.checkout.worktree, inspect, self.layout)
         if not work.talk.continues and not work.is_plan_locked:
             await asyncio.to_thread(findings.clear, work)
-        mapped = environment
-        if not work.terms.sandbox:  # which builds its own
-            mapped = await asyncio.to_thread(workspace.surroundings(work, environment).variables)
-            work = _with_programs_found(work, environment)
-        return await self.bus.request(messages.OpenSession(work, environment, mapped), within=None)
+        around = workspace.surroundings(work, environment)
+        mapped, layer = await asyncio.to_thread(around.variables), None
+        if python := around.python:
+            layer = messages.Layer(str(around.layer), python.executable, python.venv, python.sites)
+        opening = messages.OpenSession(
+            _with_programs_found(work, environment), environment, mapped, layer
+        )
+        return await self.bus.request(opening, within=None)
 
     async def _watched_turn(self, worktree: Worktree, memory: Memory) -> TurnResult:
         work = worktree.work
@@ -144,8 +156,7 @@ class Effects:
         return replace(result, meddled=await asyncio.to_thread(commons.changes, worktree))
 
     async def _prompt(self, work: Work, memory: Memory) -> TurnResult:
-        # Messages that were counted since this turn was called for belong to the next.
-        mine = memory.messages[: max(len(memory.messages) - work.talk.messages, 0)]
+        mine = [memory.messages.get(m.id, m.text) for m in work.talk.mail if m.is_carried]
         plan = ""
         if work.plan.revisions and (work.step.plan or not work.talk.briefed):
             plan = revisions.read(work.id, work.plan.sha256, self.layout)
@@ -156,10 +167,7 @@ class Effects:
         turn = messages.RunTurn(
             work.id, work.serial, prompt, used, transitions.ceiling(work), brief
         )
-        result = await self.bus.request(turn, within=None)
-        if result.ending in ("finished", "bound"):  # otherwise it may never have heard them
-            del memory.messages[: len(mine)]
-        return result
+        return await self.bus.request(turn, within=None)
 
     async def _take_plan(self, worktree: Worktree, turn: TurnResult) -> on.Planned:
         work = worktree.work

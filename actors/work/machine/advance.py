@@ -6,13 +6,16 @@ An outcome that does not carry the current serial is late, and changes nothing.
 
 from msgspec.structs import replace
 
+from devplane.actors.shared import moves
 from devplane.actors.shared.checks import outcomes
 from devplane.actors.work.machine import (
     after_gate,
     after_turn,
     landing,
+    mail,
     planning,
     pulls,
+    setbacks,
     transitions,
 )
 from devplane.actors.work.machine import events as on
@@ -38,14 +41,9 @@ from devplane.schemas.work.state import (
     Resting,
     Running,
 )
-from devplane.schemas.work.talk import Conversation, Opened, TurnResult
+from devplane.schemas.work.talk import NETWORK, Conversation, Opened, Refusal, Setback, TurnResult
 
-MAX_MEDDLED = 40
-INTERRUPTED = "interrupted by a restart; its worktree is kept, and `devplane work resume` goes on"
-UNCERTAIN = (
-    "interrupted part of the way through its plan, and nothing is replayed. Review `devplane work "
-    "diff {}` and the log first; `devplane work resume` then goes on from there"
-)
+MAX_MEDDLED, MAX_REFUSED = 40, 200
 
 
 def advance(work: Work, event: on.Event) -> Transition:
@@ -72,8 +70,16 @@ def _apply(work: Work, event: on.Event) -> Transition:
             return work.with_plan(critique=critique), []
         case on.Vanished() if work.checkout.git_dir and work.stage != "remove":
             return _vanished(work, event)
-        case on.Restarted():
-            return _restarted(work)
+        case on.Restarted(remembered):
+            return _restarted(work, remembered)
+        case on.Unsaid(message_ids):
+            return mail.withdrawn(work, message_ids)
+        case on.Refused(refusal):
+            return _refused(work, refusal)
+        case on.Paused(serial) if serial == work.serial and moves.waits_for_agent(work):
+            return setbacks.paused(work, event)
+        case on.Unpaused(serial) if serial == work.serial and moves.is_paused(work):
+            return queue(work, work.pending or "open")
         case on.Pulled(pull):
             return pulls.heard(work, pull)
     return _meanwhile(work, work.state, event) if isinstance(work.state, Running) else (work, [])
@@ -83,31 +89,33 @@ def _meanwhile(work: Work, state: Running, event: on.Event) -> Transition:
     """News from a stage that is still running."""
     notes = []
     match event:
-        case on.Reported(serial, usage, stalled) if (serial, "prompt") == (
-            work.serial,
-            state.stage,
-        ):
-            if stalled and not state.stalled:
-                notes.append(Note("stalled", "the agent has gone silent", "warn"))
-            work, state = after_turn.used(work, usage), replace(state, stalled=stalled)
+        case on.Reported(serial, usage) if (serial, "prompt") == (work.serial, state.stage):
+            work = after_turn.used(work, usage)
         case on.Overdue(serial) if serial == work.serial and not state.stalled:
             notes.append(Note("stalled", f"the gate {work.checks.gate} is still running", "warn"))
             state = replace(state, stalled=True)
         case on.Asked(question) if state.stage == "prompt" and question not in state.questions:
             state = replace(state, questions=[*state.questions, question])
-        case on.Answered(question_id):
-            state = replace(state, questions=[q for q in state.questions if q.id != question_id])
+        case on.Answered(question_id) if any(each.id == question_id for each in state.questions):
+            left = [each for each in state.questions if each.id != question_id]
+            state = replace(state, questions=left, awaits_slot=True)
+        case on.Readmitted():
+            state = replace(state, awaits_slot=False)
     return replace(work, state=state), notes
 
 
-def _restarted(work: Work) -> Transition:
-    notes = []
-    awaits_its_turn = work.talk.occasion == "message" and work.stage != "prompt"
-    if awaits_its_turn or work.talk.messages:
-        lost = "a message from `devplane say` was lost in a restart; send it again"
-        work, notes = work.with_talk(messages=0, message_lost=True), [Note("error", lost, "bad")]
-    if awaits_its_turn:
-        work = work.with_talk(occasion="continue")
+def _refused(work: Work, refusal: Refusal) -> Transition:
+    earlier = work.talk.refused
+    is_known = any((each.tool, each.subject) == (refusal.tool, refusal.subject) for each in earlier)
+    if is_known or len(earlier) >= MAX_REFUSED:
+        return work, []
+    is_host = refusal.tool == NETWORK  # a call has its line already, from the decision log
+    notes = [Note("refused", f"{refusal.subject}: {refusal.reason}", "warn")] * is_host
+    return work.with_talk(refused=[*earlier, refusal]), notes
+
+
+def _restarted(work: Work, remembered: list[str]) -> Transition:
+    work, notes = mail.after_restart(work, remembered)
     if work.is_plan_locked and work.plan.approval:
         if isinstance(work.state, Ended) or work.attention == "worktree_lost":
             return work.with_plan(approval=None), notes
@@ -133,7 +141,7 @@ def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
                 work = work.with_checks(gate=work.step.gate)
             return enter(work, work.pending or "snapshot")
         case "parked", None:
-            return queue(work, "open")
+            return queue(work, work.pending or "open")
         case "prepare", on.Prepared():
             return _prepared(work, outcome)
         case "merge", on.BaseMerged():
@@ -144,12 +152,12 @@ def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
             return planning.surveyed(work, outcome)
         case "unlock", Surveyed():
             return planning.unlocked(work, outcome)
+        case "open", Opened(setback=Setback() as setback):
+            return setbacks.met(work, setback, now)
         case "open", Opened():
             return _opened(work, outcome)
         case "prompt", on.Planned(turn):
             return planning.planned(after_turn.heard(after_turn.used(work, turn.usage)), outcome)
-        case "prompt", TurnResult(ending="lost"):
-            return _broke(work, on.Broke(INTERRUPTED, "interrupted"))
         case "prompt", TurnResult():
             return after_turn.ended(work, outcome, now)
         case "snapshot", on.Seen():
@@ -181,9 +189,8 @@ def _broke(work: Work, broke: on.Broke) -> Transition:
         if is_cut_short and work.outcome == "landed" and not work.checkout.forced:
             return set_chore(work, "tidy")  # which looks again for anything to lose
         return set_chore(work, "release", Note("error", broke.reason, "bad"))
-    is_mid_plan = work.plan.approval and work.phase == "implement" and not work.is_plan_locked
-    if broke.kind == "interrupted" and is_mid_plan:
-        broke = replace(broke, reason=UNCERTAIN.format(work.id))
+    if broke.kind == "interrupted":
+        broke = replace(broke, reason=setbacks.interruption(work, broke.reason))
     return rest(work, "failed", broke.kind, broke.reason, transitions.resumes_at(work))
 
 

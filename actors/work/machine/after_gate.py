@@ -162,9 +162,9 @@ def _red(work: Work, note: Note, may_ignore: bool) -> Transition:
 
     if work.checks.only_verifying and not work.landing.is_updating:
         return stop("failed", "the checks fail")
+    if terms.on_fail == "ignore" and may_ignore:  # an update still passes no step
+        return enter(work.with_checks(next_gates=[]), "commit", note)
     work = work.with_checks(only_verifying=None, next_gates=[])
-    if terms.on_fail == "ignore" and may_ignore:
-        return enter(work, "commit", note)
     if terms.on_fail == "escalate":
         return stop("human", "the checks failed")
     if rounds >= terms.max_feedback_rounds:
@@ -178,13 +178,13 @@ def committed(work: Work, commit: str) -> Transition:
     work = landing.mended(work, commit)
     if work.holding.holds:
         work = work.with_checks(commit=commit)
-        return transitions.deliver_messages(work) if work.talk.messages else holding.hold(work)
+        return transitions.deliver_messages(work) if work.talk.mail else holding.hold(work)
     if (work.checks.only_verifying, commit) == ("done", work.checks.commit):
         return end(work, "done", f"checked again; {transitions.verdict(work)}")
     work = work.with_checks(commit=commit)
     if work.checks.only_verifying or work.step.human:
         return _after_verifying(work)
-    if work.talk.messages:
+    if work.talk.mail:
         return transitions.deliver_messages(work)
     rule, name, pipeline = work.step.findings, work.step.name, work.pipeline
     if not rule or not pipeline.reported:
@@ -208,5 +208,6 @@ def _after_verifying(work: Work) -> Transition:
     is_last = all(each.human for each in work.terms.steps[cursor + 1 :])
     if is_last and not transitions.is_verifying_unreviewed(work):
         return begin_step(work, cursor + 1)
-    reason = f"the checks pass, and the pipeline stands at {work.step.name}"
+    verdict = transitions.verdict(work) if work.red_gates(work.checks.tree) else "the checks pass"
+    reason = f"{verdict}, and the pipeline stands at {work.step.name}"
     return rest(work, "human", "interrupted", reason, "open" if work.step.findings else "snapshot")

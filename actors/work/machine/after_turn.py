@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from devplane.actors.work.machine import (
+    setbacks,
     transitions,
 )
 from devplane.actors.work.machine.transitions import (
@@ -14,12 +15,8 @@ from devplane.actors.work.machine.transitions import (
 from devplane.schemas.records import Note
 from devplane.schemas.work.budget import Usage, passed_bound
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.state import (
-    Parked,
-)
-from devplane.schemas.work.talk import TurnResult
+from devplane.schemas.work.talk import Setback, TurnResult
 
-FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
 MAX_LAST_WORDS = 3_000
 
 
@@ -30,13 +27,16 @@ def used(work: Work, usage: Usage) -> Work:
 
 def heard(work: Work) -> Work:
     """The agent has had its prompt."""
-    return work.with_talk(briefed=True, occasion="continue").with_budget(parks=0)
+    work = work.with_talk(mail=[each for each in work.talk.mail if not each.is_carried])
+    return (
+        setbacks.forgotten(work).with_talk(briefed=True, occasion="continue").with_budget(parks=0)
+    )
 
 
 def ended(work: Work, result: TurnResult, now: float) -> Transition:
     work = used(work, result.usage)
-    if result.ending == "usage_limit":
-        return _park(work, result, now)
+    if result.ending not in ("finished", "bound"):
+        return setbacks.met(work, Setback(result.ending, result.detail, result.retry_at), now)
     said = _end_of(result.reply)
     if work.talk.occasion == "held":
         work = work.with_holding(explanation=said)
@@ -47,7 +47,7 @@ def ended(work: Work, result: TurnResult, now: float) -> Transition:
         return _cut_short(work, result.detail)
     if bound := passed_bound(transitions.spent(work), work.terms.bounds):
         return transitions.over_budget(work, bound, "snapshot")
-    if work.talk.messages:
+    if work.talk.mail:
         return transitions.deliver_messages(work)
     return enter(work.with_checks(gate=work.step.gate), "snapshot")
 
@@ -69,12 +69,3 @@ def _cut_short(work: Work, why: str) -> Transition:
     return after(
         [Note("agent", text, "warn")], transitions.prompt(work.with_pipeline(rounds=rounds + 1))
     )
-
-
-def _park(work: Work, result: TurnResult, now: float) -> Transition:
-    parks = work.budget.parks
-    delay = min(FIRST_PARK_SECONDS * 2 ** min(parks, 10), LONGEST_PARK_SECONDS)
-    wake_at = result.retry_at if result.retry_at and result.retry_at > now else now + delay
-    reason = f"parked by {work.step.agent}'s usage limit, and resumes by itself: {result.detail}"
-    state, note = Parked(wake_at, reason, releasing=True), Note("parked", reason, "warn")
-    return transitions.become(work.with_budget(parks=parks + 1), state, note)

@@ -4,7 +4,15 @@ from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import handoff, holding, landing, planning, transitions
+from devplane.actors.work.machine import (
+    handoff,
+    holding,
+    landing,
+    mail,
+    planning,
+    setbacks,
+    transitions,
+)
 from devplane.actors.work.machine.transitions import (
     Transition,
     after,
@@ -32,9 +40,9 @@ def command(work: Work, event: on.Commanded) -> Transition:
         case "finish":
             return set_chore(work.with_checkout(forced=event.force), "remove")
         case "revise":
-            return planning.revise(_renewed(work))
+            return planning.revise(_renewed(mail.posted(work, event.id, event.message)))
         case "say":
-            return _say(work.with_talk(message_lost=False))
+            return _say(mail.posted(work, event.id, event.message))
         case "handoff":
             assert event.heir
             note = Note("handoff", f"{event.heir.name} takes over from {handoff.leaving(work)}")
@@ -63,11 +71,11 @@ def _cancel(work: Work) -> Transition:
 
 def _say(work: Work) -> Transition:
     if moves.has_turn_coming(work):
-        return work.with_talk(messages=work.talk.messages + 1), []
+        return work, []
     if not work.is_plan_locked:
         return _reopen(work, "message")
     if moves.is_planning(work):
-        return queue(_renewed(work).with_talk(occasion="message", messages=0), "open")
+        return queue(_renewed(work).with_talk(occasion="message"), "open")
     return planning.revise(_renewed(work))
 
 
@@ -102,6 +110,7 @@ def _go_on(work: Work, fresh_rounds: bool) -> Transition:
 
 def _renewed(work: Work) -> Work:
     """A person who sends work on past its budget grants it the same again."""
+    work = setbacks.forgotten(work)
     return work.with_budget(forgiven=work.usage) if work.attention == "cost_spike" else work
 
 
@@ -121,4 +130,4 @@ def _approve(work: Work) -> Transition:
 
 def _reopen(work: Work, occasion: Occasion) -> Transition:
     work = transitions.back_to_author(_renewed(work)).with_pipeline(rounds=0)
-    return queue(work.with_talk(occasion=occasion, messages=0), "open")
+    return queue(work.with_talk(occasion=occasion), "open")

@@ -11,8 +11,8 @@ from devplane.schemas.work.checks import Attempt, Flag, GateReport, Holding, Lef
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Verb
 from devplane.schemas.work.state import Question
-from devplane.schemas.work.talk import Opened, TurnResult
-from devplane.schemas.work.terms import Terms
+from devplane.schemas.work.talk import Opened, Refusal, TurnResult
+from devplane.schemas.work.terms import Heir, Terms
 
 BASE_TESTS = "base-tests"  # as an attempt's gate
 
@@ -118,21 +118,12 @@ class Finished(Struct, frozen=True):
 class Reported(Struct, frozen=True):
     serial: int
     usage: Usage
-    stalled: bool
 
 
 class Overdue(Struct, frozen=True):
     """A gate with no time limit has run for as long as a silence that counts as a stall."""
 
     serial: int
-
-
-class Heir(Struct, frozen=True):
-    """The agent that takes over in a handoff."""
-
-    name: str
-    argv: list[str]
-    is_seen: bool  # whether all its calls reach the rules
 
 
 class Commanded(Struct, frozen=True):
@@ -144,6 +135,7 @@ class Commanded(Struct, frozen=True):
     heir: Heir | None = None
     setup: str | None = None  # the repository's, for work that began without one
     port_base: int = 0  # for `restore`
+    message: str = ""  # of `say` or `revise`, as it may be stored
 
 
 class Vanished(Struct, frozen=True):
@@ -152,7 +144,33 @@ class Vanished(Struct, frozen=True):
 
 
 class Restarted(Struct, frozen=True):
-    """What was held only in memory is gone."""
+    remembered: list[str] = []  # the messages whose text is still in memory
+
+
+class Unsaid(Struct, frozen=True):
+    message_ids: list[str]
+
+
+class Refused(Struct, frozen=True):
+    refusal: Refusal
+
+
+class Paused(Struct, frozen=True):
+    """Other work has found that the agent which this queued work needs cannot go on."""
+
+    serial: int
+    until: float | None  # None is until a person signs it in
+    reason: str
+
+
+class Unpaused(Struct, frozen=True):
+    """A person has sent other work on that was paused for the same agent."""
+
+    serial: int
+
+
+class Readmitted(Struct, frozen=True):
+    """It has a slot again, after a person's answer."""
 
 
 class Asked(Struct, frozen=True):
@@ -227,6 +245,11 @@ Event = (
     | Commanded
     | Vanished
     | Restarted
+    | Unsaid
+    | Refused
+    | Paused
+    | Unpaused
+    | Readmitted
     | Asked
     | Answered
 )

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from devplane.actors.work.machine import events as on
 from devplane.schemas.work.record import Work
+from devplane.schemas.work.terms import Heir
 
 
 def leaving(work: Work) -> str:
@@ -12,7 +12,7 @@ def leaving(work: Work) -> str:
     return next((s.agent for s in [*steps[work.pipeline.cursor :: -1], *steps] if s.agent), "")
 
 
-def reassigned(work: Work, heir: on.Heir) -> Work:
+def reassigned(work: Work, heir: Heir) -> Work:
     """Every step of the agent that leaves goes to its heir, in a new conversation."""
     old, terms = leaving(work), work.terms
     steps = [replace(each, agent=heir.name) if each.agent == old else each for each in terms.steps]
@@ -25,4 +25,4 @@ def reassigned(work: Work, heir: on.Heir) -> Work:
     )
     agent = heir.name if work.agent == old else work.agent
     work = replace(work, terms=terms, agent=agent)
-    return work.with_talk(continues=False, briefed=False).with_budget(parks=0)
+    return work.with_talk(continues=False, briefed=False).with_budget(parks=0, outages=0)

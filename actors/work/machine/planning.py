@@ -44,7 +44,7 @@ def planned(work: Work, result: on.Planned) -> Transition:
         )
     work, notes = _with(work, result.draft)
     return after(
-        notes, transitions.deliver_messages(work) if work.talk.messages else await_approval(work)
+        notes, transitions.deliver_messages(work) if work.talk.mail else await_approval(work)
     )
 
 
@@ -73,7 +73,7 @@ def edited(work: Work, event: on.PlanEdited) -> Transition:
 def revise(work: Work) -> Transition:
     """The agent is not running, so whatever has changed in the worktree is a person's doing."""
     work, _ = await_approval(work)
-    return queue(work.with_plan(fingerprint="").with_talk(occasion="message", messages=0), "open")
+    return queue(work.with_plan(fingerprint="").with_talk(occasion="message"), "open")
 
 
 def approved(work: Work, event: on.PlanApproved) -> Transition:

@@ -30,6 +30,14 @@ WAY_OUT = (
     "If the task cannot be done honestly, or needs an answer from the person, write why in "
     f"{BLOCKED_FILE} and end your turn. That is better than a pass which hides it."
 )
+UNATTENDED = (
+    "Nobody is watching, so ask nothing and wait for nothing. A call that needs a person's leave "
+    "is refused at once: go on without it, and say at the end what you could not do."
+)
+CONFINED = (
+    "You are in a sandbox. Its only network is an HTTP proxy, which admits the hosts that the user "
+    "has listed and answers 403 for any other. Servers that you start on localhost work."
+)
 
 
 def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
@@ -47,7 +55,9 @@ def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
         parts.append(_held(work.holding.holds))
     elif work.talk.pull_feedback:
         parts.append(_from_pull_request(work.talk.pull_feedback))
-    elif work.talk.occasion != "task" and not messages:
+    elif work.talk.occasion == "message" and not messages:
+        parts.append("A message for you was withdrawn. If the task is done, just end your turn.")
+    elif work.talk.occasion not in ("task", "message"):
         parts.append(
             "You were interrupted. Look at where things stand, and carry on with the task."
         )
@@ -83,6 +93,7 @@ def _task(work: Work) -> str:
         lines += [f"You may also run exactly: {command}" for command in terms.inspect]
         checks = terms.gates["check"].run if "check" in terms.gates else []
         return "\n".join(lines + [f"The finished work must pass: {command}" for command in checks])
+    lines += [UNATTENDED] * terms.unattended + [CONFINED] * terms.sandbox
     if step.findings:
         lines.append(
             f"The change is what `git diff {work.checkout.base_commit[:12]}` shows. Write each "

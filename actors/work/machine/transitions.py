@@ -26,7 +26,10 @@ MAX_FLAKY = 50
 
 def become(work: Work, state: State, *notes: Note) -> Transition:
     """Begins a new stage, so that whatever the last one has still to say is ignored."""
-    return replace(work, state=state, serial=work.serial + 1), list(notes)
+    work = replace(work, state=state, serial=work.serial + 1)
+    # A turn carries the messages that are waiting as it begins.
+    mail = [replace(each, is_carried=work.stage == "prompt") for each in work.talk.mail]
+    return work.with_talk(mail=[] if work.removed else mail), list(notes)
 
 
 def enter(work: Work, stage: RunningStage, *notes: Note) -> Transition:
@@ -108,7 +111,7 @@ def prompt(work: Work) -> Transition:
 
 
 def deliver_messages(work: Work) -> Transition:
-    return prompt(work.with_talk(occasion="message", messages=0))
+    return prompt(work.with_talk(occasion="message"))
 
 
 def turn_stage(work: Work) -> RunningStage:

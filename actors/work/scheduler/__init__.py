@@ -1,1 +1,1 @@
-"""Which queued work may start. Pure."""
+"""Who waits, and who goes next: agent slots, gate slots and pauses. Pure."""

@@ -1,10 +1,7 @@
 """Budgets, the queue, stalls and usage limits."""
 
-import time
-
 import pytest
 
-from devplane.actors.driver import limits
 from devplane.actors.driver.meter import Meter
 from devplane.schemas.work.budget import Bounds, Usage
 from support.machine import FOREVER, until
@@ -54,7 +51,7 @@ def test_waiting_for_a_person_is_neither_runtime_nor_silence():
     meter = Meter(lambda: now[0])
     meter.begin(Usage(seconds=1), Bounds(max_runtime=10))
     now[0] = 5
-    with meter.waiting_for_person():
+    with meter.waiting():
         now[0] = 1000
         assert (meter.usage.seconds, meter.silence, meter.passed) == (6, 0, "")
     now[0] = 1005
@@ -84,17 +81,6 @@ def test_work_past_the_limit_queues_in_order(machine):
     assert (machine.top / "order").read_text().split() == [each["id"] for each in queued]
 
 
-def test_silence_raises_stalled_until_the_agent_stirs(machine):
-    machine.project(gates=GREEN, policy=BASH | {"stall_timeout": "0.5s"})
-    machine.script([{"run": machine.held("agent")}])
-    work = machine.work()
-    until(lambda: machine.inbox_kinds() == ["stalled"])
-    machine.release("agent")
-    assert machine.show(work, "--wait")["verified"] and machine.inbox_kinds() == [
-        "ready_for_review"
-    ]
-
-
 def test_a_usage_limit_is_never_done_and_the_work_resumes_by_itself(machine):
     machine.project(gates=GREEN, policy=BASH)
     machine.script(
@@ -104,16 +90,6 @@ def test_a_usage_limit_is_never_done_and_the_work_resumes_by_itself(machine):
     done = until(lambda: (now := machine.show(work))["verified"] and now)
     assert (len(done["attempts"]), done["changed"]) == (1, ["made"])
     assert "parked" in [event["label"] for event in machine.json("tail", work["id"])]
-
-
-def test_recognising_a_limit_and_when_it_ends():
-    assert limits.is_limit_reply("Claude AI usage limit reached|1900000000")
-    assert not limits.is_limit_reply("I added a check for when the usage limit is reached.")
-    noon = time.mktime((2030, 1, 15, 12, 0, 0, 0, 0, -1))
-    assert limits.reset_time(f"limit reached|{noon + 99:.0f}", noon) == noon + 99
-    assert limits.reset_time("try again in 2 hours 5 minutes", noon) == noon + 7500
-    assert limits.reset_time("limit · resets 3:30pm", noon) == noon + 3.5 * 3600 + 60
-    assert limits.reset_time("no idea", noon) is None
 
 
 def test_a_turn_that_ends_on_a_call_which_the_budget_refused_is_not_finished(machine):

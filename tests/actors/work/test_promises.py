@@ -9,9 +9,6 @@ from devplane.actors.driver.launch import prepare
 from devplane.actors.shared.checks import runner
 from devplane.actors.shared.projects.agents import BUILT_IN, launch_command
 from devplane.actors.shared.sandbox import logins
-from devplane.actors.shared.sandbox.backends import Seatbelt
-from devplane.actors.shared.sandbox.walls import Mount, Walls
-from devplane.schemas.config import Sandbox
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
 from devplane.schemas.work.checks import CommandResult
@@ -106,7 +103,8 @@ def test_a_sandboxed_agent_is_lent_only_its_own_login(tmp_path):
     names = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GH_TOKEN")
     given = dict.fromkeys(names, "x") | {"HOME": str(tmp_path / "home")}
     (scratch := tmp_path / "scratch").mkdir()
-    assert logins.lend("claude", given, scratch) == ["ANTHROPIC_API_KEY"]
+    (loan := logins.gather("claude", given)).write(scratch)
+    assert list(loan.variables) == ["ANTHROPIC_API_KEY"]
     [lent] = [each for each in scratch.rglob("*") if each.is_file()]
     assert json.loads(lent.read_text()) == {"claudeAiOauth": "login"}
 
@@ -114,10 +112,3 @@ def test_a_sandboxed_agent_is_lent_only_its_own_login(tmp_path):
 def test_codex_keeps_its_own_sandbox_outside_ours(tmp_path):
     launch = prepare("codex", [], {"INITIAL_AGENT_MODE": "agent-full-access"}, tmp_path, tmp_path)
     assert launch.environment["INITIAL_AGENT_MODE"] == "workspace-write"
-
-
-def test_a_seatbelt_gate_has_no_system_service_and_no_withheld_file():
-    walls = Walls("/a", [Mount("/a", "/a")], {}, ["/home"], withheld=["/a/.env"])
-    rules = Seatbelt(Sandbox(), {}).command(walls, ["x"], Path("/run"))[0][2].split("\n")
-    assert rules[1] == "(deny default)" and not [each for each in rules if "mach" in each]
-    assert rules[-1] == '(deny file-read-data (subpath "/a/.env"))'

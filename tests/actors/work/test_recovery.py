@@ -1,5 +1,7 @@
 """Any one process can be killed while work runs."""
 
+import shutil
+
 import psutil
 import pytest
 
@@ -47,26 +49,44 @@ def test_a_gate_outlives_the_work_actor_and_runs_once(machine, ends):
     assert (machine.top / "gate.runs").read_text() == "run\n"
 
 
-def test_losing_the_driver_fails_the_work_and_ends_its_agent(machine):
-    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
-    machine.script([{"run": machine.held("agent")}])
-    work = machine.work()
+def test_work_goes_on_with_its_environment_when_every_actor_dies_at_once(machine):
+    machine.project(gates={"check": ['test "$(cat made)" = "$SECRET" && test -n "$SECRET"']})
+    machine.fails("script", {"run": machine.held("agent")}, {"run": "echo $SECRET > made"})
+    machine.cli("start")
+    work = machine.work(env={"SECRET": "only-in-" + "memory"})
     agent = machine.await_process("agent")
-    machine.kill_actor("driver")
-    assert not machine.json("work", "show", work["id"], "--wait", code=1)["verified"]
-    until(lambda: not is_alive(agent))
+    machine.cli("say", work["id"], "mind the gap")
+    stored = [each.read_bytes() for each in machine.state.rglob("*") if each.is_file()]
+    assert not any(b"only-in-memory" in each for each in stored)
+    for actor in machine.daemon()["actors"]:
+        if actor["pid"]:
+            psutil.Process(actor["pid"]).kill()
+    assert machine.show(work, "--wait")["verified"] and not is_alive(agent)
+    methods, prompts = zip(*machine.heard_by("script"), strict=True)
+    assert methods.count("session/load") == 1 and "mind the gap" in prompts[-1]
 
 
-def test_a_message_that_a_restart_lost_is_reported(machine):
-    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
-    machine.script([{"run": machine.held("agent")}])
-    work = machine.work()
+def test_one_command_resumes_all_that_a_stop_interrupted_each_with_its_own_programs(machine):
+    (tools := machine.top / "tools").mkdir()
+    (tools / "mine").symlink_to(shutil.which("true"))
+    machine.project(gates={"check": ["mine"]}, policy={"max_parallel_runs": 1})
+    machine.fails("script", {"run": machine.held("agent")})
+    both = [machine.work(env={"PATH": f"{tools}:{machine.env['PATH']}"}) for _ in range(2)]
     machine.await_process("agent")
-    machine.cli("say", work["id"], "remember this")
-    machine.kill_actor("work")
-    machine.release("agent")
-    machine.show(work, "--wait")
-    assert "`devplane say` was lost" in machine.json("inbox")[0]["detail"]
+    for message in ("take this back", "keep this"):
+        machine.cli("say", both[0]["id"], message)
+    machine.cli("stop")
+
+    for said in (machine.cli().stdout, machine.cli("work", "list").stdout):
+        assert "2 pieces of work were interrupted" in said and "failed" not in said
+    first, second = machine.json("say", both[0]["id"], "--list")
+    assert machine.json("say", both[0]["id"], "--withdraw", first["id"]) == [second]
+    resumed = machine.json("work", "resume", "--all", "--wait")
+
+    assert [(each["id"], each["verified"]) for each in resumed] == [(w["id"], True) for w in both]
+    prompts = "".join(prompt for _, prompt in machine.heard_by("script"))
+    assert prompts.count("keep this") == 1 and "take this back" not in prompts
+    assert resumed[0]["messages"] == [] and machine.json("work", "resume", "--all") == []
 
 
 def test_a_question_outlives_the_work_actor(machine):

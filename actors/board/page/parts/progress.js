@@ -35,6 +35,8 @@ export function phase(work) {
   if (work.attention === "plan_ready") return ["Plan ready", "warn", "plan"];
   if (work.attention === "held") return ["Held", "warn", "flag"];
   if (work.attention === "blocked") return ["Blocked", "warn", "question"];
+  if (work.interrupted) return ["Interrupted", "warn", "paused"];
+  if (work.attention === "signed_out") return ["Signed out", "warn", "paused"];
   if (work.queued) return ["Queued", "quiet", "clock"];
   if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
   return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];

@@ -127,6 +127,7 @@ function form(local) {
           "div",
           tick("plan", "Plan first: only look, until I approve a plan"),
           tick("accept_edits", "Allow edits in the worktree without asking"),
+          tick("unattended", "Unattended: run in the sandbox, and never ask"),
         ),
         commandButton({
           label: "Start",

@@ -29,6 +29,7 @@ const KINDS = new Map(
     run_failed: ["Run failed", "failed", "bad"],
     review_exhausted: ["Findings remain", "flag"],
     interrupted: ["Interrupted", "paused"],
+    signed_out: ["Signed out", "paused"],
     cost_spike: ["Over budget", "spend"],
     stalled: ["Stalled", "clock"],
     conflict: ["Conflict", "work"],

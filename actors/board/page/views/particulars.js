@@ -42,6 +42,13 @@ export const details = {
       { tabindex: 0 },
       section("Task", h("p.prose", work.title)),
       work.reason && section("Where it stands", h("p.prose", work.reason)),
+      work.refused.length > 0 &&
+        section(
+          "Refused while it ran",
+          work.refused.map(({ tool, subject, reason }) =>
+            h("p.prose", h("code", `${tool} ${subject}`), ` ${reason}`),
+          ),
+        ),
       !work.removed && section("Worktree", copyable(work.worktree, "the path")),
       h(".narrow-only", particulars(work)),
     ),

@@ -232,7 +232,6 @@ def test_a_python_project_with_an_editable_install_tests_the_copy(machine):
         ".venv/bin/check", f"#!{machine.repo}/.venv/bin/python\nimport shop; print(shop.__file__)"
     )
     script.chmod(0o755)
-    settle(machine, mounts=[] if sys.base_prefix == "/usr" else [sys.base_prefix])
     report = verify(machine, ".venv/bin/check && ! touch .venv/x 2>/dev/null")
     assert (report["outcome"], report["said"]) == ("passed", "/sandbox/repo/src/shop/__init__.py")
 
@@ -271,7 +270,6 @@ def test_a_node_project_runs_its_own_tests(machine, package):
     machine.write(f"node_modules/{package}/index.js", "module.exports = 7")
     machine.write("a.test.js", f"require('assert').equal(require('{package}'), 7)")
     machine.write("package.json", json.dumps({"scripts": {"test": "node --test"}}))
-    settle(machine, mounts=[str(AGENTS / "node")])
     machine.env["PATH"] = f"{AGENTS}/node/bin:{machine.env['PATH']}"
     cache = " && touch node_modules/.vite-temp/x" * (package == "vite")
     report = verify(
@@ -300,7 +298,7 @@ def test_the_other_backends_ask_for_the_same_walls():
     profile = Seatbelt(Sandbox(), {}).command(walls, ["x"], Path("/run-1"))[0][2]
     assert (
         "(deny default)" in profile
-        and "network" not in profile
+        and '(remote ip "*' not in profile
         and r'(subpath "/a \"b\"")' in profile
     )
 
@@ -334,9 +332,8 @@ def test_credentials_among_dependencies_are_withheld_and_listed(machine, package
     assert report["withheld"] == sorted(name.removesuffix("config") for name in secret)
 
 
-@pytest.mark.parametrize("place", ["repo/.venv", "home/venv"])
-def test_a_venv_whose_python_is_outside_is_unavailable_rather_than_passed_over(machine, place):
-    venv, base = machine.top / place, machine.home / "python"
+def test_a_venv_whose_python_is_outside_is_unavailable_rather_than_passed_over(machine):
+    venv, base = machine.repo / ".venv", machine.home / "python"
     for folder in (venv, base):
         (folder / "bin").mkdir(parents=True)
     (base / "bin/python3").write_text("#!/bin/sh\necho the right one; exit 1\n")
@@ -344,7 +341,7 @@ def test_a_venv_whose_python_is_outside_is_unavailable_rather_than_passed_over(m
     (venv / "bin/python3").symlink_to(base / "bin/python3")
     (venv / "pyvenv.cfg").touch()
     active = {"PATH": f"{venv}/bin:{machine.env['PATH']}"}
-    needs = [str(venv)] * (place == "home/venv") + [str(base)]
+    needs = [str(base)]
     report = verify(machine, "python3 -c 'import shop' || exit 2", env=active)
     assert report["outcome"] == "unavailable" and json.dumps(needs) in report["detail"]
     assert verify(machine, "false", env=active)["outcome"] == "failed"

@@ -1,8 +1,6 @@
 """The state machine, under arbitrary orders of events, commands and crashes."""
 
-import asyncio
 import json
-import types
 import typing
 
 import pytest
@@ -12,19 +10,17 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
-from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.machine import prompts, transitions
+from devplane.actors.work.machine import prompts, setbacks, transitions
 from devplane.actors.work.machine.advance import advance
 from devplane.schemas.errors import UserError
-from devplane.schemas.layout import Layout
 from devplane.schemas.plans import Draft, Revision, Surveyed
 from devplane.schemas.work.budget import Bounds, Usage
 from devplane.schemas.work.checks import Attempt, CommandResult, Flag, GateReport, Hold, Holding
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Checkout, Verb, Work
-from devplane.schemas.work.state import Question, Running
-from devplane.schemas.work.talk import Opened, TurnResult
+from devplane.schemas.work.state import Question
+from devplane.schemas.work.talk import Cause, Opened, Setback, TurnResult
 from devplane.schemas.work.terms import Findings, Gate, Step, Terms
 from support.selection import examples
 
@@ -51,6 +47,7 @@ terms = st.builds(
     on_fail=st.sampled_from(["feedback", "escalate", "ignore"]),
     max_feedback_rounds=st.integers(0, 2),
     bounds=st.sampled_from([Bounds(), Bounds(max_turns=3)]),
+    fallback=st.sampled_from([None, on.Heir("spare", [], True)]),
 )
 
 
@@ -76,7 +73,8 @@ def outcome_for(work, choose):
     if work.stage == "tidy":
         return choose([None, on.Spared("edited")])
     if work.stage == "open":
-        return Opened("session", reloaded=work.talk.continues and choose([True, False]))
+        opened = Opened("session", reloaded=work.talk.continues and choose([True, False]))
+        return choose([opened] * 19 + [Opened("", False, Setback("hung"))])
     if work.stage in ("survey", "unlock"):
         return Surveyed("t", choose("fffg"), "a file")
     if work.stage == "prompt" and work.step.plan:
@@ -90,7 +88,7 @@ def outcome_for(work, choose):
         transitions.ceiling(work)
         used = Usage(work.talk.conversations[-1].usage.turns + choose([1, 1, 1, 4]))
         return TurnResult(
-            choose(["finished"] * 5 + ["usage_limit", "lost"]),
+            choose(["finished"] * 17 + list(typing.get_args(Cause))),
             used,
             choose(["end_turn"] * 9 + ["max_tokens"]),
         )
@@ -153,6 +151,8 @@ def any_event(work, history, choose):
             * (16 if work.attention == "plan_ready" else 1),
             lambda: on.PlanEdited(f"c{len(history)}", choose("xy"), draft(choose)),
             lambda: on.Restarted(),
+            lambda: on.Paused(work.serial, choose([None, 9]), "why"),
+            lambda: on.Unpaused(work.serial),
             *[lambda: of_landing(work, len(history), choose)] * (12 if work.reviewable else 1),
             lambda: on.Asked(Question("p", 0, "Bash", "x", "why")),
         ]
@@ -202,7 +202,7 @@ def check_step(before, event, after):
     if by_person and event.verb == "handoff" and after is not before:
         assert after.terms.agents["c"] == [] and not after.checks.only_verifying
         assert not after.talk.continues and after.stage in ("queued", "release", "idle")
-    if after.stage not in ("queued", "prepare", "release", "remove", "restore", "idle"):
+    if after.stage not in ("queued", "parked", "prepare", "release", "remove", "restore", "idle"):
         assert after.checkout.prepared
     if after.plan_cursor is not None and after.pipeline.cursor >= after.plan_cursor:
         if after.stage in ("gate", "commit") or (after.stage == "prompt" and not after.step.plan):
@@ -343,24 +343,52 @@ def in_review():
     return run(new_work(Terms([FIX], {}, GATES)))
 
 
-@pytest.mark.parametrize(("verb", "heir"), [("say", None), ("handoff", on.Heir("b", [], True))])
-def test_a_restart_reports_the_message_that_reopened_the_work(verb, heir):
-    queued, _ = advance(in_review(), on.Commanded("c", verb, heir=heir))
-    assert advance(queued, on.Restarted())[0].talk.message_lost == (verb == "say")
+@pytest.mark.parametrize(
+    ("stored", "remembered", "is_lost"), [("hi", [], False), ("", ["m-c"], False), ("", [], True)]
+)
+def test_a_restart_loses_only_a_message_that_could_not_be_stored(stored, remembered, is_lost):
+    queued, _ = advance(in_review(), on.Commanded("c", "say", message=stored))
+    talk = advance(queued, on.Restarted(remembered))[0].talk
+    assert (talk.message_lost, not talk.mail) == (is_lost, is_lost)
 
 
-def test_a_message_outlives_a_turn_that_was_lost(tmp_path):
-    async def lost(turn, within):
-        return TurnResult("lost", turn.used)
+def test_a_message_waits_until_a_turn_that_carried_it_has_ended():
+    work, _ = advance(in_review(), on.Commanded("c", "say", message="hi"))
+    work = until_stage(work, "prompt")
+    with pytest.raises(UserError, match="has m-c already"):
+        advance(work, on.Unsaid(["m-c"]))
+    work, _ = advance(work, on.Commanded("d", "say", message="later"))
+    work, _ = advance(work, on.Finished(work.serial, TurnResult("lost", Usage())))
+    assert [each.text for each in work.talk.mail] == ["hi", "later"]
+    assert not run(work).talk.mail
 
-    work = replace(in_review(), state=Running("prompt")).with_talk(occasion="message")
-    work = replace(work, terms=replace(work.terms, sandbox=True))  # so that it needs no repository
-    memory, effects = (
-        Memory({}, ["hi"]),
-        Effects(types.SimpleNamespace(request=lost), Layout(tmp_path)),
-    )
-    asyncio.run(effects.perform(work, memory))
-    assert memory.messages == ["hi"]
+
+def until_stage(work, stage):
+    while work.stage != stage:
+        work, _ = advance(work, on.Finished(work.serial, outcome_for(work, lambda all: all[0])))
+    return work
+
+
+@pytest.mark.parametrize(
+    ("cause", "turns", "attention"),
+    [
+        ("outage", len(setbacks.OUTAGE_SECONDS) + 1, "run_failed"),
+        ("hung", setbacks.MAX_RESTARTS + 1, "run_failed"),
+        ("too_long", setbacks.MAX_RESTARTS + 1, "run_failed"),
+        ("out_of_memory", setbacks.MAX_RESTARTS + 1, "run_failed"),
+        ("lost", setbacks.MAX_LOSSES + 1, "interrupted"),
+        ("signed_out", 1, "signed_out"),
+    ],
+)
+def test_a_setback_that_lasts_is_tried_a_bounded_number_of_times(cause, turns, attention):
+    work = new_work(Terms([FIX], {}, GATES))
+    for _ in range(turns):
+        assert not work.attention
+        work = until_stage(work, "prompt")
+        work, _ = advance(work, on.Finished(work.serial, TurnResult(cause, Usage(), "why")))
+    assert work.attention == attention and not work.checks.attempts
+    assert len(work.talk.conversations) == (turns if cause in ("hung", "too_long") else 1)
+    assert run(run(work), "resume").is_green
 
 
 def test_flags_that_a_gate_raised_stand_until_the_tree_changes():

@@ -1,0 +1,1 @@
+"""A sandbox's one way out: a proxy that admits the listed hosts, and holds the keys."""

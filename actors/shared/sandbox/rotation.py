@@ -1,0 +1,121 @@
+"""Keeping a lent login in step with the person's own.
+
+Renewing an OAuth login ends its old refresh token, so whichever side renews it must tell the other.
+Only tokens and their times are ever taken from a sandbox, and only in place of ones that were lent.
+"""
+
+import base64
+import contextlib
+import getpass
+import json
+import os
+import re
+import stat
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from devplane.actors.shared.sandbox import keychain, logins
+from devplane.actors.shared.sandbox.logins import IN_KEYCHAIN, Json, Loan
+from devplane.actors.shared.system.stamps import digest, read_cache
+from devplane.schemas import stores
+from devplane.schemas.layout import Layout
+
+LEDGER = "lent.json"  # beside the scratch home: where each login is from, and a digest of it
+TOKENS = "accessToken refreshToken access_token refresh_token id_token access refresh".split()
+TIMES = "expiresAt refreshTokenExpiresAt expiry_date expires last_refresh".split()
+TOKEN = re.compile(r"[!-~]{1,16000}")
+MAX_BYTES = 1_000_000
+Tokens = dict[tuple[str, ...], object]
+
+_one_at_a_time = threading.Lock()  # several agents may have the same login
+
+
+def begin(loan: Loan, folder: Path, home: Layout) -> None:
+    ledger = {
+        relative: [loan.sources[relative], _mark(tokens)]
+        for relative, settings in loan.files.items()
+        if relative in logins.ROTATING and (tokens := _tokens(settings))
+    }
+    home.write(folder / LEDGER, json.dumps(ledger).encode(), durable=False)
+
+
+def keep_in_step(folder: Path, home: Layout) -> None:
+    with _one_at_a_time:
+        ledger = read_cache(folder / LEDGER)
+        for relative, (source, mark) in list(ledger.items()):
+            with contextlib.suppress(OSError, ValueError, RecursionError):
+                if (now := _reconcile(folder / "home", relative, source, mark)) != mark:
+                    ledger[relative] = [source, now]
+                    home.write(folder / LEDGER, json.dumps(ledger).encode())
+
+
+def end(folder: Path, home: Layout) -> None:
+    keep_in_step(folder, home)
+    home.remove(folder / LEDGER)
+
+
+def _reconcile(own_home: Path, relative: str, source: str, mark: str) -> str:
+    """Returns the digest of what both now have. If both have changed, the person's stands."""
+    theirs, lent = logins.read(source), _read_inside(own_home, relative)
+    outside = _tokens(logins.lendable(relative, theirs))
+    inside = {path: value for path, value in _tokens(lent).items() if path in outside}
+    if not outside or inside.keys() != outside.keys():
+        return mark
+    if _mark(outside) != mark:
+        stores.write_beneath(str(own_home), relative, _with(lent, outside))
+        return _mark(outside)
+    if inside == outside or not all(_may_replace(p, outside[p], inside[p]) for p in outside):
+        return mark
+    if source.startswith(IN_KEYCHAIN):
+        keychain.write(source.removeprefix(IN_KEYCHAIN), getpass.getuser(), _with(theirs, inside))
+        return _mark(inside) if logins.read(source) == theirs else mark
+    stores.write_beneath(*os.path.split(os.path.realpath(source)), _with(theirs, inside))
+    return _mark(inside)
+
+
+def _read_inside(own_home: Path, relative: str) -> Json:
+    with stores.beneath(str(own_home), relative, make=False) as (folder, name):
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    try:
+        is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        settings = json.loads(os.read(descriptor, MAX_BYTES)) if is_file else None
+    finally:
+        os.close(descriptor)
+    return settings if isinstance(settings, dict) else {}
+
+
+def _tokens(settings: Json) -> Tokens:
+    def walk(table: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
+        for key, value in table.items():
+            if isinstance(value, dict) and not path:
+                yield from walk(value, (key,))
+            elif key in TOKENS + TIMES and value:
+                yield (*path, key), value
+
+    return dict(walk(settings, ()))
+
+
+def _mark(tokens: Tokens) -> str:
+    return digest(sorted(tokens.items()))
+
+
+def _with(settings: Json, tokens: Tokens) -> bytes:
+    for (*tables, key), value in tokens.items():
+        (settings[tables[0]] if tables else settings)[key] = value
+    return json.dumps(settings, indent=2).encode()
+
+
+def _may_replace(path: tuple[str, ...], old: object, new: object) -> bool:
+    if not isinstance(old, str):
+        return isinstance(new, int | float)
+    if not isinstance(new, str) or not TOKEN.fullmatch(new):
+        return False
+    return path[-1] in TIMES or _holder(old) == _holder(new)
+
+
+def _holder(token: str) -> object:
+    """Whose it is, where it says."""
+    with contextlib.suppress(ValueError, IndexError, AttributeError):
+        return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "==")).get("sub")
+    return None
