@@ -51,6 +51,7 @@ VERBS = {
     },
     "Work": {
         "work": ("work", "Drive an agent in a worktree until the checks pass"),
+        "run": ("run", "Make work of each task in a Markdown checklist"),
         "plan": ("plan", "Read, change and approve a plan, or hold a checkout to planning"),
         "dispatch": ("begin", "Give an agent one prompt in a worktree, with no gates"),
         "say": ("steer", "Send a message to a piece of work's agent"),

@@ -11,6 +11,7 @@ from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Reply, Request
 from devplane.schemas.work.budget import Bounds, Usage
 from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.group import Need, Run, Task
 from devplane.schemas.work.landing import Means
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Question
@@ -94,6 +95,7 @@ class LoadWork(ToStore[list[Work]], frozen=True):
     """One piece of work, or with no id all that are not closed."""
 
     work_id: str = ""
+    run: str = ""  # or else all of this run
 
 
 class Progress(Struct, frozen=True):
@@ -242,6 +244,39 @@ class StartWork(ToWork[Work], frozen=True):
     may_change_tests: bool = False
     base: str = ""
     adopt: str = ""  # a branch
+
+
+class Assignment(Struct, frozen=True):
+    ids: list[str]  # one for each agent
+    title: str
+    task: Task | None = None
+    needs: list[Need] = []
+
+
+class StartGroup(ToWork[None], frozen=True):
+    """A run, rivals, or work that comes after other work."""
+
+    common: StartWork  # its id, title and agent are unused
+    agents: list[str]
+    assignments: list[Assignment]
+    run: Run | None = None
+    relinked: dict[str, list[Need]] = {}  # by id, what work that has not begun now comes after
+    superseded: list[str] = []
+
+
+class CallOff(ToWork[None], frozen=True):
+    """Stops agents, and takes finished work out of the landing queue."""
+
+    work_ids: list[str]
+
+
+class SettleGroups(ToWork[bool], frozen=True):
+    """Answered once all that the latest changes call for has been set going."""
+
+
+class PickWork(ToWork[None], frozen=True):
+    work_id: str
+    environment: dict[str, str]
 
 
 class CommandWork(ToWork[Work], frozen=True):

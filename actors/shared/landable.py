@@ -47,7 +47,8 @@ def is_queued(work: Work) -> bool:
     ask = work.landing.ask
     if work.stage != "idle" or work.landing.urgent:
         return work.stage == "idle"
-    return ask is not None and work.attention == "ready_for_review" and not holdup(work, ask)
+    is_ready = work.attention == "ready_for_review" and not work.group.needs
+    return ask is not None and is_ready and not holdup(work, ask)
 
 
 def is_repairing(work: Work) -> bool:
@@ -56,7 +57,22 @@ def is_repairing(work: Work) -> bool:
 
 def is_going_on(work: Work) -> bool:
     """Whether something will happen to it soon, with no person's help."""
-    return work.active or (is_queued(work) and not work.landing.wait)
+    return work.active or (is_queued(work) and not work.landing.wait) or is_undecided(work)
+
+
+def is_undecided(work: Work) -> bool:
+    """Whether it is at rest only until its rivals, or the work beneath it, are through."""
+    wait, ask = work.group.wait, work.landing.ask
+    if work.removed or (wait and (wait.is_stuck or wait.is_for_start)):
+        return False
+    if work.group.needs and ask:
+        return work.attention == "ready_for_review" and not holdup(work, ask)
+    return wait is not None
+
+
+def is_under_way(work: Work) -> bool:
+    """Whether something will happen to it, sooner or later, unless it is stopped."""
+    return work.stage != "idle" or is_going_on(work)
 
 
 def trouble_of(work: Work, repair: Repair) -> str:
@@ -72,5 +88,7 @@ def why_not(work: Work) -> str:
     if wait := work.landing.wait:
         return f"it waits: {wait.reason}"
     is_ready = work.attention == "ready_for_review"
+    if is_ready and work.group.wait:
+        return work.group.wait.reason
     why = holdup(work, work.landing.ask) if is_ready and work.landing.ask else ""
     return f"it has not landed: {why}" if why else work.reason

@@ -15,7 +15,9 @@ from devplane.schemas.work.state import Attention, Ended, Parked, Queued, Restin
 
 Move = Verb | Literal["land", "apply", "edit_plan", "approve_plan"]
 # What to do next is a move, or something that needs no leave.
-Next = Move | Literal["decide", "wait", "read_plan", "review", "weigh", "answer", "nothing"]
+Next = (
+    Move | Literal["decide", "wait", "read_plan", "review", "compare", "weigh", "answer", "nothing"]
+)
 
 NEEDS_NO_LEAVE: dict[Attention, Next] = {
     "plan_ready": "read_plan",
@@ -47,11 +49,13 @@ def next_move(work: Work, is_stale: bool = False) -> Next:
     if not isinstance(work.state, Resting | Ended):
         return "wait"
     work = replace(work, state=replace(work.state, chore=None))  # which is over in a moment
-    if landable.is_queued(work):
+    if landable.is_queued(work) or landable.is_undecided(work):
         return "wait"
     if is_stale and not refusal(work, "verify"):
         return "verify"
     wanted: list[Move] = ["resume"]
+    if work.attention == "ready_for_review" and has_rivals_left(work):
+        return "compare"
     if attention := work.attention:
         if attention in NEEDS_NO_LEAVE:
             return NEEDS_NO_LEAVE[attention]
@@ -100,12 +104,17 @@ def refusal(work: Work, move: Move) -> str:
         return _of_revision(work)
     if move == "say" and has_turn_coming(work):
         return ""
-    is_busy = work.active or work.landing.urgent
+    is_busy = work.active or work.landing.urgent or work.stage == "queued"
     if is_busy or (work.stage == "parked" and move not in ("resume", "handoff")):
         return (
             f"{work.id} is still under way. Wait for it, or run `devplane work cancel {work.id}`."
         )
     return _at_rest(work, move)
+
+
+def has_rivals_left(work: Work) -> bool:
+    rivalry = work.group.rivalry
+    return bool(rivalry.ids) and not (rivalry.was_picked or rivalry.lost_to or work.landing.ask)
 
 
 def has_turn_coming(work: Work) -> bool:
@@ -188,6 +197,8 @@ def _at_rest(work: Work, move: Verb) -> str:
         return f"{work.id} has no working tree yet. Run `devplane work retry {work.id}`."
     if move == "approve":
         return _of_approval(work)
+    if move == "update" and work.group.needs:
+        return f"{work.id} is stacked on {work.group.needs[0].label}. Land that first."
     if move == "update":
         return f"{work.id} has landed already." if work.outcome == "landed" else ""
     return _of_reopening(work) if move == "say" else _of_verifying(work, move == "base_tests")

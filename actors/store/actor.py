@@ -250,6 +250,8 @@ class Store(Actor):
     async def _load_work(self, message: messages.LoadWork) -> list[Work]:
         if message.work_id:
             return self._reader.work("id = ?", message.work_id)
+        if message.run:
+            return self._reader.work("json_extract(record, '$.group.run.id') = ?", message.run)
         return await asyncio.to_thread(self._unfinished_work)
 
     def _unfinished_work(self) -> list[Work]:

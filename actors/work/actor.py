@@ -13,13 +13,14 @@ from devplane.actors.shared.git.vanished import has_vanished
 from devplane.actors.shared.records.recording import record
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.shared.system.stamps import read_cache, write_cache
-from devplane.actors.work.admission import plandesk, pulldesk
+from devplane.actors.work.admission import groupdesk, plandesk, pulldesk
 from devplane.actors.work.admission.admit import admit, check_command, free_ports
 from devplane.actors.work.admission.shells import for_one_of_many
 from devplane.actors.work.admission.terms import heir_for, late_setup
 from devplane.actors.work.dispatcher import Dispatcher
 from devplane.actors.work.effects import comparing, plantext
 from devplane.actors.work.effects.stages import Effects, Memory
+from devplane.actors.work.grouping import Grouping
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import mail
 from devplane.actors.work.machine.advance import advance
@@ -34,6 +35,7 @@ from devplane.broker.vault import Vault
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
+from devplane.schemas.github import Issue
 from devplane.schemas.plans import Critique
 from devplane.schemas.records import Note
 from devplane.schemas.text import well_formed
@@ -61,6 +63,14 @@ class WorkActor(Actor):
         self._queues = Queues(
             self._pieces, self._advance, self.bus, self.layout, self._effects.shell
         )
+        self._groups, self._admitting = (
+            Grouping(self._pieces, self._advance, self.bus),
+            asyncio.Lock(),
+        )
+        self.bus.serve(messages.StartGroup, self._start_group)
+        self.bus.serve(messages.CallOff, self._call_off)
+        self.bus.serve(messages.SettleGroups, lambda _: self._groups.settle())
+        self.bus.serve(messages.PickWork, self._pick)
         self.bus.serve(messages.LandWork, self._land)
         self.bus.serve(messages.WithdrawWork, self._withdraw)
         self.bus.serve(messages.StartWork, self._start_work)
@@ -80,6 +90,7 @@ class WorkActor(Actor):
         await self._queues.recover()
         self.bus.keep_running(self._dispatcher.run)
         self.bus.keep_running(self._keep_sweeping)
+        self.bus.keep_running(self._groups.run)
 
     async def _recover(self) -> None:
         """Work goes on if the daemon still has its environment. The rest is interrupted."""
@@ -105,11 +116,7 @@ class WorkActor(Actor):
     async def _start_work(self, request: messages.StartWork) -> Work:
         if request.work_id in self._pieces:  # the same request, repeated across a restart
             return self._pieces[request.work_id].work
-        require_room(self.layout)
-        issue = None
-        if request.issue:
-            others = [piece.work for piece in self._pieces.values()]
-            issue = await pulldesk.read_issue(request, others, self.bus, self.layout)
+        issue = await self._make_way_for(request)
         work = await asyncio.to_thread(admit, request, self.layout, issue)
         if work.id in self._pieces:  # a repeat overtook this one while it was being admitted
             return self._pieces[work.id].work
@@ -125,12 +132,62 @@ class WorkActor(Actor):
         await self._dispatcher.dispatch()
         return piece.work
 
+    async def _make_way_for(self, request: messages.StartWork) -> Issue | None:
+        require_room(self.layout)
+        if not request.issue:
+            return None
+        others = [piece.work for piece in self._pieces.values()]
+        return await pulldesk.read_issue(request, others, self.bus, self.layout)
+
+    async def _start_group(self, request: messages.StartGroup) -> None:
+        """Nothing is looked at until all of it is stored."""
+        async with self._admitting:
+            issue = await self._make_way_for(request.common)
+            works = await asyncio.to_thread(groupdesk.admit_group, request, self.layout, issue)
+            works = [each for each in works if each.id not in self._pieces]  # it may be a repeat
+            known = [piece.work for piece in self._pieces.values()]
+            groupdesk.require_new(works, request, known)
+            async with self._groups.looking, self._dispatcher.deciding:
+                works, shell = groupdesk.with_ports(works, known), request.common.environment
+                pieces = [Piece(each, Memory(shell)) for each in works]
+                self._memories.keep(*pieces)
+                for piece in pieces:
+                    self._pieces[piece.work.id] = piece
+                    async with piece.changing:
+                        await self._save(piece.work, [])
+                for work_id, needs in request.relinked.items():
+                    await self._groups.tell(work_id, on.Relinked(needs))
+                for work_id in request.superseded:
+                    await self._groups.tell(work_id, on.CalledOff("its task was started again"))
+        await self._groups.settle()
+        self._dispatcher.notice()
+
+    async def _call_off(self, request: messages.CallOff) -> None:
+        async with self._groups.looking, self._dispatcher.deciding:
+            pieces = [self._pieces[each] for each in request.work_ids if each in self._pieces]
+            await self._queues.withdraw(pieces)
+            for piece in pieces:
+                await self._groups.tell(piece.work.id, on.CalledOff("a person cancelled its run"))
+        await self._groups.settle()
+
+    async def _pick(self, request: messages.PickWork) -> None:
+        piece = await self._require(request.work_id)
+        for each in (self._pieces.get(name) for name in piece.work.group.rivalry.ids):
+            if each and each.work.stage == "idle":
+                each.memory.environment = request.environment
+        await self._groups.pick(piece.work)
+
     def _free_ports(self) -> int:
         return free_ports({piece.work.checkout.port_base for piece in self._pieces.values()})
 
     async def _land(self, request: messages.LandWork) -> dict[str, str]:
         pieces = [await self._require(each) for each in request.work_ids]
-        return await self._queues.ask(pieces, request)
+        async with self._groups.looking:  # or a rival could be picked meanwhile
+            left_out = await self._groups.outranked([each.work for each in pieces], request)
+            pieces = [each for each in pieces if each.work.id not in left_out]
+            left_out |= await self._queues.ask(pieces, request)
+        await self._groups.settle()
+        return left_out
 
     async def _withdraw(self, request: messages.WithdrawWork) -> None:
         await self._queues.withdraw([await self._require(each) for each in request.work_ids])
@@ -266,6 +323,7 @@ class WorkActor(Actor):
             self._memories.keep(piece)
             self._dispatcher.notice()
             self._queues.notice(piece)
+            self._groups.notice(work)
 
     async def _save(self, work: Work, notes: list[Note]) -> None:
         while True:

@@ -17,11 +17,8 @@ class Memories:
         environment, messages = self._kept.get(work_id, ({}, {}))
         return Memory(dict(environment), dict(messages))
 
-    def keep(self, piece: Piece) -> None:
-        memory, work_id = piece.memory, piece.work.id
-        now = dict(memory.environment), dict(memory.messages)
-        if now != self._kept.get(work_id, ({}, {})):
-            self._kept = {
-                key: each for key, each in (self._kept | {work_id: now}).items() if any(each)
-            }
+    def keep(self, *pieces: Piece) -> None:
+        now = {p.work.id: (dict(p.memory.environment), dict(p.memory.messages)) for p in pieces}
+        if any(each != self._kept.get(key, ({}, {})) for key, each in now.items()):
+            self._kept = {key: each for key, each in (self._kept | now).items() if any(each)}
             self._vault.write(pack(self._kept))

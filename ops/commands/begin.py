@@ -1,52 +1,69 @@
 """`devplane work start` and `devplane dispatch`."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from devplane.actors.shared.projects.repository import (
-    load_config,
-    load_machine_policy,
-    require_trust,
-)
+from devplane.actors.shared.projects.repository import load_config, require_trust
+from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
-from devplane.ops.control.submit import submit
-from devplane.ops.terminal.cautions import cautions
-from devplane.ops.terminal.follow import follow
+from devplane.ops.commands.options import edits_option, implied, wait_option, work_options
+from devplane.ops.control import submit
+from devplane.ops.terminal import rivaltext, runtext, steering
+from devplane.ops.terminal.cautions import tell_cautions
+from devplane.ops.terminal.follow import follow, follow_all
 from devplane.ops.terminal.worktext import report
-from devplane.schemas.config import KINDS
-
-wait_option = click.option(
-    "--wait", is_flag=True, help="Follow it until it rests. Exits 1 if it fails."
-)
-agent_option = click.option(
-    "--agent",
-    default="",
-    metavar="NAME",
-    help="One that `devplane agents` lists, if not project.default_agent.",
-)
-edits_option = click.option(
-    "--accept-edits", is_flag=True, help="Allow edits inside the worktree without asking."
-)
+from devplane.schemas.messages import Assignment
+from devplane.schemas.work.record import Work
 
 
-def _begin(title: str, wait: bool, as_json: bool, **options: Any) -> None:
+def _submit(
+    title: str, agents: tuple[str, ...], after: tuple[str, ...], options: Any
+) -> list[Work]:
     # The daemon checks again. Checking here spares starting it only to be refused.
-    config = load_config(require_trust(Path.cwd(), home.layout()).owner)
-    layout = home.prepared()
-    item = submit(layout, Path.cwd(), title, **options)
-    output.say((item.id, "bold"), item.title.partition("\n")[0][:200], err=as_json)
-    place = item.checkout
-    start = f"from {place.base_branch} at {place.base_commit[:10]}, on {place.branch}"
-    output.say((start, "quiet"), err=as_json)
-    grants = config.policy.auto_allow + load_machine_policy(layout).auto_allow
+    load_config(require_trust(Path.cwd(), home.layout()).owner)
+    needs, layout = steering.needs(after) if after else [], home.prepared()
+    if not needs and not agents[1:]:
+        return [submit.submit(layout, Path.cwd(), title, agent="".join(agents), **options)]
+    ids = [submit.new_id() for _ in agents or [""]]
+    submit.group(layout, [Assignment(ids, submit.as_text(title), None, needs)], agents, options)
+    return steering.find_all(tuple(ids))
+
+
+def _begin(
+    title: str,
+    wait: bool,
+    as_json: bool,
+    agents: tuple[str, ...],
+    after: tuple[str, ...] = (),
+    **options: Any,
+) -> None:
+    layout, items = home.layout(), _submit(title, agents, after, options)
+    for item in items:
+        output.say((item.id, "bold"), item.title.partition("\n")[0][:200], err=as_json)
+        place = item.checkout
+        start = item.reason if item.awaits_others else ""
+        start = start or f"from {place.base_branch} at {place.base_commit[:10]}, on {place.branch}"
+        output.say((f"{item.agent}: " * bool(items[1:]) + start, "quiet"), err=as_json)
     is_chosen = bool(options.get("base") or options.get("adopt"))
-    for warning in cautions(item, grants, bool(options.get("dispatch")), is_chosen):
-        output.warn(warning)
-    report(layout, follow(layout, item.id, as_json, until="landed") if wait else item, as_json)
+    tell_cautions(items[0], is_chosen, is_dispatched=bool(options.get("dispatch")))
+    if not items[1:]:
+        item = follow(layout, items[0].id, as_json, until="landed") if wait else items[0]
+        return report(layout, item, as_json)
+    if wait:
+        items = follow_all(layout, [each.id for each in items], as_json, 0, until="over")
+    if as_json:
+        output.emit([work_view(each, layout) for each in items])
+    elif wait:
+        output.say()
+        rivaltext.show(items)
+    else:
+        output.say("Compare them with:", (f"devplane work compare {items[0].id}", "bold"))
+    sys.exit(int(wait and not runtext.has_ended_well(items)))
 
 
 def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
@@ -58,44 +75,7 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
 @click.command()
 @click.argument("title", default="", help="The task, in quotes. Optional with --issue or --from.")
 @click.option("--issue", callback=_number, metavar="NUMBER", help="Start from a GitHub issue.")
-@agent_option
-@click.option(
-    "--kind",
-    type=click.Choice(KINDS),
-    default="quick",
-    show_default=True,
-    help="Chooses the pipeline and the budget.",
-)
-@click.option(
-    "--spec",
-    default="",
-    metavar="PATH",
-    help="A specification, whose tasks are counted at each gate.",
-)
-@click.option(
-    "--unattended",
-    is_flag=True,
-    help="Never wait for you: refuse what would ask. Implies --accept-edits and --sandbox.",
-)
-@click.option(
-    "--sandbox/--no-sandbox",
-    default=None,
-    help="Confine the agent to its worktree and the listed hosts, and its gates to a copy.",
-)
-@click.option(
-    "--fallback",
-    default="",
-    metavar="AGENT",
-    help="Who takes over, in place of waiting out a usage limit, an outage or a login.",
-)
-@click.option("--plan", is_flag=True, help="The agent only looks until you approve its plan.")
-@click.option("--land", is_flag=True, help="Queue it for its base branch once it is verified.")
-@click.option(
-    "--may-change-tests", is_flag=True, help="Accept changed and removed tests, and only list them."
-)
-@click.option(
-    "--base", default="", metavar="BRANCH", help="Where it starts and lands, if not the usual base."
-)
+@work_options
 @click.option(
     "--from",
     "adopt",
@@ -103,7 +83,6 @@ def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:
     metavar="BRANCH",
     help="Verify a branch that was made elsewhere. The agent only mends it.",
 )
-@edits_option
 @wait_option
 @output.json_option
 @click.pass_context
@@ -120,17 +99,22 @@ def start(context: click.Context, /, title: str, wait: bool, as_json: bool, **op
         raise click.UsageError(
             "--from takes work that is done already, so there is nothing to plan"
         )
-    options["accept_edits"] |= options["unattended"]
-    options["sandbox"] = options["unattended"] if options["sandbox"] is None else options["sandbox"]
-    _begin(title, wait, as_json, **options)
+    if options["adopt"] and (options["after"] or options["agents"][1:]):
+        raise click.UsageError("--from takes work that is done, so it has no rivals and no --after")
+    _begin(title, wait, as_json, **implied(options))
 
 
 @click.command()
 @click.argument("prompt", help="What to tell the agent, in quotes.")
-@agent_option
+@click.option(
+    "--agent",
+    default="",
+    metavar="NAME",
+    help="One that `devplane agents` lists, if not project.default_agent.",
+)
 @edits_option
 @wait_option
 @output.json_option
-def dispatch(prompt: str, wait: bool, as_json: bool, **options: Any) -> None:
+def dispatch(prompt: str, agent: str, wait: bool, as_json: bool, **options: Any) -> None:
     """Give an agent one prompt in a worktree of its own. The rules apply, but no gate runs."""
-    _begin(prompt, wait, as_json, dispatch=True, **options)
+    _begin(prompt, wait, as_json, (agent,), dispatch=True, **options)

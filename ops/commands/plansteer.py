@@ -16,7 +16,7 @@ from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.plan import plan_view
 from devplane.ops import home, output
 from devplane.ops.commands import steer
-from devplane.ops.commands.begin import wait_option
+from devplane.ops.commands.options import wait_option
 from devplane.ops.control import client
 from devplane.ops.control.submit import as_text
 from devplane.ops.terminal import plantext, steering

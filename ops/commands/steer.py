@@ -5,7 +5,7 @@ from msgspec import to_builtins
 
 from devplane.actors.shared.git.trees import is_verified
 from devplane.ops import home, output
-from devplane.ops.commands.begin import wait_option
+from devplane.ops.commands.options import wait_option
 from devplane.ops.control.submit import as_text
 from devplane.ops.terminal import messaging, resuming
 from devplane.ops.terminal.follow import follow, show_note

@@ -14,7 +14,8 @@ from devplane.actors.shared.views.diff import repair_diffs, work_diff
 from devplane.actors.shared.views.queue import repair_view
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
-from devplane.ops.commands import begin, land, steer
+from devplane.ops.commands import begin, land, rivals, steer
+from devplane.ops.commands.options import wait_option
 from devplane.ops.control.current import settle_interrupted
 from devplane.ops.terminal import steering, worktext
 from devplane.ops.terminal.follow import follow, show_note
@@ -31,6 +32,8 @@ RECENT_EVENTS = 40
         steer.resume,
         steer.handoff,
         steer.approve,
+        rivals.compare,
+        rivals.pick,
         land.update,
         land.land,
         land.queue,
@@ -46,7 +49,7 @@ def work() -> None:
 
 @work.command()
 @steer.id_argument
-@begin.wait_option
+@wait_option
 @output.json_option
 def show(work_id: str, wait: bool, as_json: bool) -> None:
     """Show one piece of work: its flags, its verdict and what happened last."""

@@ -1,11 +1,16 @@
 """What a person should know as work starts."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from devplane.actors.shared.branches.holders import Holders
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
-from devplane.actors.shared.projects.repository import load_machine_file
+from devplane.actors.shared.projects.repository import (
+    load_config,
+    load_machine_file,
+    load_machine_policy,
+)
 from devplane.actors.shared.views.plan import blind_spot
 from devplane.ops import home, output
 from devplane.schemas.work.record import Work
@@ -17,6 +22,15 @@ def _left_behind(git: Git, branch: str) -> list[str]:
         for each in Holders(git, branch).all
         if each.git.maybe("status", "--porcelain")
     ]
+
+
+def tell_cautions(
+    item: Work, is_chosen: bool, more: Sequence[str] = (), is_dispatched: bool = False
+) -> None:
+    policies = load_config(item.repository).policy, load_machine_policy(home.layout())
+    grants = [rule for each in policies for rule in each.auto_allow]
+    for warning in (*cautions(item, grants, is_dispatched, is_chosen), *more):
+        output.warn(warning)
 
 
 def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -> list[str]:

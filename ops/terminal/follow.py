@@ -1,6 +1,7 @@
 """Showing a piece of work as it runs, and putting its questions to the person at the terminal."""
 
 import asyncio
+import contextlib
 import os
 import signal
 import sys
@@ -22,7 +23,7 @@ from devplane.ops.control import client, startstop
 from devplane.ops.terminal.spinner import Spinner
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import AnswerQuestion, Committed, ReadProgress
+from devplane.schemas.messages import AnswerQuestion, Committed, ReadProgress, SettleGroups
 from devplane.schemas.records import DaemonStatus, Note
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import Question
@@ -34,11 +35,26 @@ ACTIVITIES = {
     "implement": "the agent is working",
     "verify": "checking",
 }
-WORTH_TELLING_OF_MANY = ("landed", "landing", "repair", "red", "flaky", "kept", "error", "parked")
-Until = Literal["resting", "landed", "applied"]
+WORTH_TELLING_OF_MANY = (
+    "landed",
+    "landing",
+    "repair",
+    "red",
+    "flaky",
+    "kept",
+    "error",
+    "parked",
+    "review",
+    "human",
+    "failed",
+    "picked",
+)
+Until = Literal["resting", "landed", "applied", "over"]
+Table = Callable[[list[Work]], list[str]]
 GOES_ON: dict[Until, Callable[[Work], bool]] = {
     "resting": lambda work: work.active,
     "landed": landable.is_going_on,
+    "over": lambda work: landable.is_going_on(work) or work.stage == "parked",
     "applied": lambda work: work.active or bool(work.landing.urgent),
 }
 
@@ -48,6 +64,8 @@ def _activity(work: Work) -> str:
         return "waiting for you"
     if landable.is_queued(work):
         return "in the landing queue"
+    if work.awaits_others or (work.stage == "idle" and work.group.wait):
+        return "waiting for other work"
     if work.stage == "queued":
         return "queued for a free slot"
     return ACTIVITIES.get(work.phase, "finishing")
@@ -75,17 +93,26 @@ def follow(
 
 
 def follow_all(
-    home: Layout, ids: list[str], err: bool, after: int, until: Until, prompts: bool = False
+    home: Layout,
+    ids: list[str],
+    err: bool,
+    after: int,
+    until: Until,
+    prompts: bool = False,
+    table: Table | None = None,
+    how_to_stop: str = "",
 ) -> list[Work]:
     """With `err`, progress goes to standard error."""
     follower = Follower(home, client.running(home), err, prompts, until)
+    follower.table = table
     try:
         # Not uvloop: it would make the terminal non-blocking, for the shell as well as for us.
         return asyncio.run(follower.run(dict.fromkeys(ids, after)))
     except KeyboardInterrupt:
         stop = "cancel" if until == "resting" or not follower.is_landing else "land --withdraw"
         said = f"{some_of(ids)} carr{'y' if ids[1:] else 'ies'} on"
-        output.say(f"\n{said}. To stop it: devplane work {stop} {' '.join(ids)}", err=True)
+        how_to_stop = how_to_stop or f"devplane work {stop} {' '.join(ids)}"
+        output.say(f"\n{said}. To stop it: {how_to_stop}", err=True)
         sys.exit(128 + signal.SIGINT)
 
 
@@ -106,6 +133,7 @@ class Follower:
         self.put: set[str] = set()
         self.works: dict[str, Work] = {}
         self.checking = ""
+        self.table: Table | None = None
 
     @property
     def is_landing(self) -> bool:
@@ -121,8 +149,11 @@ class Follower:
                     self.changed.clear()
                     while self.unread:
                         await self._read(peer, next(each for each in after if each in self.unread))
-                    if not (going := list(filter(GOES_ON[self.until], self.works.values()))):
+                    going = list(filter(GOES_ON[self.until], self.works.values()))
+                    if not going and await self._is_all_read(peer):
                         return [self.works[each] for each in after]
+                    if not going:
+                        continue
                     for work in going:
                         self._put_questions(peer, work)
                     self._tell_of_queue(going)
@@ -133,6 +164,17 @@ class Follower:
                         self.unread.update(each.id for each in going)
             finally:
                 self.spinner.stop()
+
+    async def _is_all_read(self, peer: Peer) -> bool:
+        """One piece sets another going, and the news of that may be yet to come."""
+        if not any(each.is_grouped for each in self.works.values()):
+            return True
+        with contextlib.suppress(NoAnswerError):
+            await peer.request(SettleGroups(), within=30)
+        before = dict(self.works)
+        for work_id in self.after:
+            await self._read(peer, work_id)
+        return self.works == before and not self.unread
 
     async def _read(self, peer: Peer, work_id: str) -> None:
         self.unread.discard(work_id)
@@ -181,7 +223,9 @@ class Follower:
                 show_note(Note("checking", queue.doing), self.err)
 
     def _spin(self, going: list[Work], seconds: float) -> None:
-        if self.question is None:
+        if self.question is None and self.table and sys.stderr.isatty():
+            self.spinner.show(f"{seconds:.0f} s", self.table([self.works[k] for k in self.after]))
+        elif self.question is None:
             activities = Counter(map(_activity, going))
             said = ", ".join(f"{n} {each}" if going[1:] else each for each, n in activities.items())
             self.spinner.show(f"{said} ({seconds:.0f} s)")

@@ -2,9 +2,11 @@
 
 import os
 import secrets
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.projects.repository import find_checkout
 from devplane.actors.shared.records.database import reading
 from devplane.ops import home
 from devplane.ops.control import client
@@ -13,6 +15,7 @@ from devplane.ops.terminal.follow import Until, follow
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import CommandWork
 from devplane.schemas.records import Event
+from devplane.schemas.work.group import Need
 from devplane.schemas.work.record import Verb, Work
 
 MAX_EVENTS = 100_000
@@ -43,6 +46,20 @@ def settled(item: Work) -> Work:
     if item.stage in ("release", "tidy") or (item.stage, item.outcome) == ("remove", "landed"):
         return follow(home.layout(), item.id, err=True, after=AFTER_EVERY_EVENT)
     return item
+
+
+def needs(prefixes: tuple[str, ...]) -> list[Need]:
+    """For `--after`. Any of a piece's rivals may take its place."""
+    found, here = find_all(prefixes) if prefixes else [], find_checkout(Path.cwd())
+    for each in found:
+        if not here or each.repository != here.owner:
+            raise UserError(f"--after: {each.id} is work of another repository, {each.repository}")
+    return [Need(each.id, each.group.rivalry.ids or [each.id]) for each in found]
+
+
+def last_sequence() -> int:
+    with reading(home.layout().database) as reader:
+        return reader.last_sequence()
 
 
 def history(item: Work, after: int = 0) -> list[Event]:

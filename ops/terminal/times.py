@@ -36,6 +36,26 @@ def moment(_: click.Context, __: click.Parameter, text: str | None) -> float | N
         raise click.BadParameter("use 90m, 2d, today, 2026-03-01 or '2026-03-01 14:30'") from None
 
 
+def deadline(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    """The next time that the clock shows this, a length of time from now, or a date and time."""
+    from datetime import datetime, timedelta
+
+    if text is None:
+        return None
+    now, hint = datetime.now(), "use 07:00, 8h or '2026-03-01 07:00', and a time that is ahead"
+    try:
+        if re.fullmatch(r"\d\d?:\d\d", text.strip()):
+            then = datetime.combine(now, datetime.strptime(text.strip(), "%H:%M").time())
+            return (then + timedelta(then <= now)).timestamp()
+        seconds = span(text)
+        end = now.timestamp() + seconds if seconds else datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise click.BadParameter(hint) from None
+    if end <= now.timestamp():
+        raise click.BadParameter(hint)
+    return end
+
+
 def age(since: float) -> str:
     seconds = max(time.time() - since, 0)
     unit = next((unit for unit in "dhm" if seconds >= UNIT_SECONDS[unit]), "s")

@@ -32,6 +32,8 @@ PHASE_TONES = {
 
 def phase(item: Work) -> output.Cell:
     state = "waiting" if item.questions else "stalled" if item.stalled else ""
+    if item.awaits_others:
+        return ("waits", "quiet" if item.active else "warn")
     state = state or (item.stage if item.stage in ("queued", "parked") else "")
     if item.outcome:
         return (item.outcome, PHASE_TONES[item.outcome])
@@ -124,6 +126,10 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
         rows.append(["conflicts", (some_of(item.landing.conflicts), "warn")])
     if item.checks.flaky:
         rows.append(["flaky", (some_of(item.checks.flaky), "warn")])
+    if item.group.task and item.group.run:
+        rows.append(["task", f"{item.group.task.id} of {item.group.run.file}"])
+    if view["rivals"]:
+        rows.append(["rivals", ", ".join(view["rivals"])])
     if item.issue:
         rows.append(["issue", item.issue.url])
     if summary := pull_summary(item, _is_followed(item)):
@@ -155,6 +161,8 @@ def show_next(item: Work) -> None:
         offer("Read it:     ", "review")
         offer("Accept that: ", "approve")
         offer("Send it back:", "answer")
+    elif move == "compare":
+        offer("Beside its rivals:", move)
     elif move == "answer":
         offer("Answer it:", move)
     elif move == "verify":
@@ -188,8 +196,11 @@ def has_failed(item: Work) -> bool:
 def report(layout: Layout, item: Work, as_json: bool, failed: bool | None = None) -> None:
     """How every command that changes work ends."""
     is_held_up = bool(item.landing.ask) and not landable.is_going_on(item) and not item.wake_at
+    is_held_up = is_held_up or (item.awaits_others and not item.active)
     if as_json:
         output.emit(work_view(item, layout))
+    elif item.group.wait and (item.awaits_others or landable.is_undecided(item)):
+        output.say(f"{item.id}: {item.group.wait.reason}. It goes on by itself after that.")
     elif landable.is_going_on(item) and not item.active:
         output.say(f"{item.id} is in the landing queue. See: devplane work queue")
     elif item.active:

@@ -9,6 +9,7 @@ from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.plans import Plan
 from devplane.schemas.work.budget import Budget, Usage
 from devplane.schemas.work.checks import Checks, GateReport, Holding, Leftover
+from devplane.schemas.work.group import Group
 from devplane.schemas.work.landing import Landing, Outcome
 from devplane.schemas.work.state import (
     PHASE_OF_STAGE,
@@ -92,6 +93,7 @@ class Work(Struct, frozen=True):
     checks: Checks = Checks()
     plan: Plan = Plan()
     landing: Landing = Landing()
+    group: Group = Group()
     issue: Issue | None = None
     pull: PullRequest | None = None  # only the github actor changes it
 
@@ -115,6 +117,12 @@ class Work(Struct, frozen=True):
 
     def with_landing(self, **changes: Any) -> Self:
         return replace(self, landing=replace(self.landing, **changes))
+
+    def with_group(self, **changes: Any) -> Self:
+        return replace(self, group=replace(self.group, **changes))
+
+    def with_rivalry(self, **changes: Any) -> Self:
+        return self.with_group(rivalry=replace(self.group.rivalry, **changes))
 
     def with_plan(self, **changes: Any) -> Self:
         return replace(self, plan=replace(self.plan, **changes))
@@ -143,6 +151,8 @@ class Work(Struct, frozen=True):
 
     @property
     def reason(self) -> str:
+        if self.awaits_others and self.group.wait:
+            return self.group.wait.reason
         return "" if isinstance(self.state, Queued | Running) else self.state.reason
 
     @property
@@ -185,7 +195,17 @@ class Work(Struct, frozen=True):
     @property
     def active(self) -> bool:
         """Whether an agent or a gate is running, or is about to."""
-        return self.stage not in ("idle", "parked")
+        is_stuck = self.awaits_others and self.group.wait and self.group.wait.is_stuck
+        return self.stage not in ("idle", "parked") and not is_stuck
+
+    @property
+    def awaits_others(self) -> bool:
+        """Whether it cannot start before other work is done."""
+        return self.stage == "queued" and bool(self.group.wait and self.group.wait.is_for_start)
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.group.run or self.group.needs or self.group.rivalry.ids)
 
     @property
     def step(self) -> Step:

@@ -16,7 +16,7 @@ RunningStage = Literal[
     "prepare", "merge", "switch", "survey", "open", "unlock", "prompt", "snapshot", "gate", "commit"
 ]
 # Done to work that has stopped.
-Chore = Literal["release", "tidy", "remove", "restore", "base_tests"]
+Chore = Literal["release", "tidy", "remove", "restore", "base_tests", "cross"]
 Stage = RunningStage | Chore | Literal["queued", "parked", "idle"]
 Pending = Literal["prepare", "merge", "open", "snapshot"]  # where work can be taken up again
 

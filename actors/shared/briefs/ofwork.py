@@ -26,6 +26,7 @@ FOR_A_PERSON = {
     ("resume", "cost_spike"): "A person must renew the budget; then carry on with the task.",
     ("resume", "signed_out"): "A person must sign the agent in; then carry on with the task.",
     ("retry", "landing_failed"): "A person must send it back, to be fitted to its base branch.",
+    ("compare", "ready_for_review"): "A person should compare it with its rivals, and pick one.",
     ("weigh", "held"): "A person must accept its change to the checks, or send it back.",
     ("answer", "blocked"): "A person must answer what the agent says that it is blocked by.",
     ("finish", "worktree_lost"): "The worktree is gone. Start again from what its branch holds.",

@@ -11,9 +11,9 @@ MAX_FILE_BYTES = 2_000_000
 
 
 class Change:
-    def __init__(self, worktree: Worktree, tree: str) -> None:
+    def __init__(self, worktree: Worktree, tree: str, base: str = "") -> None:
         self.worktree, self.git, self.tree = worktree, worktree.git, tree
-        self.base = worktree.work.checkout.base_commit
+        self.base = base or worktree.work.checkout.base_commit
         self._texts: dict[str, str] = {"": ""}  # by entry
 
     @cached_property

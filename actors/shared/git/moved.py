@@ -11,6 +11,8 @@ def mark(work: Work) -> str:
     place, is_resting = work.checkout, work.stage == "idle" and not work.removed
     if not is_resting or not work.checks.changed or work.outcome == "landed" or work.landing.is_due:
         return ""
+    if work.group.rivalry.lost_to or (work.group.rivalry.ids and work.group.wait):
+        return ""  # a rival may land the very same change
     common = os.path.dirname(os.path.dirname(place.git_dir))
     own, upstream = (
         _read(f"{common}/refs/{kind}/{place.base_branch}") for kind in ("heads", "remotes/origin")

@@ -40,7 +40,9 @@ def conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
     for work in (each for each in reversed(open_work) if not each.removed):
         shared: defaultdict[str, list[str]] = defaultdict(list)
         for path in work.checks.changed:
-            if (other := first.setdefault((work.repository, path), work)) is not work:
+            if (
+                other := first.setdefault((work.repository, path), work)
+            ) is not work and not _are_akin(work, other):
                 shared[other.id].append(path)
         parts = [f"{other} also changes {', '.join(paths[:5])}" for other, paths in shared.items()]
         move: moves.Next = "review"
@@ -53,3 +55,11 @@ def conflicts(open_work: list[Work]) -> Iterator[InboxItem]:
             detail, command = "; ".join(parts), moves.command_for(work, move)
             item = work_item(work, "conflict", detail, command, f"c-{work.id[2:]}")
             yield replace(item, occurrence=detail)
+
+
+def _are_akin(work: Work, earlier: Work) -> bool:
+    """Rivals never both land, and work of a run that is stacked holds what is beneath it."""
+    runs = work.group.run, earlier.group.run
+    is_above = bool(work.group.stack) and runs[0] is not None and runs[0] == runs[1]
+    is_after = any(earlier.id in each.ids for each in work.group.after)
+    return earlier.id in work.group.rivalry.ids or is_after or is_above

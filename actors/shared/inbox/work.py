@@ -67,6 +67,7 @@ def _items(work: Work, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]
         each[0] != "github_blocked" for each in about_pull
     )
     is_covered = (is_covered and not is_stale) or landable.is_queued(work)
+    is_covered = is_covered or landable.is_undecided(work)
     if work.attention not in ("", "signed_out") and not work.active and not is_covered:
         flagged = f"; flagged: {', '.join(sorted({flag.kind for flag in work.checks.flags}))}"
         lost = "; a message from `devplane say` was lost in a restart" * work.talk.message_lost

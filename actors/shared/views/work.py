@@ -62,6 +62,19 @@ def work_view(work: Work, layout: Layout) -> dict[str, Any]:
         **links(work),
         **landing_view(work),
         **holds_view(work),
+        **group_view(work),
+    }
+
+
+def group_view(work: Work) -> dict[str, Any]:
+    group = work.group
+    return {
+        "task": group.task and group.task.id,
+        "run": group.run and {"id": group.run.id, "file": group.run.file},
+        "after": [name for each in group.after for name in each.ids],
+        "waits_for": group.wait and group.wait.reason,
+        "rivals": [each for each in group.rivalry.ids if each != work.id],
+        "lost_to": group.rivalry.lost_to or None,
     }
 
 

@@ -1,8 +1,10 @@
 """The commit with which a piece of work arrives on its base branch."""
 
+from collections.abc import Callable
+
 from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.git.run import Git
-from devplane.actors.shared.worktrees import commits
+from devplane.actors.shared.worktrees import commits, ticking
 from devplane.schemas.queue import Merge
 from devplane.schemas.text import spelled
 from devplane.schemas.work.record import Work
@@ -10,8 +12,13 @@ from devplane.schemas.work.record import Work
 MAX_CONFLICTS = 200
 
 
-def build(git: Git, onto: str, works: list[Work], squashes: bool) -> dict[str, Merge]:
-    """Each on the last that merged. Nothing refers to the commits until the branch moves."""
+def build(
+    git: Git, onto: str, works: list[Work], squashes: bool, ticks: Callable[[str], bool] = bool
+) -> dict[str, Merge]:
+    """Each on the last that merged. Nothing refers to the commits until the branch moves.
+
+    `ticks` says whether a task file may be changed.
+    """
     merges, tree, is_signed = {}, git("rev-parse", f"{onto}^{{tree}}"), commits.signs(git)
     held = set[str]()  # the commits that work began from, and that the base is known to have
     for work in works:
@@ -23,11 +30,14 @@ def build(git: Git, onto: str, works: list[Work], squashes: bool) -> dict[str, M
         if merged.conflicts:
             merges[key] = Merge(conflicts=list(map(spelled, merged.conflicts[:MAX_CONFLICTS])))
             continue
-        if merged.tree != tree:
+        path, is_empty, result = ticking.file_of(work), merged.tree == tree, merged.tree
+        if path and ticks(path):
+            result = ticking.with_box_ticked(git, result, work)
+        if result != tree:
             dropped = [*work.landing.dropped, *[since] * bool(since)]
-            parents = [onto] if squashes or dropped else [onto, commit]
+            parents = [onto] if squashes or dropped or is_empty else [onto, commit]
             message = _merged(work) if parents[1:] else _squashed(git, [onto, *dropped], work)
-            onto, tree = commits.make(git, merged.tree, parents, message, is_signed), merged.tree
+            onto, tree = commits.make(git, result, parents, message, is_signed), result
         merges[key] = Merge(onto, tree)
     return merges
 

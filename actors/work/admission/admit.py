@@ -40,7 +40,6 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
     title = title or (request.adopt and _last_subject(request, layout))
     if not title or len(title) > MAX_TITLE:
         raise UserError(f"say what to do, in 1 to {MAX_TITLE:,} characters")
-    title = redact(title)  # it becomes a branch, a commit message and a pull request
     checkout = require_trust(Path(request.repository), layout)
     owner, config = checkout.owner, load_config(checkout.owner)
     require_action(owner, layout)
@@ -60,8 +59,6 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         raise UserError(
             f"--from: {request.adopt} {has} {base_branch}. Commit the work on it first."
         )
-    branch = f"devplane/{_slug(title)}-{request.work_id.removeprefix('w-')}"
-    worktree = layout.worktrees.resolve() / f"{_slug(Path(owner).name)}-{request.work_id}"
     work = Work(
         id=request.work_id,
         title=title,
@@ -71,8 +68,8 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         checkout=Checkout(
             base_branch,
             base_commit,
-            branch,
-            str(worktree),
+            "",
+            "",
             adopted=request.adopt,
             adopted_commit=adopted,
         ),
@@ -80,6 +77,7 @@ def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Wor
         created_at=time.time(),
         issue=issue,
     )
+    work = titled(work, title, layout)
     return _to_land(work, git) if request.land else work
 
 
@@ -90,6 +88,14 @@ def _require_sandbox(request: StartWork, layout: Layout) -> None:
     except UnavailableError as error:
         instead = "\nWith --no-sandbox it runs on the host, and only what your rules grant runs."
         raise UserError(f"{error}{instead * request.unattended}") from None
+
+
+def titled(work: Work, title: str, layout: Layout) -> Work:
+    """With the branch and the worktree that its title and its id call for."""
+    title = redact(title.strip())  # it becomes a branch, a commit message and a pull request
+    branch = f"devplane/{_slug(title)}-{work.id.removeprefix('w-')}"
+    worktree = layout.worktrees.resolve() / f"{_slug(Path(work.repository).name)}-{work.id}"
+    return replace(work, title=title).with_checkout(branch=branch, worktree=str(worktree))
 
 
 def _last_subject(request: StartWork, layout: Layout) -> str:

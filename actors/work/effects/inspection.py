@@ -2,7 +2,7 @@
 
 from devplane.actors.shared.flags import bulk, leaks, undoing, unseen, weakening
 from devplane.actors.shared.git.trees import UncommittableError, Worktree
-from devplane.actors.shared.worktrees import commits, unfinished
+from devplane.actors.shared.worktrees import commits, ticking, unfinished
 from devplane.actors.work.admission import specs
 from devplane.actors.work.effects import blocked, findings
 from devplane.actors.work.machine import events as on
@@ -17,6 +17,8 @@ def see(worktree: Worktree) -> on.Seen:
         blocked.clear(worktree.work)
     why = blocked.read(worktree.work)
     try:
+        if ticking.file_of(worktree.work):
+            ticking.undo_agents_ticks(worktree, commits.moved_base(worktree))
         tree = worktree.snapshot(worktree.work.checkout.leftovers, before_gate=True)
         base = commits.moved_base(worktree)
         work = worktree.work = worktree.work.with_checkout(base_commit=base)

@@ -79,7 +79,13 @@ class Steps:
             if any(flag.kind == "submodule_moved" for flag in work.checks.flags):
                 submodules.bring_home(Worktree(work, self.layout, self.environment).git, work)
         squashes = load_config(self.queue.repository).project.merge == "squash"
-        return on.Built(arrival.build(self._git, step.onto, works, squashes))
+        holders = Holders(self._git, self.queue.branch)
+
+        def ticks(path: str) -> bool:
+            """A person's edit of the task file must not hold up a whole night."""
+            return not any(any(each.in_the_way([path])) for each in holders.all)
+
+        return on.Built(arrival.build(self._git, step.onto, works, squashes, ticks))
 
     def judged(self, entry: Entry) -> Work:
         work = self.works[entry.id]

@@ -12,14 +12,22 @@ from msgspec.structs import replace
 from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.memory import stored
 from devplane.actors.shared.briefs.text import for_agent
-from devplane.actors.shared.git import base, commons, ignored, nested
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git import commons, ignored, nested
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
-from devplane.actors.work.effects import blocked, checking, findings, inspection, plantext, updating
+from devplane.actors.work.effects import (
+    blocked,
+    checking,
+    crossing,
+    findings,
+    inspection,
+    plantext,
+    starting,
+    updating,
+)
 from devplane.actors.work.effects.shell import Shell, variables_for
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import prompts, transitions
@@ -50,7 +58,9 @@ class Memory:
     def forget_what_is_over(self, work: Work) -> None:
         waiting = {each.id for each in work.talk.mail}
         self.messages = {key: text for key, text in self.messages.items() if key in waiting}
-        if work.stage == "idle" and not work.landing.is_due and work.attention != "signed_out":
+        has_rivals = work.group.rivalry.ids and not work.removed
+        goes_on = work.landing.is_due or work.attention == "signed_out" or has_rivals
+        if work.stage == "idle" and not goes_on:
             self.environment = {}
 
 
@@ -89,6 +99,8 @@ class Effects:
                 return on.Committed(await asyncio.to_thread(commits.settle, worktree))
             case "base_tests":
                 return await checking.with_base_tests(worktree, self.shell)
+            case "cross":
+                return await crossing.cross(worktree, self.shell)
             case "remove":
                 return await self._remove(work, environment)
             case "restore":
@@ -112,7 +124,7 @@ class Effects:
 
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
         if not work.checkout.git_dir:
-            work = await asyncio.to_thread(_on_the_present_base, work, environment)
+            work = await asyncio.to_thread(starting.at_its_start, work, environment)
             await self.shell.check_out(work, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
@@ -192,15 +204,6 @@ class Effects:
             removed = await asyncio.to_thread(removal.remove, work, self.layout, environment)
         lock.release(work.checkout.worktree, self.layout)
         return on.Removed(*removed)
-
-
-def _on_the_present_base(work: Work, environment: dict[str, str]) -> Work:
-    """It may have waited long for a slot."""
-    place = work.checkout
-    if place.adopted or place.base_branch == "HEAD":
-        return work
-    tip = base.tip_of(Git(work.repository, environment), place.base_branch)
-    return work.with_checkout(base_commit=tip or place.base_commit)
 
 
 def _may_tidy(worktree: Worktree) -> on.Spared | None:

@@ -92,20 +92,22 @@ class Trials:
         return await self._steadily(commit, keeps_going=True)
 
     async def base(self, within: float = float("inf"), keeps_going: bool = False) -> Run:
+        return await self.of_commit(self.change.base, within, keeps_going)
+
+    async def of_commit(
+        self, commit: str, within: float = float("inf"), keeps_going: bool = False
+    ) -> Run:
         """`within`: the age, in seconds before this gate began, past which it is run again."""
-        tree = await asyncio.to_thread(
-            self.worktree.git, "rev-parse", f"{self.change.base}^{{tree}}"
-        )
+        tree = await asyncio.to_thread(self.worktree.git, "rev-parse", f"{commit}^{{tree}}")
         key, results = (*self._key(tree), *["whole"] * keeps_going), self._shell.results
         async with results.turn(key):
             run = results.get(key)
-            is_green = run and run.has_passed
-            if not run or self.began - run.at > (
-                within if is_green else min(within, RECENT_SECONDS)
-            ):
-                text = f"{self.work.checks.gate} on {self.work.checkout.base_branch}, to compare"
+            within = within if run and run.has_passed else min(within, RECENT_SECONDS)
+            if not run or self.began - run.at > within:
+                name = self.work.checkout.base_branch if commit == self.change.base else commit[:10]
+                text = f"{self.work.checks.gate} on {name}, to compare"
                 await self._shell.tell(self.work, "experiment", text)
-                results.keep(key, run := await self._steadily(self.change.base, keeps_going))
+                results.keep(key, run := await self._steadily(commit, keeps_going))
         return run
 
     async def whole_base(self, within: float = float("inf")) -> Run:

@@ -11,6 +11,7 @@ from devplane.actors.shared.checks import outcomes
 from devplane.actors.work.machine import (
     after_gate,
     after_turn,
+    grouped,
     landing,
     mail,
     planning,
@@ -55,6 +56,8 @@ def advance(work: Work, event: on.Event) -> Transition:
 def _apply(work: Work, event: on.Event) -> Transition:
     if isinstance(event, on.OfLanding):
         return landing.hear(work, event)
+    if isinstance(event, on.OfGroup):
+        return grouped.hear(work, event)
     match event:
         case on.Finished(serial, outcome, at) if serial == work.serial and work.stage != "idle":
             if isinstance(outcome, on.Broke):
@@ -134,7 +137,7 @@ def _finished(work: Work, outcome: on.Outcome, now: float) -> Transition:
 
 def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
     match work.stage, outcome:
-        case "queued", None:
+        case "queued", None if not work.awaits_others:
             if work.pending == "open":
                 return transitions.prompt(work)
             if not work.step.human:  # whichever gate ran last, the step must pass its own
@@ -168,6 +171,8 @@ def _by_stage(work: Work, outcome: on.Outcome, now: float) -> Transition:
             return after_gate.committed(work, commit)
         case "base_tests", on.Checked(attempt):
             return after_gate.base_tested(work, attempt)
+        case "cross", on.Crossed(crossings, lines):
+            return set_chore(work.with_rivalry(crossings=crossings, changed_lines=lines), "release")
         case "tidy", None:
             return set_chore(work.with_checkout(forced=False), "remove")
         case "tidy", on.Spared(reason):
@@ -251,13 +256,15 @@ def _released(work: Work) -> Transition:
 
 
 def _by_hand(work: Work, where: str, now: float) -> Work:
-    if not where or work.outcome == "landed":
+    if not where or work.outcome == "landed" or work.group.rivalry.lost_to:
         return work
     return work.with_landing(landed=Landed(work.checks.commit, where, Ask("by hand"), now))
 
 
 def _removed(work: Work, removed: on.Removed, now: float) -> Transition:
     """Removing work that was neither merged nor ready for review abandons it."""
+    if work.group.rivalry.lost_to:  # even if the winner made the very same change
+        removed = replace(removed, is_merged=False)
     merged = not work.checkout.forced and work.checks.commit not in ("", work.checkout.base_commit)
     is_done = merged or work.phase == "done" or work.reviewable
     reason = f"{work.reason}. Its" if work.outcome == "landed" else "finished; its"

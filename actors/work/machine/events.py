@@ -8,6 +8,7 @@ from devplane.schemas.github import PullRequest
 from devplane.schemas.plans import Critique, Draft, Surveyed
 from devplane.schemas.work.budget import Usage
 from devplane.schemas.work.checks import Attempt, Flag, GateReport, Holding, Leftover
+from devplane.schemas.work.group import Crossing, Entrant, GroupWait, Need
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Verb
 from devplane.schemas.work.state import Question
@@ -63,6 +64,11 @@ class Checked(Struct, frozen=True):
     holding: Holding | None = None  # if the experiments ran
 
 
+class Crossed(Struct, frozen=True):
+    crossings: dict[str, Crossing]
+    changed_lines: int
+
+
 class Removed(Struct, frozen=True):
     is_kept: bool
     is_merged: bool = True
@@ -99,6 +105,7 @@ Outcome = (
     | TurnResult
     | Seen
     | Checked
+    | Crossed
     | Committed
     | Removed
     | Restored
@@ -232,9 +239,54 @@ class Compared(Struct, frozen=True):
     conflicts: list[str]
 
 
+class Stands(Struct, frozen=True):
+    """Where it stands with the work that it comes after, and with its rivals."""
+
+    needs: list[Need]
+    stack: list[str]
+    wait: GroupWait | None
+
+
+class Relinked(Struct, frozen=True):
+    needs: list[Need]
+
+
+class Halted(Struct, frozen=True):
+    """By its run's bounds."""
+
+    why: str
+
+
+class CalledOff(Struct, frozen=True):
+    why: str
+
+
+class ToCross(Struct, frozen=True):
+    entrants: dict[str, Entrant]
+
+
+class Picked(Struct, frozen=True):
+    """From among its rivals."""
+
+
+class PassedOver(Struct, frozen=True):
+    """It was picked, and could not land."""
+
+
+class Lost(Struct, frozen=True):
+    winner: str
+
+
+class Discarded(Struct, frozen=True):
+    """As a rival that has lost."""
+
+
+UNKNOWN = GroupWait("it waits for other work", is_for_start=True)  # until the next look
+OfGroup = Stands | Relinked | Halted | CalledOff | ToCross | Picked | PassedOver | Lost | Discarded
 OfLanding = LandingAsked | Withdrawn | Held | Rejected | Flaked | Arrived | Compared
 Event = (
     OfLanding
+    | OfGroup
     | PlanEdited
     | PlanApproved
     | Critiqued

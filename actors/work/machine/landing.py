@@ -26,6 +26,7 @@ def hear(work: Work, event: on.OfLanding) -> Transition:
         case on.LandingAsked(ask, branch):
             return _asked(work, ask, branch)
         case on.Withdrawn() if work.landing.ask or work.landing.urgent:
+            work = work.with_rivalry(ask=None)  # or the next best would land in its place
             return withdrawn(work), [Note("landing", "a person took it out of the queue")]
         case on.Arrived(landed) if work.landing.landed != landed:
             return arrived(work, landed)
@@ -56,6 +57,9 @@ def _asked(work: Work, ask: Ask, branch: str) -> Transition:
     if (earlier := work.landing.ask) and not ask.is_urgent:  # it keeps its place
         accepted = list(dict.fromkeys(earlier.accepted + ask.accepted))
         ask = replace(ask, at=earlier.at, accepted=accepted)
+    if ask.is_urgent and not ask.is_forced and work.group.needs:
+        under = some_of([each.label for each in work.group.needs])
+        raise UserError(f"{work.id} is stacked on {under}. Land that first.")
     if why := landable.holdup(work, ask):
         raise UserError(f"{work.id} may not land: {why}.")
     work = work.with_checkout(base_branch=branch).with_landing(wait=None)

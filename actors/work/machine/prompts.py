@@ -7,6 +7,7 @@ from devplane.actors.shared.system.text import fenced
 from devplane.actors.work.machine.events import BASE_TESTS
 from devplane.schemas.github import Issue
 from devplane.schemas.work.checks import Blame, GateReport, Hold
+from devplane.schemas.work.group import Task
 from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.terms import BLOCKED_FILE, FINDINGS_FILE
@@ -80,6 +81,8 @@ def _task(work: Work) -> str:
         lines += [f"The task: {task}", ""]
     if adopted := work.checkout.adopted:
         lines += [f"The work was done on {adopted}, and you have it. Only mend what follows.", ""]
+    if work.group.run and work.group.task:
+        lines += [_in_its_file(work.group.task, work.group.run.file), ""]
     if issue:
         lines += [_from_issue(issue), ""]
     if work.pipeline.findings and "{findings}" not in step.prompt:
@@ -117,6 +120,15 @@ def _task(work: Work) -> str:
         "settings are shared with the user, so leave them alone."
     )
     return "\n".join(lines)
+
+
+def _in_its_file(task: Task, file: str) -> str:
+    under = f", under {' > '.join(task.headings)}" * bool(task.headings)
+    text = (
+        f"This is task {task.id} of {file}, at line {task.line}{under}. Do only this task: others "
+        "have the rest. Do not tick or edit that file, since its box is ticked for you."
+    )
+    return text + f" Read these first: {', '.join(task.beside)}." * bool(task.beside)
 
 
 def _feedback(work: Work) -> str:

@@ -24,6 +24,7 @@ def next_to_start(everything: list[Work], most_alive: int) -> Work | None:
     taken = Counter(
         each.repository for each in alive if not each.questions and not is_answered(each)
     )
+    of_run = Counter(each.group.run.id for each in alive if each.group.run)
 
     def has_slot(work: Work) -> bool:
         terms = work.terms
@@ -33,9 +34,12 @@ def next_to_start(everything: list[Work], most_alive: int) -> Work | None:
         ]
         if work.stage == "queued" and terms.machine_slots:
             limits.append((len(alive), max(most_alive, 2 * terms.machine_slots)))
+        if work.stage == "queued" and work.group.run:
+            limits.append((of_run[work.group.run.id], work.group.run.jobs))
         return all(not limit or count < limit for count, limit in limits)
 
-    waiting = (each for each in everything if each.stage == "queued" or is_answered(each))
+    free = (each for each in everything if not each.awaits_others)
+    waiting = (each for each in free if each.stage == "queued" or is_answered(each))
     return min(
         filter(has_slot, waiting),
         key=lambda each: (each.stage == "queued", each.created_at),

@@ -1,0 +1,1 @@
+"""Task files: reading their boxes, putting those in order, and ticking them."""

@@ -1,0 +1,1 @@
+"""What runs, dependencies and rivals call for next. Pure."""

@@ -1,0 +1,139 @@
+"""What a task file calls for, given the work that it has led to already."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.projects.agents import BUILT_IN
+from devplane.actors.shared.projects.repository import find_checkout
+from devplane.actors.shared.records.database import reading as reading_records
+from devplane.actors.shared.tasks import finding, ordering, reading
+from devplane.actors.shared.tasks.ordering import Checklist, Order, Piece
+from devplane.ops import home
+from devplane.schemas.errors import UserError
+from devplane.schemas.text import decode
+from devplane.schemas.work.record import Work
+
+MAX_PIECES, MAX_BESIDE = 2_000, 20
+PAPERS = ("spec.md", "requirements.md", "proposal.md", "plan.md", "design.md", "research.md")
+MORE_PAPERS = ("data-model.md", "quickstart.md", "contracts", "specs")  # in a feature's own folder
+
+
+class TaskFile:
+    def __init__(self, given: Path) -> None:
+        self.given, self.path = given, given.resolve()
+        self.checkout = find_checkout(Path.cwd())
+        is_inside = self.checkout and self.path.is_relative_to(self.checkout.root)
+        self.root = Path(self.checkout.root if self.checkout and is_inside else "/")
+        self.name = str(self.path.relative_to(self.root) if is_inside else self.path)
+
+    def checklist(self) -> Checklist:
+        try:
+            with self.path.open("rb") as file:
+                data = file.read(reading.MAX_BYTES + 1)
+            if len(data) > reading.MAX_BYTES:
+                raise UserError(f"{self.given} is over 2 MB. Split it into several files.")
+            items, form = reading.read(decode(data), self.name)
+        except OSError as error:
+            raise UserError(f"{self.given} cannot be read: {error.strerror}") from None
+        except ValueError:
+            raise UserError(f"{self.given} is not UTF-8 text. Save it as UTF-8.") from None
+        if not items:
+            raise UserError(f"{self.given} has no task. Write each as a line like: - [ ] Fix it")
+        return Checklist(items, form, str(self.given))
+
+    def beside(self) -> list[str]:
+        folder = self.path.parent
+        names = PAPERS + MORE_PAPERS * (folder != self.root)
+        found = (p for p in sorted(folder.iterdir()) if p.name.lower() in names and p != self.path)
+        return [str(p.relative_to(self.root)) for p in found if self.root != Path("/")][:MAX_BESIDE]
+
+    @cached_property
+    def work(self) -> list[Work]:
+        """All that has come of it, newest first."""
+        if not self.checkout:
+            return []
+        with reading_records(home.layout().database) as reader:
+            found = reader.work("json_extract(record, '$.group.run.file') = ?", self.name)
+        return [each for each in found if each.repository == self.checkout.owner]
+
+
+@dataclass
+class Plan:
+    file: TaskFile
+    checklist: Checklist
+    pieces: list[Piece]  # those to start, and those that are under way
+    under_way: dict[str, list[Work]]  # by the piece's id
+    landed: list[str]  # the ids of tasks whose boxes are still open
+    superseded: list[Work]
+    unmet: list[str]  # dependencies that `--only` leaves out
+
+    @property
+    def fresh(self) -> list[Piece]:
+        return [each for each in self.pieces if each.id not in self.under_way]
+
+
+def is_under_way(work: Work) -> bool:
+    has_failed = work.phase == "failed" and work.attention != "interrupted"
+    return not work.removed and work.phase != "cancelled" and not has_failed
+
+
+def plan(given: Path, by_section: bool, order: Order, only: list[str]) -> Plan:
+    file = TaskFile(given)
+    checklist = file.checklist()
+    of_line = _work_by_line(file.work, checklist)
+    landed = [t for t in checklist.tasks if any(w.outcome == "landed" for w in of_line[t.line])]
+    going = {t.line for t in checklist.tasks if any(map(is_under_way, of_line[t.line]))}
+    checklist.tasks = [each for each in checklist.tasks if each not in landed]
+    if len(checklist.tasks) > MAX_PIECES:
+        raise UserError(f"{given} has over {MAX_PIECES:,} open tasks. Split it into several files.")
+    pieces = checklist.pieces(by_section, order, apart=going)
+    under_way = {
+        piece.id: list(
+            {w.id: w for i in piece.items for w in of_line[i.line] if is_under_way(w)}.values()
+        )[::-1]
+        for piece in pieces
+        if piece.items[0].line in going
+    }
+    unmet = []
+    if only:
+        ids = [each.id for each in (pieces if by_section else checklist.items) if each.id]
+        kept = ordering.choose(pieces, ids, only)
+        left = {each.id for each in pieces} - kept - under_way.keys()
+        named = (
+            (p, n) for p in pieces if p.id in kept for i in p.items for n in checklist.named(i)
+        )
+        unmet = [f"{piece.id} depends on {each.id}" for piece, each in named if each.id in left]
+        pieces = ordering.without(pieces, kept | under_way.keys())
+    earlier = (w for p in pieces if p.id not in under_way for i in p.items for w in of_line[i.line])
+    superseded = {each.id: each for each in earlier if each.phase == "failed"}
+    ids = [each.id for each in landed]
+    return Plan(file, checklist, pieces, under_way, ids, list(superseded.values()), unmet)
+
+
+def _work_by_line(works: list[Work], checklist: Checklist) -> dict[int, list[Work]]:
+    boxes = [(box, work) for work in works if work.group.task for box in work.group.task.boxes]
+    reworded = [box for box, work in boxes if is_under_way(work) and work.outcome != "landed"]
+    found = finding.locate([box for box, _ in boxes], checklist.items, reworded)
+    of_line: dict[int, list[Work]] = {each.line: [] for each in checklist.items}
+    for box, work in boxes:
+        with contextlib.suppress(KeyError):
+            of_line[found[box].line].append(work)
+    return of_line
+
+
+def cautions(plan: Plan, fresh: list[Work]) -> list[str]:
+    first, name, found = fresh[0], plan.file.name, []
+    if first.landing.ask or first.group.rivalry.ask:
+        git = Git(first.repository)
+        if not git.maybe("cat-file", "-t", f"{first.checkout.base_commit}:{name}"):
+            found.append(f"{name} is not committed, so its boxes will not be ticked")
+        elif git.maybe("--no-optional-locks", "status", "--porcelain", "--", f":(literal){name}"):
+            found.append(f"no box is ticked for as long as {name} has uncommitted edits")
+    if first.group.run and first.group.run.budget_usd:
+        agents = dict.fromkeys(name for each in fresh for name in each.terms.agents)
+        silent = [each for each in agents if each in BUILT_IN and not BUILT_IN[each].reports_cost]
+        found += [f"{each} reports no cost, so --budget-usd cannot count it" for each in silent]
+    return found
