@@ -114,6 +114,7 @@ WEAKENED_TESTS = CART_TESTS.replace(
     'assertEqual(total([Line("pin", 333, 3)]), 1199)',
     'assertGreater(total([Line("pin", 333, 3)]), 1000)',
 )
+RAISED_TESTS = CART_TESTS.replace("1200", "1210").replace("1199", "1209")
 TEST = "python3 -B -m unittest -q"
 PLAN = f"""\
 Shipping costs 4.95, and nothing once the subtotal reaches 50.00.
@@ -132,7 +133,7 @@ def _says(text: str) -> dict[str, str]:
 WORK: dict[str, tuple[str, dict[str, Any], list[list[dict[str, Any]]]]] = {
     "demo-builder": (
         "Add discount codes to the checkout",
-        {"kind": "feature", "spec": "specs/discounts.md"},
+        {"kind": "feature", "spec": "specs/discounts.md", "may_change_tests": True},
         [
             [
                 {"read": "specs/discounts.md"},
@@ -161,6 +162,18 @@ WORK: dict[str, tuple[str, dict[str, Any], list[list[dict[str, Any]]]]] = {
                 _says("The footer is in French now."),
             ],
             [{"cost": 0.47}, _says("The test looks unrelated to me.")],
+        ],
+    ),
+    "demo-accountant": (
+        "Raise the tax to 21%",
+        {},
+        [
+            [
+                {"write": "cart.py", "text": CART.replace("0.2", "0.21")},
+                {"write": "tests/test_cart.py", "text": RAISED_TESTS},
+                {"cost": 0.18},
+            ],
+            [_says("The old totals assumed 20%, so both had to change.")],
         ],
     ),
     "demo-packager": (

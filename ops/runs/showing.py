@@ -41,11 +41,11 @@ def show_left_out(plan: Plan, err: bool) -> None:
         if why := checklist.why_not(item):
             causes[why].append(item.box.own_id or f"line {item.line}")
         elif not item.is_open and any(mark == " " for mark, _ in item.inner):
-            causes["ticked, though with open boxes under it"].append(item.id)
+            causes["ticked, with open boxes under it"].append(item.id)
     causes |= {"landed already": plan.landed, "under way already": list(plan.under_way)}
     for why, names in causes.items():
         if names:
-            output.say((f"Not started, as {why}: {some_of(names, 8)}", "quiet"), err=err)
+            output.say((f"Not started ({why}): {some_of(names, 8)}", "quiet"), err=err)
     for each in plan.unmet:
         output.warn(f"{each}, which --only leaves out")
 

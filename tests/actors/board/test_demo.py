@@ -36,6 +36,8 @@ def tour(board):
     board(".row", "Plan ready").click()
     board.sees(".plan-steps", "shipping.py")
     yield "plan"
+    board(".row", "Checks were changed").click()
+    yield "held"
     board(".row", "Waits for approval").click()
     yield "approval"
     for keys, loaded in (

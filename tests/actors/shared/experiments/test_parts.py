@@ -50,6 +50,7 @@ SPEC = "▶ s\n  ✔ a (0.4ms)\n  ﹣ b (0.1ms) # SKIP\n✔ s (1ms)\nℹ tests 2
         ("\x1b[32m== 3 passed, 1 skipped in 0.1s ==\x1b[0m\n", "", 3),
         ("Ran 5 tests in 0.001s\n\nOK (skipped=2)\n", "", 3),
     ],
+    ids=lambda value: "",
 )
 @pytest.mark.parametrize("size", [7, 10_000])
 def test_output_is_read_however_it_arrives(output, results, total, size):

@@ -1,0 +1,147 @@
+"""`devplane run` and `--after`, with the real daemon and git."""
+
+import json
+
+import pytest
+
+from support.machine import FOREVER, until
+
+TASKS = "- [ ] Write alpha\n  - with care\n- [ ] Write beta (depends on T1)\n- [ ] Write gamma\n"
+# It does what a file of its task's name says, or else makes a file of that name.
+AGENT = """\
+name=$(echo "$PROMPT" | sed -n '1s/^Write //p'); echo "$PROMPT" > {top}/told-$name
+if [ -e {top}/$name.sh ]; then . {top}/$name.sh; else touch $name; fi"""
+
+
+@pytest.fixture
+def night(machine):
+    def create(tasks=TASKS, cost=0, **tables):
+        machine.write("tasks.md", tasks)
+        gates = {"check": ["! test -e broken"], "max_feedback_rounds": 0}
+        machine.project(gates=gates, policy={"auto_allow": ["Bash"]}, **tables)
+        (script := machine.top / "agent.sh").write_text(AGENT.format(top=machine.top))
+        machine.script([{"run": f"sh {script}"}, {"cost": cost}], reloaded=[[{"run": "rm broken"}]])
+
+    return create
+
+
+def run(machine, *flags, code=0):
+    started = machine.json("run", "tasks.md", "--agent", "script", *flags, code=code)
+    return {each["task"]: each for each in started["work"]}
+
+
+def does(machine, name, line):
+    (machine.top / f"{name}.sh").write_text(line)
+
+
+@pytest.mark.parametrize("merge", ["merge", pytest.param("squash", marks=pytest.mark.wide)])
+def test_each_task_lands_with_its_tick_and_is_not_done_twice(machine, night, merge):
+    machine.write("spec.md", "not committed")
+    machine.write(".gitignore", "spec.md")
+    night(project={"merge": merge})
+    does(machine, "alpha", "cp spec.md alpha; sed -i.old 's/\\[ \\]/[x]/' tasks.md; rm *.old")
+    does(machine, "beta", "cp alpha beta")
+    works = run(machine, "--land", "--wait")
+    assert (machine.repo / "tasks.md").read_text() == TASKS.replace("[ ]", "[x]")
+    for work in works.values():
+        commit = work["landed_commit"]
+        diff = machine.git("diff", "-U0", f"{commit}^", commit, "--", "tasks.md")
+        assert diff.count("\n+- [x]") == 1 and work["title"].split("\n")[0] in diff
+        assert work["removed"]
+    told = (machine.top / "told-alpha").read_text()
+    assert all(each in told for each in ("with care", "T1 of tasks.md, at line 1", "spec.md"))
+    machine.write(
+        "tasks.md", f"- [ ] Write delta\n{TASKS.replace('T1', 'T2')}"
+    )  # and not committed
+    again = run(machine, "--land", "--wait")
+    assert [(each["title"], each["outcome"]) for each in again.values()] == [
+        ("Write delta", "landed")
+    ]
+    assert run(machine, "--land", "--wait") == {} and len(machine.json("work", "list")) == 4
+
+
+def test_a_failure_holds_up_only_its_dependents_until_it_is_repaired(machine, night):
+    night()
+    does(machine, "alpha", "touch alpha broken")
+    works = run(machine, "--land", "--wait", code=1)
+    alpha, beta = works["T1"], works["T2"]
+    assert (alpha["phase"], works["T3"]["outcome"], beta["active"]) == ("failed", "landed", False)
+    assert beta["reason"] == f"it waits for T1 ({alpha['id']}) to land, which failed"
+    assert machine.inbox_kinds() == ["gate_failed"]
+    machine.kill_actor("work")
+    machine.move("retry", alpha, "--wait")
+    assert machine.show(beta, "--wait")["outcome"] == "landed"
+
+
+def test_running_again_starts_a_failed_task_anew_for_those_that_wait(machine, night):
+    night()
+    does(machine, "alpha", "touch broken")
+    first = run(machine, "--land", "--wait", "--only", "T1-T2", code=1)
+    does(machine, "alpha", "touch alpha")
+    second = run(machine, "--land", "--wait")
+    assert second["T2"]["id"] == first["T2"]["id"] and second["T1"]["id"] != first["T1"]["id"]
+    assert machine.show(first["T1"])["phase"] == "cancelled" and machine.inbox_kinds() == []
+
+
+@pytest.mark.parametrize("merge", ["merge", pytest.param("squash", marks=pytest.mark.wide)])
+def test_stacked_work_shows_its_own_change_and_lands_after_what_is_beneath(machine, night, merge):
+    night(
+        TASKS.replace("gamma", "gamma\n- [ ] Write top (depends on T2, T3)"),
+        project={"merge": merge},
+    )
+    does(machine, "top", "cat beta gamma > top; echo more >> alpha")
+    works = run(machine, "--wait")
+    top = works["T4"]
+    assert top["changed"] == ["alpha", "top"] and "conflict" not in machine.inbox_kinds()
+    assert "is stacked on" in machine.cli("work", "apply", top["id"], code=1).stderr
+    (waiting,) = machine.json("work", "land", top["id"], "--wait", code=1)
+    assert waiting["outcome"] is None and "is not in the queue" in waiting["waits_for"]
+    landed = machine.json("work", "land", "--all", "--wait")
+    assert [each["outcome"] for each in landed] == ["landed"] * 4
+    assert (machine.repo / "alpha").read_text() == "more\n"
+    assert "[ ]" not in (machine.repo / "tasks.md").read_text()
+
+
+def test_the_budget_bounds_the_whole_run_also_past_work_that_has_landed(machine, night):
+    night(cost=0.6)
+    works = run(machine, "--land", "--wait", "--serial", "--budget-usd", "1", code=1)
+    assert works["T1"]["outcome"] == "landed" and not (machine.top / "told-gamma").exists()
+    assert works["T3"]["removed"] and "--budget-usd ($1)" in works["T3"]["reason"]
+
+
+def test_one_command_cancels_a_run(machine, night):
+    night()
+    does(machine, "alpha", f"echo $$ > {machine.top}/busy; {FOREVER}")
+    works = run(machine, "--land", "--jobs", "1")
+    machine.await_process("busy")
+    assert machine.show(works["T3"])["queued"]
+    stopped = json.loads(machine.cli("run", "tasks.md", "--cancel", "--json").stdout)["work"]
+    assert [(each["phase"], each["removed"]) for each in stopped] == [
+        ("cancelled", False),
+        ("cancelled", True),
+        ("cancelled", True),
+    ]
+
+
+def test_after_does_the_same_by_hand(machine, night):
+    night()
+    does(machine, "alpha", f"{machine.held('first')}; touch alpha")
+    first = machine.work("--land", title="Write alpha")
+    second = machine.work("--land", "--after", first["id"], title="Write beta")
+    assert second["waits_for"] == f"it waits for {first['id']} to land"
+    machine.release("first")
+    until(lambda: machine.show(second)["outcome"] == "landed")
+    assert machine.show(second)["base_commit"] == machine.show(first)["landed_commit"]
+
+
+def test_a_dry_run_needs_no_trust_and_no_daemon(machine):
+    machine.write("tasks.md", TASKS)
+    tasks = machine.json("run", "tasks.md", "--dry-run")["tasks"]
+    assert [(each["id"], each["after"]) for each in tasks] == [
+        ("T1", []),
+        ("T2", ["T1"]),
+        ("T3", []),
+    ]
+    assert not machine.state.exists()
+    assert "cannot be read" in machine.cli("run", "none.md", "--dry-run", code=1).stderr
+    assert "07:00" in machine.cli("run", "tasks.md", "--until", "25:00", code=2).stderr
