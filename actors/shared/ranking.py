@@ -2,11 +2,6 @@
 
 from devplane.schemas.work.record import Work
 
-ORDER = (
-    "verified first; then the fewest failures on the others' new tests, the most new tests passed, "
-    "the fewest flags, the fewest rounds, the smallest change, and the order of naming"
-)
-
 
 def rounds_of(work: Work) -> int:
     return sum(not each.green for each in work.checks.attempts) + work.checks.was_challenged
