@@ -52,6 +52,7 @@ VERBS = {
     "Work": {
         "work": ("work", "Drive an agent in a worktree until the checks pass"),
         "run": ("run", "Make work of each task in a Markdown checklist"),
+        "report": ("report", "Show what needs you, what has landed, and what it cost"),
         "plan": ("plan", "Read, change and approve a plan, or hold a checkout to planning"),
         "dispatch": ("begin", "Give an agent one prompt in a worktree, with no gates"),
         "say": ("steer", "Send a message to a piece of work's agent"),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from devplane.actors.driver.calls import Request, shortened, subject
 from devplane.actors.driver.meter import Meter
-from devplane.actors.shared.driven.unattended import GO_ON, UNATTENDED
+from devplane.actors.shared.driven.unattended import GO_ON, UNATTENDED, remedy
 from devplane.actors.shared.records.recording import record
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.engine.credentials import is_credential
@@ -54,7 +54,8 @@ class Permissions:
         )
         seen = await self.bus.request(question, within=None)
         if (seen.verdict, seen.rule) == ("deny", UNATTENDED):
-            refusal = Refusal(seen.tool, seen.subject, seen.reason.removesuffix(f". {GO_ON}"))
+            reason = seen.reason.removesuffix(f". {GO_ON}")
+            refusal = Refusal(seen.tool, seen.subject, reason, remedy(seen.advice))
             await self.bus.request(ReportRefusal(work.id, refusal), within=None)
         if seen.verdict not in ("allow", "deny"):
             with meter.waiting():

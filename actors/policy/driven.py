@@ -30,13 +30,14 @@ def judge(request: Judge, state: str) -> Sighting:
     verdicts = [(_verdict(call, request, state), call) for call in calls]
     outside = [(bar, call) for call in calls if (bar := _to_enter(call, request, state))]
     verdict, call = min(outside + verdicts, key=lambda pair: STRICTEST_FIRST.index(pair[0].verdict))
+    is_settled = verdict.verdict in (ALLOW, DENY)
     if request.unattended:
         verdict = without_a_person(verdict, call, request.is_confined, request.exact)
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
     seen = convert(sighting(call, verdict, channel="driver", **where), Sighting)
     seen = replace(seen, id=request.id or seen.id)
-    if verdict.verdict in (ALLOW, DENY) or outside or not request.exact:
+    if is_settled or verdict.verdict == ALLOW or outside or not request.exact:
         return seen
     held = [each for answer, each in verdicts if answer.verdict != ALLOW]
     return replace(seen, advice=advise(held, _situation(request, state), _terms(request, state)))

@@ -47,6 +47,7 @@ SAVE_WORK = """
         removed = :removed, session = :session, record = :record
     WHERE revision < :revision
 """
+NOTE_CHANGE = "INSERT OR REPLACE INTO work_changes VALUES (?, ?)"
 SAVE_QUEUE = """
     INSERT INTO queues VALUES (?1, ?2, ?3)
     ON CONFLICT (id) DO UPDATE SET revision = ?2, record = ?3 WHERE revision < ?2
@@ -230,6 +231,7 @@ class Store(Actor):
             self._news.add(work.id)
             cursor = await self._database.execute(SAVE_WORK, columns)
             if cursor.rowcount:
+                await self._database.execute(NOTE_CHANGE, (work.id, time.time()))
                 sessions.adopt(work)
                 if not work.revision:
                     await consent.allows(work.repository, ACTION, work.id, grant=datapolicy.STARTED)

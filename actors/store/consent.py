@@ -105,7 +105,9 @@ class Consent:
             work = replace(work, state=replace(state, questions=questions))
         mail = [replace(each, text=kept(each.text)) for each in work.talk.mail]
         refused = [
-            each if kept(f"{each.subject} {each.reason}") else Refusal(each.tool, "", "")
+            each
+            if kept(f"{each.subject} {each.reason} {each.remedy}")
+            else Refusal(each.tool, "", "")
             for each in work.talk.refused
         ]
         work = work.with_talk(mail=mail, refused=refused)

@@ -39,6 +39,7 @@ class Refusal(Struct, frozen=True):
     tool: str
     subject: str
     reason: str
+    remedy: str = ""  # the rule that would allow a call; a host's is in its reason
 
 
 class Opened(Struct, frozen=True):

@@ -121,6 +121,15 @@ MIGRATIONS = {
     "queues": """
         CREATE TABLE queues (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, record TEXT NOT NULL);
     """,
+    # With these, no list reads the records of all the work that has ended.
+    "work changes": """
+        CREATE TABLE work_changes (id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+        CREATE INDEX work_changes_by_time ON work_changes (at);
+        INSERT INTO work_changes SELECT id, coalesce(
+            (SELECT max(at) FROM events WHERE work_id = work.id), created_at
+        ) FROM work;
+        CREATE INDEX work_by_age ON work (created_at, active, removed, phase, id);
+    """,
 }
 
 
@@ -179,6 +188,12 @@ class Reader:
     def work(self, where: str = "1", *values: object) -> list[Work]:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
         return _records(read_work, self.rows("work", query, *values))
+
+    def work_changes(self) -> dict[str, float]:
+        """When each piece of work was last saved."""
+        begun = self.rows("work", "SELECT id, created_at FROM work")
+        saved = self.rows("work changes", "SELECT id, at FROM work_changes")
+        return {row[0]: row[1] for row in (*begun, *saved)}
 
     def queues(self) -> list[Queue]:
         rows = self.rows("queues", "SELECT record FROM queues")

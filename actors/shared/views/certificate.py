@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from devplane.actors.shared.system.markup import code, plain
 from devplane.actors.shared.system.text import harmless
 from devplane.actors.shared.views.plan import gate_words
 from devplane.hookclient.engine.datapolicy import DataPolicy
@@ -20,17 +21,7 @@ def sieved(policy: DataPolicy, kind: str, text: str) -> str:
 
 
 def _paths(paths: list[str], policy: DataPolicy) -> str:
-    return ", ".join(_code(sieved(policy, "paths", path)) for path in paths)
-
-
-def _text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&@!])", r"\\\1", " ".join(redact(text).split()))
-
-
-def _code(text: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    line = " ".join(text.split())
-    return f"{ticks} {line} {ticks}" if "`" in text else f"`{line}`"
+    return ", ".join(code(sieved(policy, "paths", path)) for path in paths)
 
 
 def _block(lines: list[str], language: str = "sh") -> list[str]:
@@ -40,12 +31,12 @@ def _block(lines: list[str], language: str = "sh") -> list[str]:
 
 def _rows(number: int, attempt: Attempt, policy: DataPolicy) -> list[str]:
     start = (
-        f"| {number} | {_text(attempt.gate)} | {'green' if attempt.green else 'red'} | "
+        f"| {number} | {plain(attempt.gate)} | {'green' if attempt.green else 'red'} | "
         f"`{attempt.tree[:12] or 'none'}`"
     )
     rows = []
     for each in attempt.report.results:
-        command = _code(sieved(policy, "commands", each.command)).replace("|", "\\|")
+        command = code(sieved(policy, "commands", each.command)).replace("|", "\\|")
         ending = "timed out" if each.exit_code is None else each.exit_code
         rows.append(f"{start} | {command} | {ending} | {each.seconds:.1f} |")
     return rows or [f"{start} | {attempt.report.outcome} | | |"]
@@ -59,16 +50,16 @@ def _plan(plan: dict[str, Any], policy: DataPolicy) -> list[str]:
     for step in plan["steps"]:
         gates = ", ".join(map(gate_words, step["gates"]))
         files = ", ".join(
-            f"{_text(sieved(policy, 'paths', each['path']))} {each['change']}"
+            f"{plain(sieved(policy, 'paths', each['path']))} {each['change']}"
             + (f" (`{each['after'][:10]}`)" if each["after"] else "")
             for each in step["files"]
         )
-        text = _text(sieved(policy, "plan", step["text"]))
-        lines.append(f"| {step['number']} | {text} | {_text(gates)} | {files} |")
+        text = plain(sieved(policy, "plan", step["text"]))
+        lines.append(f"| {step['number']} | {text} | {plain(gates)} | {files} |")
     if plan["unplanned"]:
         lines += ["", f"Changed, but in no step: {_paths(plan['unplanned'][:50], policy)}."]
     if plan["blind_spot"]:
-        lines += ["", f"Note: {_text(plan['blind_spot'])}."]
+        lines += ["", f"Note: {plain(plan['blind_spot'])}."]
     return lines
 
 
@@ -99,7 +90,7 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
         verdict = "**Stale.** The work has changed since its checks passed."
     else:
         verdict = "**Unverified.** No check has passed on the work as it stands."
-    lines = [f"# {_text(sieved(policy, 'goal', work.title))}", "", verdict, ""]
+    lines = [f"# {plain(sieved(policy, 'goal', work.title))}", "", verdict, ""]
     if work.issue:
         lines += [f"Closes #{work.issue.number}.", ""]
     if work.checks.flags:
@@ -114,14 +105,12 @@ def certificate(work: Work, view: dict[str, Any], policy: DataPolicy) -> str:
         lines += ["## Open findings", "", *_block(findings, "text"), ""]
     cost = "unknown" if work.usage.usd is None else f"${work.usage.usd:.2f}"
     lines += [
-        f"- Commit: {_code(work.checks.commit or 'none')} on {_code(work.checkout.branch)}",
-        f"- Base: `{work.checkout.base_commit}` on {_code(work.checkout.base_branch)}",
-        f"- Agents: {_text(', '.join(work.terms.agents))}; {work.usage.turns} turns; cost {cost}",
+        f"- Commit: {code(work.checks.commit or 'none')} on {code(work.checkout.branch)}",
+        f"- Base: `{work.checkout.base_commit}` on {code(work.checkout.base_branch)}",
+        f"- Agents: {plain(', '.join(work.terms.agents))}; {work.usage.turns} turns; cost {cost}",
     ]
     if commit := view["landed_commit"]:
-        lines.append(
-            f"- Landed as: {_code(commit)}" + ", with `--force`" * view["landed"]["forced"]
-        )
+        lines.append(f"- Landed as: {code(commit)}" + ", with `--force`" * view["landed"]["forced"])
     if (spec := view["spec"]) and "fingerprint" in spec:
         lines.append(
             f"- Specification: {_paths([spec['path']], policy)} (`{spec['fingerprint'][:12]}`), "
