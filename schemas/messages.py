@@ -262,6 +262,7 @@ class StartGroup(ToWork[None], frozen=True):
     run: Run | None = None
     relinked: dict[str, list[Need]] = {}  # by id, what work that has not begun now comes after
     superseded: list[str] = []
+    rejoining: list[str] = []  # stopped work, which is about to go on within this run's bounds
 
 
 class CallOff(ToWork[None], frozen=True):

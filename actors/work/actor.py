@@ -157,6 +157,8 @@ class WorkActor(Actor):
                         await self._save(piece.work, [])
                 for work_id, needs in request.relinked.items():
                     await self._groups.tell(work_id, on.Relinked(needs))
+                for work_id in request.rejoining:
+                    await self._groups.tell(work_id, on.Rejoined(request.run))
                 for work_id in request.superseded:
                     await self._groups.tell(work_id, on.CalledOff("its task was started again"))
         await self._groups.settle()

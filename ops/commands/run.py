@@ -9,6 +9,7 @@ import click
 from devplane.actors.shared.tasks.ordering import Order
 from devplane.ops import home, output
 from devplane.ops.commands.options import implied, work_options
+from devplane.ops.control.current import settle_interrupted
 from devplane.ops.runs import launching, planning, showing
 from devplane.ops.terminal import runtext, times
 from devplane.ops.terminal.cautions import tell_cautions
@@ -65,6 +66,8 @@ def run(file: Path, dry_run: bool, cancel: bool, wait: bool, as_json: bool, **op
         raise click.UsageError(f"give {both}, and not both")
     if cancel:
         return runtext.show_cancelled(launching.cancel(planning.TaskFile(file)), as_json)
+    if not dry_run:
+        settle_interrupted(home.layout())
     order: Order = "parallel" if parallel else "serial" if serial else ""
     plan = planning.plan(file, options.pop("by") == "section", order, list(options.pop("only")))
     if dry_run:
@@ -72,7 +75,8 @@ def run(file: Path, dry_run: bool, cancel: bool, wait: bool, as_json: bool, **op
     showing.show_left_out(plan, as_json)
     run_id, items = launching.launch(plan, implied(options))
     showing.show_start(plan, items, wait, as_json)
-    if fresh := [each for each in items if each.group.run and each.group.run.id == run_id]:
+    earlier = {each.id for works in plan.under_way.values() for each in works}
+    if fresh := [each for each in items if each.id not in earlier]:
         tell_cautions(fresh[0], bool(options["base"]), planning.cautions(plan, fresh))
     if wait and items:
         items = runtext.follow_run(home.layout(), items, as_json)

@@ -9,7 +9,6 @@ from typing import Any
 from devplane.ops.control import client
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Assignment, StartGroup, StartWork
-from devplane.schemas.work.group import Need, Run
 from devplane.schemas.work.record import Work
 
 GROUP_SECONDS = 300
@@ -35,10 +34,7 @@ def group(
     assignments: list[Assignment],
     agents: Sequence[str],
     options: dict[str, Any],
-    run: Run | None = None,
-    relinked: dict[str, list[Need]] | None = None,
-    superseded: Sequence[str] = (),
+    **of_run: Any,
 ) -> None:
     common = StartWork(new_id(), str(Path.cwd()), "", client.shell_environment(), **options)
-    request = StartGroup(common, [*agents] or [""], assignments, run, relinked or {}, [*superseded])
-    client.ask(layout, request, GROUP_SECONDS)
+    client.ask(layout, StartGroup(common, [*agents] or [""], assignments, **of_run), GROUP_SECONDS)

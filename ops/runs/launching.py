@@ -42,13 +42,22 @@ def launch(plan: Plan, options: dict[str, Any]) -> tuple[str, list[Work]]:
         for key, (name, each) in going.items()
         if not each.checkout.git_dir
     }
-    superseded = [each.id for each in plan.superseded]
-    submit.group(home.prepared(), assignments, agents, options, run, relinked, superseded)
-    for _, each in going.values():
-        if each.attention == "interrupted" and each.phase == "failed":
-            steering.send(each.id, "resume", wait=False, as_json=True)
+    stopped = [key for key, (_, each) in going.items() if _was_stopped(each)]
+    earlier = {"superseded": [each.id for each in plan.superseded], "rejoining": stopped}
+    submit.group(
+        home.prepared(), assignments, agents, options, run=run, relinked=relinked, **earlier
+    )
+    for each in stopped:
+        steering.send(each, "resume", wait=False, as_json=True)
     in_order = dict.fromkeys(name for piece in plan.pieces for name in ids[piece.id])
     return run.id, steering.find_all(tuple(in_order))
+
+
+def _was_stopped(work: Work) -> bool:
+    """By a restart, or by the bounds of its run. Part of a plan is never taken up unasked."""
+    is_interrupted = (work.phase, work.attention) == ("failed", "interrupted")
+    is_halted = work.attention == "cost_spike" and work.reason.startswith("its run ")
+    return (is_interrupted and not work.plan.approval) or is_halted
 
 
 def _title(piece: Piece, plan: Plan) -> str:

@@ -53,6 +53,9 @@ def show_left_out(plan: Plan, err: bool) -> None:
 def show_start(plan: Plan, items: list[Work], wait: bool, err: bool) -> None:
     if not items:
         return output.say(f"Nothing is left to start in {plan.file.given}.", err=err)
-    output.say(f"Started {output.count(len(plan.fresh), 'task')} of {plan.file.given}.", err=err)
+    if plan.fresh:
+        output.say(
+            f"Started {output.count(len(plan.fresh), 'task')} of {plan.file.given}.", err=err
+        )
     if not wait and not err:
         output.table(list(map(runtext.row, items)), clip=True)

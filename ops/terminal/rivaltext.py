@@ -21,6 +21,10 @@ def _fared(crossing: Crossing | None, is_own: bool) -> output.Cell:
     return (text, "bad" if crossing.failed else "good")
 
 
+def _size(files: int, added: int, removed: int) -> str:
+    return f"{output.count(files, 'file')}, +{added} -{removed}"
+
+
 def show(rivals: list[Work]) -> None:
     views, rivals = rivals_view(rivals, home.layout()), ranking.ranked(rivals)
     rows: list[list[output.Cell]] = [
@@ -28,7 +32,7 @@ def show(rivals: list[Work]) -> None:
         ["agent", *(each.agent for each in rivals)],
         ["phase", *map(worktext.phase, rivals)],
         ["verdict", *map(worktext.verdict, views)],
-        ["change", *("{files} files, +{added} -{removed}".format(**v["size"]) for v in views)],
+        ["change", *(_size(**each["size"]) for each in views)],
         ["rounds", *(str(each["rounds"]) for each in views)],
         ["cost", *("unknown" if w.usage.usd is None else f"${w.usage.usd:.2f}" for w in rivals)],
         ["time", *(duration(max(round(each.usage.seconds), 1)) for each in rivals)],

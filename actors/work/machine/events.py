@@ -8,7 +8,7 @@ from devplane.schemas.github import PullRequest
 from devplane.schemas.plans import Critique, Draft, Surveyed
 from devplane.schemas.work.budget import Usage
 from devplane.schemas.work.checks import Attempt, Flag, GateReport, Holding, Leftover
-from devplane.schemas.work.group import Crossing, Entrant, GroupWait, Need
+from devplane.schemas.work.group import Crossing, Entrant, GroupWait, Need, Run
 from devplane.schemas.work.landing import Ask, Landed, Repair, Wait
 from devplane.schemas.work.record import Verb
 from devplane.schemas.work.state import Question
@@ -251,6 +251,10 @@ class Relinked(Struct, frozen=True):
     needs: list[Need]
 
 
+class Rejoined(Struct, frozen=True):
+    run: Run | None
+
+
 class Halted(Struct, frozen=True):
     """By its run's bounds."""
 
@@ -282,7 +286,18 @@ class Discarded(Struct, frozen=True):
 
 
 UNKNOWN = GroupWait("it waits for other work", is_for_start=True)  # until the next look
-OfGroup = Stands | Relinked | Halted | CalledOff | ToCross | Picked | PassedOver | Lost | Discarded
+OfGroup = (
+    Stands
+    | Relinked
+    | Rejoined
+    | Halted
+    | CalledOff
+    | ToCross
+    | Picked
+    | PassedOver
+    | Lost
+    | Discarded
+)
 OfLanding = LandingAsked | Withdrawn | Held | Rejected | Flaked | Arrived | Compared
 Event = (
     OfLanding

@@ -21,6 +21,8 @@ def hear(work: Work, event: on.OfGroup) -> Transition:
             return work.with_group(needs=needs, stack=stack, wait=wait), notes
         case on.Relinked(needs) if not work.checkout.git_dir and work.stage != "prepare":
             return work.with_group(after=needs, needs=needs, wait=on.UNKNOWN if needs else None), []
+        case on.Rejoined(run):
+            return work.with_group(run=run, is_unbounded=False), []
         case on.Halted(why) if work.phase in ("ready", "implement"):
             return _halted(work.with_group(is_unbounded=True), why)
         case on.CalledOff(why) if not isinstance(work.state, Ended):

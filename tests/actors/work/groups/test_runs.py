@@ -15,12 +15,12 @@ if [ -e {top}/$name.sh ]; then . {top}/$name.sh; else touch $name; fi"""
 
 @pytest.fixture
 def night(machine):
-    def create(tasks=TASKS, cost=0, **tables):
+    def create(tasks=TASKS, cost=0, reloaded="rm broken", **tables):
         machine.write("tasks.md", tasks)
         gates = {"check": ["! test -e broken"], "max_feedback_rounds": 0}
         machine.project(gates=gates, policy={"auto_allow": ["Bash"]}, **tables)
         (script := machine.top / "agent.sh").write_text(AGENT.format(top=machine.top))
-        machine.script([{"run": f"sh {script}"}, {"cost": cost}], reloaded=[[{"run": "rm broken"}]])
+        machine.script([{"run": f"sh {script}"}, {"cost": cost}], reloaded=[[{"run": reloaded}]])
 
     return create
 
@@ -145,3 +145,17 @@ def test_a_dry_run_needs_no_trust_and_no_daemon(machine):
     assert not machine.state.exists()
     assert "cannot be read" in machine.cli("run", "none.md", "--dry-run", code=1).stderr
     assert "07:00" in machine.cli("run", "tasks.md", "--until", "25:00", code=2).stderr
+
+
+@pytest.mark.wide
+def test_running_again_takes_up_what_a_restart_or_the_clock_stopped(machine, night):
+    night(reloaded="touch alpha")
+    does(machine, "alpha", f"echo $$ > {machine.top}/busy; {FOREVER}")
+    first = run(machine, "--land", "--only", "T1,T2")
+    machine.await_process("busy")
+    machine.kill_daemon()
+    second = run(machine, "--land", "--wait", "--only", "T1,T2")
+    assert [each["id"] for each in second.values()] == [each["id"] for each in first.values()]
+    does(machine, "gamma", FOREVER)
+    (halted,) = run(machine, "--wait", "--until", "3s", code=1).values()
+    assert "--until" in halted["reason"] and run(machine, "--wait")["T3"]["id"] == halted["id"]
