@@ -9,7 +9,7 @@ from devplane.hookclient.system import keep, read_file
 
 # rulebuild.py and all that it imports: a change to any can change what a file compiles to.
 COMPILER_FILES = (
-    "../schemas/config ../schemas/leanclass ../schemas/slips ../schemas/text "
+    "../schemas/config ../schemas/hosts ../schemas/leanclass ../schemas/slips ../schemas/text "
     "../schemas/toml_lines ../schemas/toml_reader engine/compile engine/datapolicy engine/model "
     "engine/misspelt engine/touch "
     "engine/pathrules engine/paths engine/shell/expand engine/shell/lexer engine/shell/options "

@@ -138,7 +138,12 @@ def test_systemd_reads_the_unit_as_it_was_meant(machine):
 
 @pytest.mark.parametrize(
     ("words", "verdict"),
-    [("install", "ask"), ("uninstall", "ask"), ("install --dry-run", "allow"), ("status", "allow")],
+    [
+        ("install", "deny"),
+        ("uninstall", "deny"),
+        ("install --dry-run", "allow"),
+        ("status", "allow"),
+    ],
 )
-def test_an_agent_needs_a_persons_agreement(bench, words, verdict):
+def test_an_agent_may_only_look_at_the_service(bench, words, verdict):
     assert bench.bash(f"devplane service {words}", allow=["Bash"]).verdict == verdict

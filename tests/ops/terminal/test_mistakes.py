@@ -94,7 +94,7 @@ def test_explain_takes_a_tools_path_and_points_out_its_case(machine):
 
 def test_explain_offers_an_exact_rule_only_where_one_would_fit(machine):
     machine.project(policy={"auto_allow": ["Bash(make *)"]})
-    longest = "make $(date) ".ljust(MAX_RULE - len("Bash()"), "a")
+    longest = "make $DATE ".ljust(MAX_RULE - len("Bash()"), "a")
     assert "exactly this text" in machine.json("explain", longest)["reason"]
     for command in (longest + "a", "make ".ljust(10_001, "a")):
         assert "too long for an exact rule" in machine.json("explain", command)["reason"]
