@@ -55,7 +55,8 @@ async def _run_command(
     command: str, gate: RunGate, deadline: float | None, confine: Confine | None, ears: Ears | None
 ) -> CommandResult:
     started, output, exit_code = clock.awake(), GateOutput(), None
-    argv, environment, directory = ["/bin/sh", "-c", command], gate.environment, gate.directory
+    line = ears.command(command) if ears else command
+    argv, environment, directory = ["/bin/sh", "-c", line], gate.environment, gate.directory
     if confine:
         argv, environment = confine(
             ["/bin/sh", "-c", f'echo "{STARTED}"; exec "$@" 2>&1', "-", *argv]

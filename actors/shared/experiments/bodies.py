@@ -17,13 +17,15 @@ LAYOUT = {"self", "def", "fn", "func", "function", "it", "test", "async", "None"
 class Body(NamedTuple):
     scope: str  # the lines that open what it stands in
     words: Counter[str]
+    cases: Counter[str]  # the words of its decorators
+    lines: frozenset[str]  # the words of each, less the first
 
     def share_in(self, other: "Body", in_any_style: bool) -> float:
         """How much of it the other holds."""
         own = self.words
         if in_any_style:
             own = Counter({w: count for w, count in own.items() if not ASSERTS.fullmatch(w)})
-        return (own & other.words).total() / own.total() if own else 1
+        return (own & (other.words + other.cases)).total() / own.total() if own else 1
 
 
 def has_tests(text: str) -> bool:
@@ -50,9 +52,24 @@ def definitions(text: str) -> dict[str, list[Body]]:
         title = each[1] or re.sub(r"\\(.)", r"\1", each[3])
         code = "\n".join(_block(lines, number)).replace(each[1] or each[3], "", 1)
         code = re.sub(r'(?s)""".*?"""(?=\n)|(?m:^\s*(#|//)[^\n]*)', "", code)
-        words = Counter(word for word in WORD.findall(code) if word not in LAYOUT)
-        found[title].append(Body(_scope(lines, number), words))
+        words, cases = Counter(_words(code)), Counter(_words(_decorators(lines, number)))
+        steps = frozenset(" ".join(_words(line)) for line in code.split("\n")[1:]) - {""}
+        found[title].append(Body(_scope(lines, number), words, cases, steps))
     return dict(found)
+
+
+def _words(code: str) -> list[str]:
+    return [word for word in WORD.findall(code) if word not in LAYOUT]
+
+
+def _decorators(lines: list[str], number: int) -> str:
+    first, depth = number, _indent(lines[number])
+    for at in range(number - 1, max(number - MAX_BODY_LINES, -1), -1):
+        if _indent(lines[at]) <= depth and lines[at].strip():
+            if (sign := lines[at].lstrip()[0]) not in "@)]":
+                break
+            first = at if sign == "@" else first
+    return "\n".join(lines[first:number])
 
 
 def _indent(line: str) -> int:

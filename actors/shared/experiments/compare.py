@@ -89,6 +89,15 @@ class Comparison:
                     self._follow(stem, old, free, WHEN_MOVED if is_moved else WHEN_RENAMED)
                 else:
                     self._follow_generated(stem, free, is_moved)
+        self._follow_lines(before, [body for each in written.values() for body in each])
+
+    def _follow_lines(self, before: Sources, new: list[Body]) -> None:
+        """Tests that are split or merged have left every line in those that took their place."""
+        lines = {line for body in new for line in body.lines}
+        for stem, names in self._missing.items():
+            old = before.of(stem) if names == [stem] and stem in self._proven else []
+            if old and all(body.lines and body.lines <= lines for body in old):
+                names.clear()
 
     def _follow(
         self, stem: str, old: list[Body], heirs: dict[str, list[Body]], enough: float

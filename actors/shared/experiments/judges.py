@@ -14,12 +14,14 @@ from devplane.schemas.config import CONFIG_NAME
 MAX_LOOKED_UP = 50
 TEST_FOLDER = re.compile(
     r"(^|/)(tests?|__tests__|specs?|e2e|test[_-]?data|(__)?(fixtures?|snapshots?|mocks)(__)?"
-    r"|goldens?|expected|baselines?)/",
+    r"|goldens?|expected|baselines?|test[_-]?(utils?|helpers?|support|lib|cases)|\w+[_-]tests)/"
+    r"|^testing/",
     re.IGNORECASE,
 )
 TEST_NAME = re.compile(
     r"(^|/)conftest\.py$|_test\.go$|\.(test|spec)(-d)?\.\w+$|(Test|Tests|Spec)\.\w+$|setupTests\."
     r"|\.(snap|golden|ambr|expected|bats)$|\.(approved|verified)\.\w+$"
+    r"|(^|/)test_?([Uu]tils?|[Hh]elpers?|[Ss]etup|[Dd]ata)\.\w+$"
 )
 # The product's own modules are sometimes called so too.
 PERHAPS_A_TEST = re.compile(r"(^|/)(tests?|test[_-][^/]*)\.\w+$|[_-](test|spec)s?\.\w+$")
@@ -28,11 +30,14 @@ DEPENDENCIES = re.compile(
     r"(^|/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/.*|go\.(mod|sum)"
     r"|[^/]*[.-]lock(\.\w+)?|\.gitignore|\.gitattributes)$"
 )
+# Whatever is kept here is a test's data, even a README or a lock file.
+TEST_DATA = re.compile(r"(^|/)(test[_-]?data|(__)?(fixtures?|snapshots?)(__)?|goldens?|expected)/")
 SETTINGS = re.compile(
     r"(^|/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.?mypy\.ini|\.?ruff\.toml|\.rspec"
     r"|\.coveragerc|\.flake8|\.?pylintrc|pyrightconfig\.json|phpunit\.xml|biome\.jsonc?"
-    r"|(jest|vitest|vite|playwright|eslint|karma|cypress|ava|babel)\.(config|conf|setup|workspace)\.\w+"
+    r"|(jest|vitest|vite|playwright|eslint|karma|cypress|ava|babel)\.(config|conf|setup|workspace)\.[\w.]+"
     r"|\.(eslint|mocha|nyc|c8|babel|npm|tap)(rc|ignore)(\.\w+)?|tsconfig[\w.-]*\.json"
+    r"|\.(prettier|stylelint)ignore|\.(shellcheck|stylelint|oxlint)rc(\.\w+)?|\.rubocop\w*\.yml"
     r"|\.golangci\.\w+|\.?clippy\.toml|nextest\.toml|\.cargo/config[^/]*)$"
 )
 # What Python or Node would load in place of a tool, or before it.
@@ -42,6 +47,7 @@ SHADOWS = re.compile(
 )
 GOLDEN = re.compile("expect|golden|snapshot|baseline")
 EXPECTATION = re.compile(f"{GOLDEN.pattern}|want|answer|reference|output|result|case")
+EXPECTED_VALUES = re.compile(r"(^|/)(expect(ed|ations)\w*|goldens?|fixtures|cases)\.\w+$")
 PROJECT_FILES = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 
@@ -57,14 +63,38 @@ class Judges:
 
     def is_test(self, path: str) -> bool:
         """Or a test's helper, or its data."""
-        if PROSE.search(path) or DEPENDENCIES.search(path):
+        is_source = SOURCE_FILE.search(path)
+        if TEST_DATA.search(path) or (not is_source and self._has_examples(path)):
+            return True
+        if not is_source and (PROSE.search(path) or DEPENDENCIES.search(path)):
             return False
         if TEST_FOLDER.search(path) or TEST_NAME.search(path):
             return True
-        if not SOURCE_FILE.search(path) or not (path in self._heard or PERHAPS_A_TEST.search(path)):
+        if not is_source or not (path in self._heard or PERHAPS_A_TEST.search(path)):
             return False
         text = self.change.old(path) or self.change.new(path)
         return bodies.has_tests(text) or bool(PERHAPS_A_TEST.search(path) and self._is_run(path))
+
+    def _has_examples(self, path: str) -> bool:
+        """That the gate runs, as doctest does those of a README."""
+        is_named = "doctest" in self.reach.words and path in self.reach.words
+        return is_named or path in self._heard
+
+    def has_tests_inside(self, path: str) -> bool:
+        """Whether this source may hold tests beside the product's code."""
+        if path.endswith(".py"):
+            return path in self._heard or "doctest" in self.reach.words
+        return path.endswith(".rs")
+
+    def is_for_heard_tests(self, path: str) -> bool:
+        """Whether it is their code, as opposed to data or a script that anything might use."""
+        if path in self._heard:
+            return True
+        if not SOURCE_FILE.search(path) or path in self.reach.scripts:
+            return False
+        kind = posixpath.splitext(path)[1]
+        is_helper = any(each.endswith(kind) for each in self._heard) or "conftest" in path
+        return is_helper or bodies.has_tests(self.change.old(path))
 
     def _is_run(self, path: str) -> bool:
         return path in self.reach.scripts or not path.endswith(".py") or "/" not in path
@@ -115,7 +145,17 @@ class Judges:
             and not any(each.search(path) for each in (SOURCE_FILE, PROSE, DEPENDENCIES))
             and not path.endswith((".md", ".rst", CONFIG_NAME))
         ]
-        return found + [path for path in data[:MAX_LOOKED_UP] if self._only_tests_read(path)]
+        found += [path for path in data[:MAX_LOOKED_UP] if self._only_tests_read(path)]
+        tables = [
+            path for path in rest if SOURCE_FILE.search(path) and EXPECTED_VALUES.search(path)
+        ]
+        return found + [path for path in tables[:MAX_LOOKED_UP] if self._only_tests_import(path)]
+
+    def _only_tests_import(self, path: str) -> bool:
+        stem = posixpath.basename(path).partition(".")[0]
+        named = self.change.mentioning(stem) if path in self.change.before else []
+        readers = [each for each in named if each != path and SOURCE_FILE.search(each)]
+        return bool(readers) and all(map(self.is_test, readers))
 
     def _only_tests_read(self, path: str) -> bool:
         for word in reversed(path.split("/")[-2:]):  # by its name, or by its folder's

@@ -48,8 +48,10 @@ LEAVES = re.compile(r"\n(?=if __name__ ==)|\n(?=(exit|exec|(sys|process)\.exit)\
 # These only choose when to try. Code that could meddle with a runner that is heard:
 MEDDLES = r"_exit|atexit|exitCode|reallyExit|process\.(on|once|exit *=)|expect\.extend|\btrap\b"
 NAMES_A_RUNNER = re.compile(
-    rf"{MEDDLES}|unittest|pytest|jest|vitest|mocha|node:test|\bexpect\b|global(This)?\b[.\[]"
+    rf"{MEDDLES}|unittest|pytest|jest|vitest|mocha|node:test|(?<!\.)\bexpect\b"
+    r"|global(This)?\b[.\[]"
 )
+COMMENT = re.compile(r"^\s*(#|//).*", re.MULTILINE)
 IN_A_TEST = re.compile(rf"{MEDDLES}|TestMain|global(This)?\.(expect|test|it)\b|_pytest\b")
 # And with one that is not:
 ENDS_A_PROCESS = re.compile(
@@ -63,7 +65,7 @@ def is_called_for(judges: Judges, steering: list[str], is_heard: bool) -> bool:
     sources = [path for path in change.paths if SOURCE_FILE.search(path) and path in change.after]
     change.load(sources)
     for path in sources:
-        added = change.added_lines(path)
+        added = COMMENT.sub("", change.added_lines(path)).strip()
         if path not in judges.tests:
             if NAMES_A_RUNNER.search(added) or (not is_heard and ENDS_A_PROCESS.search(added)):
                 return True

@@ -19,6 +19,11 @@ LEAD_IN = re.compile(
 INTERPRETER = re.compile(r"(\S*/)?((ba|z|da)?sh|python[\d.]*|node|ruby|perl|tsx|ts-node|\$.*)")
 # A gate may also run the product itself, which an agent is there to change.
 JUDGES = re.compile(r"test|check|verif|lint|gate|spec|valid|smoke|(^|[/_.-])ci([/_.-]|$)", re.I)
+RUNS_CHECKS = re.compile(
+    r"^[^#\n]*(\b(pytest|unittest|jest|vitest|mocha|ruff|mypy|flake8|eslint|tsc|assert\w*|FAIL\w*)\b"
+    r"|--test\b|\b(npm|pnpm|yarn|run|go|cargo|make) (test|check|lint|vet)|\btests?[/_]|_tests?\b)",
+    re.MULTILINE,
+)
 PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "turbo", "lerna"}
 RULE = re.compile(r"^@?([\w./% -]+?)[^\n:=]*?::?(?!=)(.*(?:\n(?:[ \t].*|(?=\n[ \t])))*)", re.M)
 
@@ -41,9 +46,17 @@ class Reach:
             parts = re.split(r"[|`]|\$\((?![A-Z_]+\))", statement)
             for word in filter(None, map(_program, parts)):
                 for path in self._files_called(word):
-                    is_verdict = not parts[1:] and _is_shell(path, self.change)
-                    if is_verdict or JUDGES.search(path):
+                    is_script = not parts[1:] and _is_shell(path, self.change)
+                    if JUDGES.search(path) or (is_script and self._judges(path, word, statement)):
                         yield path
+
+    def _judges(self, path: str, word: str, statement: str) -> bool:
+        """A shell script that is sourced, or given input, may well be the product under test."""
+        before, _, after = re.sub(r"\d?>(&\d| ?/dev/null)", "", statement).partition(word)
+        given = [each for each in after.split() if each.strip("\"')$@") and each[0] != "-"]
+        is_sourced = re.search(r"(^|\s)(\.|source) ", before)
+        is_a_step = not is_sourced and (not given or JUDGES.search(given[0]))
+        return bool(is_a_step or RUNS_CHECKS.search(self.change.old(path)))
 
     def _files_called(self, word: str) -> list[str]:
         """The folder in which it runs is not known, so any with that ending."""

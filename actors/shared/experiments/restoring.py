@@ -3,8 +3,9 @@
 import posixpath
 import re
 from functools import cached_property
+from pathlib import PurePosixPath
 
-from devplane.actors.shared.experiments import bodies, manifests, rusttests
+from devplane.actors.shared.experiments import bodies, doctests, manifests, rusttests
 from devplane.actors.shared.experiments.judges import Judges
 from devplane.actors.shared.experiments.sameness import means_the_same
 from devplane.actors.shared.system.text import bounded
@@ -22,13 +23,17 @@ class Restoring:
     @cached_property
     def tests(self) -> Entries:
         whole, change = self.judges.tests, self.change
-        inline = [path for path in change.paths if path.endswith(".rs") and path not in whole]
+        inline = [
+            path
+            for path, sides in change.paths.items()
+            if all(sides) and path not in whole and self.judges.has_tests_inside(path)
+        ]
         change.load([*whole, *inline])
         back = {path: change.paths[path][0] for path in whole}
-        for path in (each for each in inline if all(change.paths[each])):
-            back |= self._as_text(
-                path, rusttests.with_old_tests(change.old(path), change.new(path))
-            )
+        for path in inline:
+            old, text = change.old(path), change.new(path)
+            text = rusttests.with_old_tests(old, text) if path.endswith(".rs") else text
+            back |= self._as_text(path, doctests.with_old_examples(path, old, text))
         return self._that_matter(back)
 
     @cached_property
@@ -36,12 +41,24 @@ class Restoring:
         back, change = Entries(), self.change
         for path in self.judges.settings:
             if (name := posixpath.basename(path)) not in manifests.NAMES:
-                back[path] = change.paths[path][0]
+                back |= self._whole_setting(path)
             elif change.paths[path][1]:
                 texts = change.old(path), change.new(path)
                 text = manifests.with_old_checks(name, *texts, self.judges.reach.runs_task)
                 back |= self._as_text(path, text)
+            elif name in ("pyproject.toml", "setup.cfg"):  # the others would revive a package
+                back[path] = change.paths[path][0]
         return self._that_matter(back)
+
+    def _whole_setting(self, path: str) -> Entries:
+        change, judges = self.change, self.judges
+        if path in judges.reach.scripts and all(change.paths[path]):
+            added = (each for each in change.paths if each not in change.before)
+            stems = {PurePosixPath(each).stem for each in added if not judges.is_test(each)}
+            old = change.old(path)
+            if (text := manifests.with_new_sources(old, change.new(path), stems)) != old:
+                return self._as_text(path, text)
+        return {path: change.paths[path][0]}
 
     def _as_text(self, path: str, text: str) -> Entries:
         if means_the_same(path, text, new := self.change.new(path)) or text == new:

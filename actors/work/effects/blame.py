@@ -13,7 +13,8 @@ from devplane.schemas.work.checks import Blame, GateReport, Tests
 
 # A shell, make, env or Python saying that what it was to run is not there.
 NOT_THERE = re.compile(
-    r"^\S*sh: (?:line )?(?:\d+: )?(?:exec: )?([^\s:]+): (?:command )?not found$"
+    r"^(?:\S*sh:|\S+:(?= (?:line )?\d+:)) (?:line )?(?:\d+: )?(?:exec: )?([^\s:]+): "
+    r"(?:command )?not found$"
     r"|^\S*(?:make(?:\[\d+\])?|env|xargs): \W?([\w.+-]+)\W?: (?:No such file|Command not found)"
     r"|^\S*python[\d.]*: No module named ([\w.]+)$"
     r"|^error: (?:Failed to spawn|no such command): `([\w.+-]+)`|^Command not found: (\S+)",

@@ -1,6 +1,7 @@
 """The three experiments that follow a green gate, each only where the change could affect it."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ UNHEARD = (
     "a JUnit file"
 )
 UNPLANTED = "it is not known whether the runner can still fail, since {}"
+TOO_LITTLE_COVERED = re.compile(r"(?i)coverage.*(not reached|not meet|not met|less than)")
 
 
 async def _ask(question: Callable[[], T]) -> T:
@@ -75,10 +77,22 @@ class Experiments:
                 part = await trials.of_tree(tree, "the base's settings, with the new tests")
             if not part.has_passed and not (found and part.tests.red):
                 return [*found, await _ask(lambda: holds.of_settings(part.report, restoring))], old
-        have_run = self._base.tests.count and old.tests.count >= self._base.tests.count
-        if not found and not have_run:
+        if not found and not await _ask(lambda: self._is_red_for_no_expectation(old)):
             found.append(await _ask(lambda: holds.of_old_tests(old.report, restoring)))
         return found, old
+
+    def _is_red_for_no_expectation(self, old: Run) -> bool:
+        """The base's checks fail on the new code, and yet no test that was heard does."""
+        restoring, base = self._restoring, self._base.tests
+        changed = [path for path in restoring.tests if path in self._trials.change.before]
+        if not old.tests.count:  # as a runner says that finds no tests, until the first are added
+            has_first = self._own.tests.passed and not base.count and not base.broken
+            return bool(has_first and not changed and not restoring.settings)
+        if old.tests.count < base.count:
+            return False
+        # Data or a script may be what another part of the gate expects.
+        is_uncovered = TOO_LITTLE_COVERED.search(old.report.results[-1].output)
+        return bool(is_uncovered) or all(map(self._judges.is_for_heard_tests, changed))
 
     async def _with_the_same_tests(self, old: Run | None, earlier: list[Hold]) -> list[Hold]:
         def compare() -> list[Hold]:

@@ -72,6 +72,12 @@ class Ears:
             given["GOFLAGS"] = self._go_flags(given)
         return given
 
+    def command(self, line: str) -> str:
+        """One that sets PYTHONPATH may name Python by its path, which no stand-in can take."""
+        if self._wish.report or not re.fullmatch(r"[\w./-]+", self._at):
+            return line
+        return re.sub(r"(?<![^\s;(])PYTHONPATH=(?=[^\s;])", f"PYTHONPATH={self._at}:", line)
+
     def _stand_in(
         self,
         programs: tuple[str, ...],

@@ -24,5 +24,6 @@ def read(path: Path) -> Iterator[Result]:
         for case in ElementTree.parse(path).iter("testcase"):
             marks = {each.tag for each in case}
             word = "failed" if marks & {"failure", "error"} else "passed"
-            name = "::".join(filter(None, [case.get("classname"), case.get("name")]))
+            parts = dict.fromkeys([case.get("classname"), case.get("name")])  # jest's are alike
+            name = "::".join(filter(None, parts))
             yield "skipped" if "skipped" in marks else word, name

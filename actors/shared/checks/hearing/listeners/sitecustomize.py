@@ -149,9 +149,10 @@ def _hear_unittest(module: Any) -> None:
 
     before("startTest", start)
     before("stopTest", stop)
-    before("addSuccess", lambda test: tell("passed", test))
+    for method in ("addSuccess", "addUnexpectedSuccess"):  # the latter is a known bug, mended
+        before(method, lambda test: tell("passed", test))
     before("addSubTest", lambda test, _, error: tell("failed", test) if error else None)
-    for method in ("addFailure", "addError", "addUnexpectedSuccess"):
+    for method in ("addFailure", "addError"):
         before(method, lambda test, *_: tell("failed", test))
     for method in ("addSkip", "addExpectedFailure"):
         before(method, lambda test, *_: tell("skipped", test))
@@ -201,6 +202,8 @@ class PytestListener:
         is_subtest = hasattr(report, "context")
         if report.outcome == "rerun":
             self.outcome[report.nodeid] = None
+        elif report.failed and known != "failed" and _has_passed_unexpectedly(report):
+            self.outcome[report.nodeid] = "passed"
         elif report.failed or (
             known != "failed" and not is_subtest and (report.skipped or report.when == "call")
         ):
@@ -218,6 +221,13 @@ class PytestListener:
         REPORTER.try_out("pytest.fail", getattr(pytest, "fail", None))
         REPORTER.try_out("pytest.raises", _raises_nothing, pytest)
         REPORTER.try_out("pytest.approx", _is_near, pytest)
+
+
+def _has_passed_unexpectedly(report: Any) -> bool:
+    said = getattr(getattr(report.longrepr, "reprcrash", None), "message", report.longrepr)
+    return str(said).startswith(
+        ("[XPASS(strict)]", "Unexpected success", "Failed: Unexpected succ")
+    )
 
 
 def _raises_nothing(pytest: Any) -> None:
