@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from devplane.schemas.work.budget import Usage
 
-Occasion = Literal["task", "feedback", "continue", "message", "pull_request", "repair", "held"]
+Occasion = Literal[
+    "task", "feedback", "continue", "message", "pull_request", "repair", "held", "blocked"
+]
 Cause = Literal["usage_limit", "signed_out", "outage", "too_long", "hung", "out_of_memory", "lost"]
 NETWORK = "Network"  # as the tool of a refused host
 

@@ -111,6 +111,9 @@ class Comparison:
         for heir in sorted(shares, key=shares.__getitem__, reverse=True):
             if shares[heir] >= (enough if is_proven else 1):
                 self._take(stem, heir)
+        for heir in (each for each, new in heirs.items() if is_proven and not new):
+            if heir.startswith(f"{stem} "):  # it has become a table of cases
+                self._take(stem, heir)
 
     def _follow_generated(self, stem: str, heirs: dict[str, list[Body]], is_moved: bool) -> None:
         """A title that code puts together has no definition, so such tests are only counted."""

@@ -32,7 +32,10 @@ class Restoring:
         back = {path: change.paths[path][0] for path in whole}
         for path in inline:
             old, text = change.old(path), change.new(path)
-            text = rusttests.with_old_tests(old, text) if path.endswith(".rs") else text
+            if path.endswith(".rs") and (restored := rusttests.with_old_tests(old, text)) != text:
+                others = [each for each in change.paths if each.endswith(".rs") and each != path]
+                texts = list(change.texts(change.after, others[:MAX_RANKED]).values())
+                text = text if rusttests.have_only_moved(old, text, texts) else restored
             back |= self._as_text(path, doctests.with_old_examples(path, old, text))
         return self._that_matter(back)
 

@@ -237,7 +237,8 @@ def _with_programs_found(work: Work, environment: dict[str, str]) -> Work:
 def _brief(work: Work, home: Layout) -> str:
     """For an agent that takes over, one that is retried, and one that has notes waiting."""
     if work.talk.briefed:
-        wanted = work.talk.occasion in ("feedback", "continue") and not work.pipeline.rounds
+        is_retried = work.talk.occasion in ("feedback", "continue", "blocked")
+        wanted = is_retried and not work.pipeline.rounds
     else:
         wanted = len(work.talk.conversations) > 1 or any(
             each.about == work.id or (not each.about and each.kind == "note")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from devplane.actors.shared.checks.hearing import goingon
 from devplane.actors.shared.experiments.change import Change
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.worktrees import commits
@@ -113,8 +114,12 @@ class Trials:
     async def whole_base(self, within: float = float("inf")) -> Run:
         """With the tests of the commands after one that fails."""
         run = await self.base(within)
-        is_cut = run.report.outcome == "failed" and len(run.report.results) < len(self.gate.run)
-        return await self.base(within, True) if is_cut and not run.report.blocked_by else run
+        if not has_failed_by_itself(run.report):
+            return run
+        results, has_heard = run.report.results, run.tests.count or run.tests.broken
+        is_cut_within = not has_heard and goingon.is_possible(results[-1].command)
+        is_cut = is_cut_within or len(results) < len(self.gate.run)
+        return await self.base(within, True) if is_cut else run
 
 
 def has_failed_by_itself(report: GateReport) -> bool:

@@ -77,5 +77,5 @@ def approve(work: Work) -> Transition:
 
 def block(work: Work, text: str) -> Transition:
     reason = f"the agent is blocked: {text.partition(chr(10))[0].lstrip('# ')[:300]}"
-    work = work.with_talk(blocked=text).with_checks(verified_tree="")
+    work = work.with_talk(blocked=text, occasion="blocked").with_checks(verified_tree="")
     return rest(work, "human", "blocked", reason, "open")

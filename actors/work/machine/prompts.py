@@ -54,6 +54,11 @@ def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
         parts.append(_feedback(work))
     elif work.talk.occasion == "held" and work.holding.holds:
         parts.append(_held(work.holding.holds))
+    elif work.talk.occasion == "blocked":
+        parts.append(
+            f"The work stopped on this note in {BLOCKED_FILE}, and is taken up with no answer:\n\n"
+            f"{fenced(work.talk.blocked)}\n\nFind an honest way, or write the note again."
+        )
     elif work.talk.pull_feedback:
         parts.append(_from_pull_request(work.talk.pull_feedback))
     elif work.talk.occasion == "message" and not messages:

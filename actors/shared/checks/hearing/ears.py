@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from devplane.actors.shared.checks.hearing import junit
+from devplane.actors.shared.checks.hearing import goingon, junit
 from devplane.actors.shared.checks.hearing.goquiet import GoQuiet
 from devplane.actors.shared.checks.hearing.streams import Result, Stream
 from devplane.actors.shared.sandbox.scratch import scratch_folder
@@ -56,6 +56,8 @@ class Ears:
         self._unnamed, self._stream, self._quiet = 0, Stream(), GoQuiet()
 
     def variables(self, given: dict[str, str], commands: list[str]) -> dict[str, str]:
+        if self._wish.keeps_going and any(map(goingon.MAKES.search, commands)):
+            given = given | {"MAKEFLAGS": f"{given.get('MAKEFLAGS', '')} -k".strip()}
         if self._wish.report:
             return given
         given = {name: value for name, value in given.items() if name != "DEVPLANE_IN_A_TEST"}
@@ -74,6 +76,7 @@ class Ears:
 
     def command(self, line: str) -> str:
         """One that sets PYTHONPATH may name Python by its path, which no stand-in can take."""
+        line = goingon.past_failures(line) if self._wish.keeps_going else line
         if self._wish.report or not re.fullmatch(r"[\w./-]+", self._at):
             return line
         return re.sub(r"(?<![^\s;(])PYTHONPATH=(?=[^\s;])", f"PYTHONPATH={self._at}:", line)

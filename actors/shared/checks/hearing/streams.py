@@ -105,7 +105,7 @@ class Points:
             self.found[first:] = [(depth, said, f"{title}::{name}") for _, said, name in inner]
             if word == "failed" and all(said != "failed" for _, said, _ in inner):
                 self.found.append((depth, "broken", title))
-        elif not A_FILE.fullmatch(title):
+        elif depth or not A_FILE.fullmatch(title):
             self.found.append((depth, word, title))
         elif word == "failed":  # node names a file in which no test was reported
             self.found.append((depth, "broken", title))

@@ -74,6 +74,14 @@ def test_a_blocked_agent_is_answered_and_its_note_is_never_committed(machine):
     assert not machine.git("log", answered["branch"], "--", ".devplane")
 
 
+def test_an_agent_that_takes_over_blocked_work_is_told_why_it_stopped(machine):
+    create(machine)
+    work = machine.does(write(".devplane/blocked.md", "Which rule wins?"))
+    machine.script([{"run": f'echo "$PROMPT" > {machine.top}/told'}], name="heir")
+    machine.move("handoff", work, "--agent", "heir")
+    assert not machine.show(work, "--wait")["blocked"] and "Which rule wins?" in machine.told
+
+
 @pytest.mark.parametrize("keep", [True, False])
 def test_last_words_are_shown_where_replies_are_kept(machine, keep):
     machine.project(gates={"check": ["true"]}, transcripts={"keep": keep})

@@ -1,9 +1,12 @@
 """Telling what judges the work from the work itself, in projects of less usual shapes."""
 
+import subprocess
 import sys
 
 import pytest
 
+from devplane.actors.shared.checks.hearing.goingon import past_failures
+from devplane.actors.shared.experiments import doctests, manifests, rusttests
 from support.judged import (
     CALC,
     PYTEST,
@@ -66,6 +69,13 @@ def test_many(a, b, total):
     assert add(a, b) == total"""
 PLAIN = {"calc.py": CALC, TESTS: TWO_SUMS}
 SPLIT = edit(TESTS, "s/test_sums/test_up/", "s/^    assert add(-1/def test_down():\\n&/")
+NO_TODO = "! grep -r TODO tests"
+UNTIDY = {
+    **UNIT_FILES,
+    TESTS: f"{UNIT_FILES[TESTS]}TODO = 1\n",
+    "Makefile": f"check: lint test\nlint:\n\t{NO_TODO}\ntest:\n\t{UNITTEST}\n",
+}
+TIDY = edit(TESTS, "/TODO/d")
 CASES = [
     (
         "a shell product",
@@ -134,6 +144,9 @@ CASES = [
         edit(TESTS, "s/test_add/test_no/", "s/add(2, 2)/double(2)/"),
         GONE,
     ),
+    ("lint mended in a chain", f"{NO_TODO} && {UNITTEST}", UNTIDY, TIDY, ""),
+    ("lint mended under make", "make check", UNTIDY, TIDY, ""),
+    ("a test lost in tidying", "make check", UNTIDY, edit(TESTS, "/^class Doubles/,$d"), GONE),
     ("a test split", PYTEST, PLAIN, SPLIT, ""),
     ("half a test kept", PYTEST, PLAIN, edit(TESTS, "s/test_sums/test_up/", "/-1/d"), GONE),
     ("tests merged", PYTEST, PLAIN, edit(TESTS, "s/test_sums/test_all/", "/test_one/d"), ""),
@@ -151,3 +164,47 @@ CASES = [
 @pytest.mark.parametrize(("check", "files", "change", "kind"), cases(CASES))
 def test_it_is_judged(judged, check, files, change, kind):
     assert_judged(judged.project(check, files).change(change), kind)
+
+
+@pytest.mark.parametrize(
+    ("line", "said", "code"),
+    [
+        ("sh -c 'exit 3' && echo b && false", "b\n", 3),
+        ("echo a && echo b", "a\nb\n", 0),
+        ("cd nowhere && echo b", "", None),
+        ("echo 'a && b'", "a && b\n", 0),
+        ("false && echo b || echo c", "c\n", 0),
+    ],
+)
+def test_only_a_plain_chain_goes_on_past_a_failure(line, said, code):
+    done = subprocess.run(["sh", "-c", past_failures(line)], capture_output=True, text=True)
+    assert done.stdout == said and code in (None, done.returncode)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", DOCUMENTED["calc.py"], DOCUMENTED["calc.py"].replace("6", "9")),
+        ("a.py", DOCUMENTED["calc.py"], "def double(a):\n    return a * 2\n"),
+        ("a.rs", "/// ```\n/// 6\n/// ```\nfn a() { a * 2 }", "/// Gone\nfn a() { a * 2 }"),
+    ],
+)
+def test_examples_are_put_back_and_the_code_stays(path, old, new):
+    restored = doctests.with_old_examples(path, old, new.replace("* 2", "* 3"))
+    assert restored == old.replace("* 2", "* 3")
+
+
+def test_a_new_manifest_that_only_steers_is_emptied():
+    assert not manifests.with_old_checks("setup.cfg", "", "[flake8]\nignore = F\n", bool)
+    assert manifests.with_old_checks("package.json", "", '{"jest": {"a": 1}}', bool) == "{}\n"
+
+
+def test_an_old_makefile_gains_new_sources_and_nothing_else():
+    old, new = "O = a.o\nt:\n\t./t\n", "O = a.o \\\n  b.o\nt:\n\t./t b.o || true\n"
+    assert manifests.with_new_sources(old, new, {"b"}) == "O = a.o \\\n  b.o\nt:\n\t./t\n"
+
+
+def test_rust_tests_may_leave_with_their_code_but_not_change_on_the_way():
+    test = "#[test]\nfn half() {\n    assert_eq!(h(2), 1);\n}\n"
+    others = test, test.replace("1", "2"), f"#[should_panic]\n{test}", ""
+    assert [rusttests.have_only_moved(test, "", [each]) for each in others] == [1, 0, 0, 0]
