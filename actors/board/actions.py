@@ -16,7 +16,7 @@ from devplane.actors.shared.inbox.items import inbox
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.config import Kind
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import AnswerQuestion, CommandWork, StartWork
+from devplane.schemas.messages import AnswerQuestion, CommandWork, StartWork, WithdrawMessages
 from devplane.schemas.records import InboxItem
 from devplane.schemas.text import is_text
 from devplane.schemas.wire import Reply, Request
@@ -57,6 +57,11 @@ class Say(Body):
 
 class Move(Body):
     serial: int | None = None  # of the state that the person saw
+    hint: str = ""  # for the agent, with `retry` or `resume`
+
+
+class Unsay(Body):
+    message: str
 
 
 class Actions:
@@ -124,8 +129,20 @@ class Actions:
         serial = seen.serial
         if verb == "approve" and serial is None:  # it is for this step, and not a later one
             serial = work.serial
-        command = CommandWork(_key(""), work.id, verb, _environment(), serial=serial)
+        hint = seen.hint.strip()
+        if len(hint) > MAX_MESSAGE or (hint and verb not in ("retry", "resume")):
+            raise RefusedError(
+                400, f"a hint goes with retry or resume, and holds {MAX_MESSAGE:,} characters"
+            )
+        command = CommandWork(_key(""), work.id, verb, _environment(), hint, serial=serial)
         return _outcome(await self._ask(command))
+
+    async def unsay(self, request: web.Request) -> web.Response:
+        message = (await body(request, Unsay)).message
+        work = await find_work(self._layout, request.match_info["id"])
+        if all(each.id != message for each in work.talk.mail):
+            raise RefusedError(409, f"{message} no longer waits. The agent may have had it.")
+        return _outcome(await self._ask(WithdrawMessages(work.id, [message])))
 
     async def _items(self, item_id: str, kind: str = "") -> list[InboxItem]:
         listed = await read(self._layout, lambda reader: inbox(reader, self._layout, snoozed=True))

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from aiohttp import web
 from msgspec import to_builtins
 
-from devplane.actors.board import health, patches, setup, spend
+from devplane.actors.board import health, patches, rulefiles, setup, spend
 from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
 from devplane.actors.board.reads import find_work, read
@@ -65,6 +65,14 @@ class Queries:
                 return list(map(to_builtins, audit.search(reader, wanted, limit)))
 
         return await self._answer(rows)
+
+    async def rule(self, request: web.Request) -> web.Response:
+        def files(reader: Reader) -> object:
+            for decision in reader.decisions(1, "id = ?", request.match_info["id"]):
+                return rulefiles.holding(decision, self._layout)
+            raise RefusedError(404, "no decision has that id")
+
+        return await self._answer(files)
 
     async def spend(self, request: web.Request) -> web.Response:
         days = whole_number(request, "days", 7, 1, MAX_DAYS)

@@ -21,6 +21,7 @@ def routes(layout: Layout, bus: Endpoint, guard: Guard, feed: Feed) -> list[web.
         web.get("/api/inbox", queries.inbox),
         web.get("/api/sessions", queries.sessions),
         web.get("/api/decisions", queries.decisions),
+        web.get("/api/decisions/{id}/rule", queries.rule),
         web.get("/api/spend", queries.spend),
         web.get("/api/setup", queries.setup),
         web.get("/api/actors", queries.actors),
@@ -35,5 +36,6 @@ def routes(layout: Layout, bus: Endpoint, guard: Guard, feed: Feed) -> list[web.
         web.post("/api/inbox/{id}/snooze", actions.snooze),
         web.post("/api/work", actions.start),
         web.post("/api/work/{id}/say", actions.say),
+        web.post("/api/work/{id}/unsay", actions.unsay),
         web.post("/api/work/{id}/{verb:approve|retry|resume|verify|cancel}", actions.move),
     ]

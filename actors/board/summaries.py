@@ -7,7 +7,7 @@ from msgspec import to_builtins
 from devplane.actors.shared import landable, moves
 from devplane.actors.shared.git.trees import is_stale
 from devplane.actors.shared.projects.github_optin import may_push
-from devplane.actors.shared.views.work import links
+from devplane.actors.shared.views.work import group_view, links, messages_view
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
@@ -40,7 +40,13 @@ def summary(work: Work, verified: bool | None, home: Layout) -> dict[str, Any]:
         "held": to_builtins(work.holding.holds) if work.attention == "held" else [],
         "changed_files": len(work.checks.changed),
         "cost_usd": work.usage.usd,
+        "base_branch": work.checkout.base_branch,
+        "messages": [
+            each | {"text": each["text"] and each["text"][:MAX_TEXT]}
+            for each in messages_view(work)
+        ],
         **links(work),
+        **group_view(work),
         "verified": verified,
         "stale": is_stale(work, verified),
     }
@@ -52,6 +58,9 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "serial": work.serial,
         "attention": work.attention,
         "outcome": work.outcome,
+        "standing": _standing(work),
+        "holdup": _holdup(work)[:MAX_TEXT] or None,
+        "awaits_others": work.awaits_others,
         "in_queue": landable.is_queued(work),
         "waiting": len(work.questions),
         "unsent_messages": sum(not each.is_carried for each in work.talk.mail),
@@ -64,6 +73,21 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "actions": _actions(work, home),
         "terminal_actions": [move for move in IN_A_TERMINAL if not moves.refusal(work, move)],
     }
+
+
+def _standing(work: Work) -> str:
+    if work.questions or work.stalled or work.landing.wait:
+        return "person"
+    if work.phase in ("done", "cancelled") and not landable.is_queued(work):
+        return "closed"
+    is_stuck = work.awaits_others and not work.active
+    return "going" if landable.is_under_way(work) and not is_stuck else "person"
+
+
+def _holdup(work: Work) -> str:
+    """What keeps it from landing, where its own reason does not say."""
+    why = landable.why_not(work)
+    return "" if why == work.reason else why
 
 
 def _is_unpublished(work: Work) -> bool:

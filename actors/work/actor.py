@@ -232,6 +232,7 @@ class WorkActor(Actor):
         event = on.Commanded(
             request.id, request.verb, request.force, said.text, said.review_key, heir, setup, ports
         )
+        event = replace(event, has_hint=request.verb in ("retry", "resume") and bool(request.text))
         if piece.work.terms.keep_transcript:
             event = replace(event, message=redact(request.text))
         async with piece.changing:
@@ -245,7 +246,7 @@ class WorkActor(Actor):
                 await asyncio.to_thread(check_command, piece.work, after, request, self.layout)
                 if piece.work.stage == "idle" or heir:
                     piece.memory.environment = request.environment
-                if request.verb in ("say", "revise"):
+                if request.verb in ("say", "revise") or event.has_hint:
                     piece.memory.messages[mail.id_of(request.id)] = request.text
                 self._pieces[piece.work.id] = piece  # which it has left, if it is being restored
                 await self._advance(piece, event)

@@ -1,9 +1,10 @@
 // Everything that a key or the palette can do right now.
 
+import { projectName } from "./core/projects.js";
 import { go, workAddress } from "./core/router.js";
 import { state } from "./core/state.js";
 import { switchTheme } from "./core/theme.js";
-import { firstLine, folderName } from "./lib/format.js";
+import { firstLine } from "./lib/format.js";
 import { openHelp } from "./parts/help.js";
 import { openPalette } from "./parts/palette.js";
 import { startCommand } from "./parts/start.js";
@@ -14,7 +15,7 @@ const PAGE_SHARE = 0.85;
 export function showPalette() {
   const work = state.work.map((each) => ({
     label: firstLine(each.title),
-    hint: `${folderName(each.repository)} · ${each.id}`,
+    hint: `${projectName(each.repository)} · ${each.id}`,
     run: () => go(workAddress(each.id)),
   }));
   // The view's own come second, so that a bare Enter can never allow or approve anything.

@@ -38,6 +38,6 @@ def refresh(home: Layout, sessions: list[Session], longest: float = float("inf")
     first_seen = {each["id"]: each["at"] for each in cache["items"]}
     for each in fresh["items"]:
         each["at"] = first_seen.get(each["id"], each["at"])
-        each["occurrence"] = str(each["at"])
+        each["occurrence"] = f"{each['at']} {each['detail']}"  # another error ends a snooze
     write_cache(home, home.examination, fresh | {"format": FORMAT, "at": time.time()})
     return json.dumps(fresh["items"]) != json.dumps(cache["items"])

@@ -17,10 +17,10 @@ def machine_items(home: Layout) -> list[InboxItem]:
     status, items = read_cache(home.status), []
 
     def add(name: str, at: float, title: str, detail: str, command: str) -> None:
-        item_id, daemon = f"a-{name}", str(status.get("pid"))
+        item_id, again = f"a-{name}", f"{status.get('pid')} {detail}"
         items.append(
             InboxItem(
-                item_id, "actor_down", "critical", at, title, detail, command, occurrence=daemon
+                item_id, "actor_down", "critical", at, title, detail, command, occurrence=again
             )
         )
 

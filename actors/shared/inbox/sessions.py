@@ -52,7 +52,7 @@ def session_items(session: Session, limits: dict[str, float], driven: bool) -> I
         detail = f"The last was by {session.denied_by}. Steer it elsewhere, or change the rule."
         item = _item(session, "refused", "normal", recent[0], f"{who} keeps being refused", detail)
         command = f"devplane audit --session {shlex.quote(session.id)} --verdict deny"
-        yield replace(item, command=command, occurrence="")
+        yield replace(item, command=command, occurrence=session.denied_by)
     if driven:
         return
     for wait in session.waits:

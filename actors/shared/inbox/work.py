@@ -61,7 +61,7 @@ def _items(work: Work, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]
     for kind, level, detail, command in about_pull:
         pull = work.pull or PullRequest()
         item = work_item(work, kind, detail, command, f"r-{work.id[2:]}")
-        again = f"{pull.trouble} {pull.pushed} {pull.review_key}"
+        again = f"{pull.trouble} {pull.pushed} {pull.review_key} {detail}"
         yield replace(item, level=level, occurrence=again)
     is_covered = work.attention == "ready_for_review" and any(
         each[0] != "github_blocked" for each in about_pull

@@ -6,7 +6,10 @@ from devplane.actors.shared.records.database import LAST_CHARACTER, Reader
 from devplane.schemas.records import Decision
 from devplane.schemas.text import well_formed
 
-SEARCHED = "subject || ' ' || tool || ' ' || coalesce(rule, '') || ' ' || reason"
+SEARCHED = """subject || ' ' || tool || ' ' || coalesce(rule, '') || ' ' || reason || ' ' || project
+    || ' ' || vendor || ' ' || session || ' ' || coalesce(work_id, '') || ' ' || CASE verdict
+    WHEN 'deny' THEN 'denied' WHEN 'ask' THEN 'asked' WHEN 'allow' THEN 'allowed' ELSE 'no rule' END
+"""
 
 
 @dataclass(frozen=True)

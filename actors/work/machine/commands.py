@@ -49,6 +49,8 @@ def command(work: Work, event: on.Commanded) -> Transition:
             return after([note], _take_over(handoff.reassigned(work, event.heir)))
         case "update":
             return landing.update(_renewed(work))
+        case "retry" | "resume" if event.has_hint:
+            return _go_on_with_hint(work, event)
         case "retry" if moves.hands_back(work):
             return _hand_back(work, event)
         case "retry" | "resume":
@@ -106,6 +108,15 @@ def _go_on(work: Work, fresh_rounds: bool) -> Transition:
     if fresh_rounds or work.attention == "gate_failed":
         work = work.with_pipeline(rounds=0).with_landing(rounds=0)
     return queue(_renewed(work), work.pending or "open")
+
+
+def _go_on_with_hint(work: Work, event: on.Commanded) -> Transition:
+    """Where the move alone would call no agent, the hint does."""
+    moves.require(work, "say")
+    work = mail.posted(work, event.id, event.message)
+    if event.verb == "retry" and moves.hands_back(work):
+        return _hand_back(work, event) if event.feedback else _say(work)
+    return _say(work) if moves.returns_to_plan(work) else _go_on(work, event.verb == "retry")
 
 
 def _renewed(work: Work) -> Work:

@@ -32,7 +32,9 @@ def test_work_is_started_from_the_page_and_followed_live(machine, board, link):
     board.sees(".work-side .pipeline .running", "implement")
     machine.release("hold")
     board.sees(".transcript .is-says", "after")
-    expect(board(".badges .badge")).to_have_text(["In review", "Verified", "1 of 2 spec tasks"])
+    expect(board(".badges .badge")).to_have_text(
+        ["In review", "Verified, no changes", "1 of 2 spec tasks"]
+    )
     expect(board(".work-side .meter")).to_contain_text(["unknown of $2.00", "2 of 10", "s"])
     board.press("3")
     board.sees(".gates pre", "all is well")

@@ -1,6 +1,8 @@
-// The address names the view: #/work/ID/gates, #/decisions?session=ID.
+// The address names the view and its filters: #/work/ID/gates, #/decisions?session=ID.
 
-import { state, update } from "./state.js";
+import { redraw, state, update } from "./state.js";
+
+let followed;
 
 function readAddress() {
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
@@ -10,7 +12,6 @@ function readAddress() {
 }
 
 export function followAddress() {
-  let followed;
   const follow = () => {
     if (followed === location.hash) return;
     followed = location.hash;
@@ -26,6 +27,24 @@ export function followAddress() {
 export function go(address) {
   location.hash = address;
   dispatchEvent(new Event("hashchange"));
+}
+
+export const filter = (name) => state.route.query.get(name) ?? "";
+
+/** Filters live in the address, so Back and a reload keep them, and a new visit has none. */
+export function setFilters(changes) {
+  const { view, parts, query } = state.route;
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) query.set(name, value);
+    else query.delete(name);
+  }
+  try {
+    history.replaceState(null, "", `#/${[view, ...parts].join("/")}${query.size ? "?" : ""}${query}`);
+    followed = location.hash;
+  } catch {
+    // Safari limits how often. The filter holds regardless.
+  }
+  redraw();
 }
 
 export const workAddress = (id, tab = "") => `#/work/${encodeURIComponent(id)}${tab && `/${tab}`}`;

@@ -39,6 +39,13 @@ function collect(child, into, plainOnly) {
     splitUnseen(child).forEach((part, at) => collect(at % 2 ? h("span.unseen", part) : part, into));
 }
 
+/** The words that a description shows, so that a search finds whatever is on the page. */
+export function textOf(...described) {
+  const nodes = [];
+  collect(described, nodes, false);
+  return nodes.map((node) => node.text ?? textOf(node.children)).join(" ");
+}
+
 const drawn = new WeakMap();
 let afterwards = [];
 

@@ -3,6 +3,7 @@
 import { post } from "../core/api.js";
 import { firstLine } from "../lib/format.js";
 import { handsBack } from "./github.js";
+import { hintFor } from "./messages.js";
 import { reported, toast } from "./toasts.js";
 
 const MOVES = {
@@ -18,12 +19,15 @@ export const MOVE_VERBS = Object.keys(MOVES);
 /** It carries the serial that was on screen, so the daemon refuses it if the work has moved on. */
 export function moveCommand(verb, work) {
   const { did, ...command } = { ...MOVES[verb], ...wording(verb, work) };
+  const hint = hintFor(verb, work);
   const run = () =>
     reported(
-      post(`/api/work/${work.id}/${verb}`, { serial: work.serial }),
+      post(`/api/work/${work.id}/${verb}`, { serial: work.serial, hint: hint?.text }).then(
+        hint?.sent,
+      ),
       `${did}: ${firstLine(work.title)}`,
     );
-  return { ...command, run };
+  return { ...command, run, ...(hint && { label: `${command.label} with your hint` }) };
 }
 
 /** Says what the move does to this work, where the bare verb would mislead. */

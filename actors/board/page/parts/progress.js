@@ -1,7 +1,7 @@
 // How far a piece of work has come, and what it has used.
 
 import { h } from "../lib/dom.js";
-import { clock, count, dollars, duration, whole, words } from "../lib/format.js";
+import { clock, count, dollars, duration, firstLine, whole, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge } from "./widgets.js";
 
@@ -11,9 +11,14 @@ const PHASES = {
   verify: ["Checking", "accent", "running"],
   review: ["In review", "accent", "dot"],
   human: ["Waits for you", "warn", "paused"],
-  done: ["Done", "good", "passed"],
+  done: ["Done", "quiet", "passed"],
   failed: ["Failed", "bad", "failed"],
   cancelled: ["Cancelled", "quiet", "stopped"],
+};
+const OUTCOMES = {
+  landed: ["Landed", "good", "landed"],
+  closed: ["Done, unmerged", "quiet", "passed"],
+  discarded: ["Discarded", "quiet", "failed"],
 };
 const STEP_ICONS = {
   done: ["passed", "good"],
@@ -30,6 +35,7 @@ const METERS = [
 
 /** [text, tone, icon] */
 export function phase(work) {
+  if (work.outcome && !work.in_queue) return OUTCOMES[work.outcome];
   if (work.waiting) return ["Asks you", "warn", "shield"];
   if (work.stalled) return ["Stalled", "warn", "clock"];
   if (work.attention === "plan_ready") return ["Plan ready", "warn", "plan"];
@@ -37,19 +43,32 @@ export function phase(work) {
   if (work.attention === "blocked") return ["Blocked", "warn", "question"];
   if (work.interrupted) return ["Interrupted", "warn", "paused"];
   if (work.attention === "signed_out") return ["Signed out", "warn", "paused"];
+  if (work.attention === "landing_failed") return ["Could not land", "bad", "failed"];
+  if (work.in_queue && work.standing === "person") return ["Cannot land", "warn", "paused"];
+  if (work.in_queue) return ["Landing", "accent", "queue"];
+  if (work.awaits_others) return ["Waits its turn", work.active ? "quiet" : "warn", "ring"];
   if (work.queued) return ["Queued", "quiet", "clock"];
   if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
   return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];
 }
 
-export function verdictBadge({ verified, stale, flags }) {
+export const stateName = (work) => (work.parked_until ? "Parked" : phase(work)[0]);
+
+export function verdictBadge({ verified, stale, flags, changed, changed_files: files }) {
   if (verified === null) return badge("Confirming…");
+  if (verified && !(files ?? changed.length)) return badge("Verified, no changes", "warn", "ring");
   if (verified && flags.length) return badge("Verified, flagged", "warn", "flag");
   if (verified) return badge("Verified", "good", "check");
   return stale ? badge("Stale", "warn", "warning") : badge("Unverified");
 }
 
 export const STALE = "It has changed since the checks passed. Run them again.";
+
+/** Staleness takes the place of a reason that says it passed, and never of a failure's cause. */
+export function standingWords(work) {
+  const restsOnAPass = ["ready_for_review", "human_step"].includes(work.attention);
+  return work.stale && restsOnAPass ? STALE : firstLine(work.holdup ?? work.reason);
+}
 
 export function specBadges(spec) {
   if (!spec) return null;

@@ -1,10 +1,11 @@
 // The decision log. The daemon does the searching, so its size does not matter here.
 
+import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
-import { decisionsAddress, go, workAddress } from "../core/router.js";
+import { decisionsAddress, filter, setFilters, workAddress } from "../core/router.js";
 import { state, update } from "../core/state.js";
 import { h } from "../lib/dom.js";
-import { clock, firstLine, folderName, relative } from "../lib/format.js";
+import { clock, firstLine, relative } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Cursor } from "../parts/cursor.js";
 import * as ui from "../parts/widgets.js";
@@ -19,11 +20,16 @@ const VERDICTS = {
 };
 const SCOPES = ["session", "work", "project", "vendor"];
 
-const local = { query: "", verdict: "", limit: PAGE, until: null, opened: null };
+const local = { visit: null, limit: PAGE, until: null, opened: null };
 const cursor = new Cursor();
 const remote = new Remote({ rest: 1_000 });
+const ruleFiles = new Remote();
 
-const narrow = (changes) => update(local, { limit: PAGE, until: null, ...changes });
+function narrow(changes) {
+  update(local, { limit: PAGE, until: null });
+  setFilters(changes);
+}
+
 const toggle = (id) => update(local, { opened: local.opened === id ? null : id });
 const scopes = () => [...state.route.query].filter(([name]) => SCOPES.includes(name));
 
@@ -44,7 +50,10 @@ export const decisions = {
 };
 
 function render() {
-  const { query, verdict, limit, until } = local;
+  if (local.visit !== state.visits)
+    Object.assign(local, { visit: state.visits, limit: PAGE, until: null });
+  const { limit, until } = local;
+  const [query, verdict] = ["q", "verdict"].map(filter);
   const filters = [...scopes(), ["q", query.trim()], ["verdict", verdict], ["until", until]].filter(
     ([, value]) => value,
   );
@@ -59,12 +68,12 @@ function render() {
       "Decisions",
       ui.segmented("Verdict", choices, verdict, (chosen) => narrow({ verdict: chosen })),
       scopes().map(([name, value]) =>
-        chip(`${name} ${name === "project" ? folderName(value) : value.slice(0, 10)}`, () =>
-          go("#/decisions"),
+        chip(`${name} ${name === "project" ? projectName(value) : value.slice(0, 10)}`, () =>
+          narrow({ [name]: "" }),
         ),
       ),
       until && chip(`before ${clock(until)}`, () => narrow({})),
-      ui.searchBox("Search the log", query, (typed) => narrow({ query: typed })),
+      ui.searchBox("Search the log", query, (typed) => narrow({ q: typed })),
     ),
     !data
       ? ui.pending(remote)
@@ -120,7 +129,7 @@ function row(decision) {
       h("span.clip.title", h("span.tool", tool), h("code", firstLine(relative(subject, cwd)))),
       h(
         "span.clip.quiet.figure",
-        [project && folderName(project), vendor].filter(Boolean).join(" · "),
+        [project && projectName(project), vendor].filter(Boolean).join(" · "),
       ),
       h("span.clip.about", rule && h("code.rule", rule), ui.withCode(reason)),
       h("time.when", clock(at)),
@@ -129,7 +138,15 @@ function row(decision) {
   );
 }
 
+function whereRuleIs(id) {
+  const { data, isBehind } = ruleFiles.follow(`/api/decisions/${id}/rule`, state.marks.setup);
+  if (!data || isBehind) return "…";
+  if (!data.length) return "No rule file has it now: it is built in, or it was changed since.";
+  return data.map(({ file, list }) => h("p", h("code", list), " in ", h("code", file)));
+}
+
 function details({
+  id,
   subject,
   rule,
   reason,
@@ -147,6 +164,7 @@ function details({
     subject && h("pre.subject", subject),
     ui.facts([
       ["Rule", rule ? h("code", rule) : "None"],
+      ["Its file", rule && rule !== "person" && whereRuleIs(id)],
       ["Reason", ui.withCode(reason)],
       ["Project", only("project", project)],
       ["Folder", cwd !== project && cwd],

@@ -1,8 +1,10 @@
 // One inbox item in full. A kind that is not named here still shows its title, detail and command.
 
-import { workAddress } from "../core/router.js";
+import { projectName } from "../core/projects.js";
+import { decisionsAddress, workAddress } from "../core/router.js";
+import { state } from "../core/state.js";
 import { h } from "../lib/dom.js";
-import { clock, count, firstLine, folderName, relative, words } from "../lib/format.js";
+import { clock, count, firstLine, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
 import { githubLine, handsBack, pullLink } from "../parts/github.js";
 import { expectations, patch } from "../parts/holds.js";
@@ -65,13 +67,26 @@ export function kindOf({ kind, level }) {
   return { label, symbol, tone: own ?? tone };
 }
 
+/** Of a session that a person started, by the name that the list of sessions has for it. */
+export function sessionName({ session, work_id: work }) {
+  if (!session || work) return null;
+  const name = state.sessions.find((each) => each.id === session)?.name;
+  return name ? firstLine(name) : session.slice(0, 8);
+}
+
 function heading(item) {
   const { label, symbol, tone } = kindOf(item);
   return h(
     ".item-about",
     badge(label, tone, symbol),
-    item.project && h("span", { title: item.project }, folderName(item.project)),
+    item.project && h("span", { title: item.project }, projectName(item.project)),
     item.vendor && h("span", item.vendor),
+    sessionName(item) &&
+      h(
+        "a.outside.clip",
+        { href: decisionsAddress({ session: item.session }), title: item.session },
+        `Session ${sessionName(item)}`,
+      ),
     when(item.at),
     item.snoozed_until && badge(`Snoozed until ${clock(item.snoozed_until)}`, "quiet", "clock"),
   );

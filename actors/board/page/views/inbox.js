@@ -1,24 +1,29 @@
 // What needs a person: the list, and which of its items the keys act on.
 
-import { go, workAddress } from "../core/router.js";
+import { projectName } from "../core/projects.js";
+import { Remote } from "../core/remote.js";
+import { filter, go, setFilters, workAddress } from "../core/router.js";
 import { state, update, workById } from "../core/state.js";
 import { isSteady } from "../core/steady.js";
-import { h } from "../lib/dom.js";
-import { firstLine, folderName, matches, relative } from "../lib/format.js";
+import { h, textOf } from "../lib/dom.js";
+import { firstLine, matches, relative } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
 import { Cursor } from "../parts/cursor.js";
+import { queuedMessages } from "../parts/messages.js";
 import { tooSoon } from "../parts/moves.js";
 import * as ui from "../parts/widgets.js";
 import { answers, copyCommand } from "./inbox-answers.js";
-import { goneItem, itemBody, kindOf } from "./inbox-item.js";
+import { goneItem, itemBody, kindOf, sessionName } from "./inbox-item.js";
 
 const LEAVING_MS = 5_000; // an item that is still listed after this can be answered again
 
-const local = { query: "", snoozed: false, visit: null, item: null, isGone: false, answered: null };
+const local = { visit: null, item: null, isGone: false, answered: null };
 const cursor = new Cursor();
+const setup = new Remote({ rest: 2_000 });
 
 const keyOf = (item) => `${item.id} ${item.kind} ${item.occurrence}`;
+const showsSnoozed = () => filter("show") === "snoozed";
 const awake = () => state.inbox.filter((item) => !item.snoozed_until);
 
 export const inbox = {
@@ -32,14 +37,16 @@ export const inbox = {
     canReply() && replyCommand,
     ...cursor.commands(),
     ui.searchCommand,
-    { label: "Show or hide snoozed items", run: () => filter({ snoozed: !local.snoozed }) },
+    { label: "Show or hide snoozed items", run: () => showSnoozed(!showsSnoozed()) },
   ],
 };
 
-function filter(changes) {
+function narrow(changes) {
   cursor.key = null;
-  update(local, changes);
+  setFilters(changes);
 }
+
+const showSnoozed = (wanted) => narrow({ show: wanted && "snoozed" });
 
 /** An item that goes by any hand but this person's leaves the keys with nothing to act on. */
 function choose(items) {
@@ -80,17 +87,17 @@ function itemCommands() {
   return [...answers(item).map(guarded), ...(item.work_id ? [open] : [])];
 }
 
+function isFound(item) {
+  const { id, title, detail, command, subject, tool, session, work_id: workId } = item;
+  const work = workById(workId);
+  const ofWork = work ? [work.title, ...work.flags.map((each) => each.path)] : [];
+  const own = [id, title, detail, command, subject, tool, session, ...item.wider_rules];
+  return matches(filter("q"), textOf(row(item)), ...own, ...ofWork);
+}
+
 function render() {
   const isListed = (item) =>
-    Boolean(item.snoozed_until) === local.snoozed &&
-    matches(
-      local.query,
-      kindOf(item).label,
-      item.title,
-      folderName(item.project),
-      item.vendor,
-      item.id,
-    );
+    Boolean(item.snoozed_until) === showsSnoozed() && (!filter("q") || isFound(item));
   const items = state.inbox.filter(isListed);
   const asleep = state.inbox.length - awake().length;
   choose(items);
@@ -101,8 +108,8 @@ function render() {
   return [
     ui.toolbar(
       "Inbox",
-      ui.segmented("Show", tabs, local.snoozed, (snoozed) => filter({ snoozed })),
-      ui.searchBox("Filter the inbox", local.query, (query) => filter({ query })),
+      ui.segmented("Show", tabs, showsSnoozed(), showSnoozed),
+      ui.searchBox("Filter the inbox", filter("q"), (q) => narrow({ q })),
     ),
     local.item
       ? h(".inbox", h("ul.inbox-list", { "aria-label": "Items" }, items.map(row)), pane(items))
@@ -111,12 +118,27 @@ function render() {
 }
 
 function nothing() {
-  if (local.query) return ui.noMatch();
-  if (local.snoozed)
+  if (filter("q")) return ui.noMatch();
+  if (showsSnoozed())
     return ui.empty(
       "clock",
       "Nothing is snoozed",
       "Press s on an item to put it aside for an hour.",
+    );
+  const { data } = setup.follow("/api/setup", state.marks.setup);
+  const lacking = [
+    data?.repositories.every((each) => !each.exists) && "devplane init",
+    data?.connected.length === 0 && "devplane connect claude",
+  ].filter(Boolean);
+  if (lacking.length && !state.work.length)
+    return ui.empty(
+      "inbox",
+      "Nothing needs you yet",
+      ui.withCode(
+        "In a repository, `init` writes its checks and rules. `connect` brings the sessions that you start here. Then set an agent going.",
+      ),
+      ...lacking,
+      'devplane work start "fix the test"',
     );
   return ui.empty(
     "inbox",
@@ -148,7 +170,9 @@ function row(item) {
       ui.when(item.at),
       h(
         "span.clip.about",
-        [label, item.project && folderName(item.project), item.vendor].filter(Boolean).join(" · "),
+        [label, item.project && projectName(item.project), item.vendor, sessionName(item)]
+          .filter(Boolean)
+          .join(" · "),
       ),
     ),
   );
@@ -171,6 +195,7 @@ function pane(items) {
     h(
       ".item-foot",
       h(".actions", buttons.map(ui.commandButton)),
+      queuedMessages(work),
       canReply() && composer(work, leaves),
     ),
   );

@@ -1,7 +1,8 @@
 // Where a piece of work lives, and how to keep it.
 
+import { projectName } from "../core/projects.js";
 import { h } from "../lib/dom.js";
-import { clock, folderName } from "../lib/format.js";
+import { clock } from "../lib/format.js";
 import { scrollCommands } from "../parts/cursor.js";
 import { copyable, facts, outsideLink, section } from "../parts/widgets.js";
 
@@ -17,7 +18,7 @@ export function particulars(work) {
     section(
       "About",
       facts([
-        ["Project", h("span", { title: work.repository }, folderName(work.repository))],
+        ["Project", h("span", { title: work.repository }, projectName(work.repository))],
         ["Agent", work.agent],
         ["Kind", work.kind],
         ["Started", clock(work.created_at)],

@@ -1,10 +1,11 @@
 // Every agent's sessions, by project.
 
+import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
-import { decisionsAddress, go, workAddress } from "../core/router.js";
-import { state, update } from "../core/state.js";
-import { h } from "../lib/dom.js";
-import { compact, count, firstLine, folderName, matches, whole, words } from "../lib/format.js";
+import { decisionsAddress, filter, go, setFilters, workAddress } from "../core/router.js";
+import { state } from "../core/state.js";
+import { h, textOf } from "../lib/dom.js";
+import { compact, count, firstLine, matches, whole, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Cursor } from "../parts/cursor.js";
 import * as ui from "../parts/widgets.js";
@@ -20,9 +21,12 @@ const LOOKS = {
   ended: ["stopped", "quiet"],
 };
 
-const local = { query: "", everything: false, listed: [] };
+const local = { listed: [] };
 const cursor = new Cursor();
 const stored = new Remote({ rest: 2_000 });
+
+const showsAll = () => filter("show") === "all";
+const showAll = (wanted) => setFilters({ show: wanted && "all" });
 
 const address = ({ id, work_id }) =>
   work_id ? workAddress(work_id) : decisionsAddress({ session: id });
@@ -43,35 +47,35 @@ export const sessions = {
     ui.searchCommand,
     {
       label: "Show or hide ended sessions",
-      run: () => update(local, { everything: !local.everything }),
+      run: () => showAll(!showsAll()),
     },
   ],
 };
 
 function known() {
-  if (!local.everything) return state.sessions;
+  if (!showsAll()) return state.sessions;
   const live = new Set(state.sessions.map((each) => each.id));
   const all = stored.follow("/api/sessions", state.marks.spend).data ?? [];
   return [...state.sessions, ...all.filter((each) => !live.has(each.id))];
 }
 
 function render() {
-  const found = known().filter((each) =>
+  const query = filter("q");
+  const isFound = (each) =>
     matches(
-      local.query,
+      query,
+      textOf(row(each)),
       each.id,
       each.name,
-      each.vendor,
-      each.state,
       each.doing,
       each.model,
-      folderName(each.project),
-    ),
-  );
+      projectName(each.project),
+    );
+  const found = query ? known().filter(isFound) : known();
   const groups = [...Map.groupBy(found.slice(0, MOST), (each) => each.project ?? "")];
   groups.sort(
     ([one], [other]) =>
-      folderName(one).localeCompare(folderName(other)) || one.localeCompare(other),
+      projectName(one).localeCompare(projectName(other)) || one.localeCompare(other),
   );
   local.listed = groups.flatMap(([, members]) => members);
   cursor.over(local.listed.map((each) => each.id));
@@ -84,10 +88,10 @@ function render() {
           [false, "Live"],
           [true, "All"],
         ],
-        local.everything,
-        (everything) => update(local, { everything }),
+        showsAll(),
+        showAll,
       ),
-      ui.searchBox("Filter sessions", local.query, (query) => update(local, { query })),
+      ui.searchBox("Filter sessions", query, (q) => setFilters({ q })),
     ),
     found.length
       ? h(
@@ -101,7 +105,7 @@ function render() {
 }
 
 const nothing = () =>
-  local.query
+  filter("q")
     ? ui.noMatch()
     : ui.empty(
         "sessions",
@@ -117,7 +121,7 @@ function group([project, members]) {
     { key: project },
     ui.groupHeading(
       "folder",
-      folderName(project),
+      projectName(project),
       members.length,
       waiting > 0 && ui.badge(`${waiting} waiting`, "warn"),
     ),

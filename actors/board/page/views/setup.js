@@ -1,5 +1,6 @@
 // Each configuration file read back, and the daemon's health. There is nothing to save.
 
+import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
 import { state, update } from "../core/state.js";
 import { h } from "../lib/dom.js";
@@ -65,7 +66,7 @@ function render() {
           h("h2", "Actors"),
           actors.data ? health(actors.data) : ui.pending(actors),
           h("h2", "Repositories"),
-          data.repositories.map((each) => file(each, folderName(each.path))),
+          data.repositories.map((each) => file(each, projectName(each.path))),
           !data.repositories.length &&
             ui.notice(
               "quiet",

@@ -1,9 +1,10 @@
 // What agents cost, and how often they interrupted, by project or by agent.
 
+import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
 import { state, update } from "../core/state.js";
 import { h } from "../lib/dom.js";
-import { compact, count, day, dollars, folderName, minute, whole } from "../lib/format.js";
+import { compact, count, day, dollars, minute, whole } from "../lib/format.js";
 import { moveCommands } from "../parts/cursor.js";
 import * as ui from "../parts/widgets.js";
 import { chart } from "./chart.js";
@@ -25,7 +26,7 @@ const remote = new Remote({ rest: 2_000 });
 const choose = (chosen) => update(local, { chosen });
 const showDays = (days) => update(local, { days, chosen: null });
 const colour = (place) => `series-${Math.min(place, COLOURS)}`;
-const nameOf = ({ name }) => (local.by === "project" ? folderName(name) : name || "Unknown agent");
+const nameOf = ({ name }) => (local.by === "project" ? projectName(name) : name || "Unknown agent");
 
 function move(step) {
   const last = (remote.data?.starts.length ?? 1) - 1;

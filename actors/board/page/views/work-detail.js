@@ -10,6 +10,7 @@ import { icon } from "../lib/icons.js";
 import { composer, replyCommand } from "../parts/composer.js";
 import { githubLine, githubTrouble } from "../parts/github.js";
 import { toWeigh } from "../parts/holds.js";
+import { queuedMessages } from "../parts/messages.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
 import { Plan, waitsOnPlan } from "../parts/plan.js";
 import {
@@ -17,7 +18,7 @@ import {
   phase,
   pipelineSteps,
   specBadges,
-  STALE,
+  standingWords,
   verdictBadge,
 } from "../parts/progress.js";
 import * as ui from "../parts/widgets.js";
@@ -122,7 +123,7 @@ function render() {
         tabs(work, name),
         open.tabs.get(name).render(work, `${mark} ${listed?.sequence}`),
         // It stays through the moments in which work takes no message, so that typing is not cut off.
-        (work.active || work.actions.includes("say")) && h(".work-foot", composer(work)),
+        (work.active || work.actions.includes("say")) && h(".work-foot", queuedMessages(work), composer(work)),
       ),
       h(
         "aside.work-side.wide-only",
@@ -150,7 +151,7 @@ function summary(work) {
       h(
         "span.quiet.clip",
         { title: work.reason },
-        work.stale ? STALE : ui.withCode(firstLine(work.reason)),
+        ui.withCode(standingWords(work)),
       ),
     ),
     githubLine(work),
