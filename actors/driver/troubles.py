@@ -28,7 +28,7 @@ STATUSES: dict[int, Cause] = {401: "signed_out", 413: "too_long", 429: "usage_li
 STATUSES |= {402: "usage_limit", QUOTA_EXCEEDED: "usage_limit"}
 STATUS = r"(?:error|status|code|http)\W{0,4}(?:code\W{1,3})?"
 WORDS: dict[Cause, str] = {  # the first that matches
-    "too_long": r"(prompt|input|conversation) is too long|context.(length|window|limit)"
+    "too_long": r"(prompt|input|conversation) [ia]s too long|context.(length|window|limit)"
     r"|maximum context|request.too.large|token count .{0,40}exceeds",
     "usage_limit": r"usage.?limit|rate.?limit|quota|\b429\b|too many requests|limit reached"
     r"|(hit|reached) your .{0,40}limit|resource.exhausted|exhausted your"

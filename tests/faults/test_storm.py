@@ -36,13 +36,13 @@ def test_nothing_is_lost_repeated_stuck_or_orphaned(machine, github):
     branches = Counter(work.checkout.branch for work in everything)
     assert storm.pushes() == branches == Counter(pull["headRefName"] for pull in github.pulls)
     for work in everything:
-        trail, resumed = storm.trail(work), storm.resumed[work.id]
+        with reading(storm.home.database) as reader:
+            labels = [each.note.label for each in reader.events(work.id, 0, 10_000)]
+        trail, resumed = storm.trail(work), storm.resumed[work.id] + labels.count("restart")
         assert [name for name, _ in itertools.groupby(trail)] == STEPS
         # Only a step whose own process was lost before it could report may run again.
         assert trail.count("one") + trail.count("two") <= 2 + resumed
         assert len(trail) <= len(STEPS) + resumed + gate_faults
-        with reading(storm.home.database) as reader:
-            labels = [each.note.label for each in reader.events(work.id, 0, 10_000)]
         assert (labels.count("green"), labels.count("red")) == (2, 0)
         assert machine.git("rev-list", "--count", f"main..{work.checkout.branch}") == "2"
         assert github.refs()[work.checkout.branch] == work.checks.commit

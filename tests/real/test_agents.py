@@ -88,9 +88,11 @@ def test_a_missing_login_says_what_to_do(machine, model, name):
         key: value for key, value in machine.env.items() if not key.startswith("ANTHROPIC")
     }
     machine.project(gates={"check": ["true"]})
-    work = machine.work("--wait", agent=name, code=1)
-    # With no login, opencode tries a free hosted model, which it cannot reach from here.
-    assert ("its login" if name == "opencode" else "not signed in") in work["reason"]
+    if name == "opencode":  # it tries a free hosted model, which it cannot reach from here
+        work = machine.work(agent=name)
+        until(lambda: "trying again" in machine.cli("tail", work["id"], "--json").stdout)
+        return
+    assert "not signed in" in machine.work("--wait", agent=name, code=1)["reason"]
 
 
 @pytest.mark.parametrize("name", ["codex", "copilot"])  # which end such a turn like any other

@@ -1,11 +1,13 @@
 """Each real agent, confined by Devplane's own sandbox inside the tests' seal."""
 
+import base64
+import json
 from pathlib import Path
 
 import pytest
 
-from support import agents
-from support.machine import toml
+from support import agents, sealed
+from support.machine import toml, until
 from support.servers import Server
 
 pytestmark = pytest.mark.sealed
@@ -82,3 +84,68 @@ def test_codex_with_only_a_key_and_a_base_url_goes_through_the_proxy(machine, mo
     model.steps = [agents.shell("codex", "(env; cat ~/.codex/auth.json) > made")]
     assert machine.work("--unattended", "--wait", agent="codex")["verified"]
     assert model.keys == {f"Bearer {KEY}"}
+
+
+def jwt(**claims):
+    return ".".join(
+        ["e30", base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().strip("="), "x"]
+    )
+
+
+LATER = 4_000_000_000
+OF_CLAUDE = {"accessToken": "a", "refreshToken": "r", "expiresAt": LATER * 1000}
+OF_CODEX = {"id_token": jwt(sub="me"), "access_token": jwt(exp=LATER), "refresh_token": "r"}
+LOGINS = {
+    "claude": (
+        "api.anthropic.com",
+        {
+            ".claude/.credentials.json": {
+                "claudeAiOauth": OF_CLAUDE | {"scopes": ["user:inference"]}
+            }
+        },
+    ),
+    "codex": (
+        "chatgpt.com",
+        {".codex/auth.json": {"tokens": OF_CODEX, "last_refresh": "2090-01-01T00:00:00Z"}},
+    ),
+    "copilot": ("api.github.com", {}),
+    "gemini": (
+        "oauth2.googleapis.com",
+        {
+            ".gemini/oauth_creds.json": {
+                "access_token": "a",
+                "refresh_token": "r",
+                "expiry_date": 1,
+            },
+            ".gemini/settings.json": {"security": {"auth": {"selectedType": "oauth-personal"}}},
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOGINS)
+def test_with_a_login_it_asks_the_proxy_for_its_provider_and_is_admitted(machine, name):
+    """The person's own proxy is the test's, and leads nowhere."""
+    host, files = LOGINS[name]
+    for path, settings in files.items():
+        machine.write(f"../home/{path}", json.dumps(settings))
+    machine.project()
+    with Server() as beyond:
+        given = {
+            "PATH": sealed.PATH,
+            "HTTPS_PROXY": beyond.url,
+            "COPILOT_GITHUB_TOKEN": "gho_dummy",
+        }
+        work = machine.work("--unattended", agent=name, env=given)
+        until(lambda: f"{host}:443" in beyond.paths or not machine.show(work)["active"])
+    assert f"{host}:443" in beyond.paths and machine.show(work)["refused"] == []
+
+
+@pytest.mark.parametrize("name", agents.NAMES)
+def test_a_key_that_the_provider_turns_down_pauses_the_agent(machine, model, name):
+    agents.point_at(model, machine, name)
+    machine.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    machine.project()
+    model.steps = [(401, {"type": "authentication_error", "message": "invalid x-api-key"})] * 99
+    machine.work("--unattended", "--wait", agent=name, code=1)
+    assert machine.inbox_kinds() == ["signed_out"], machine.json("inbox")

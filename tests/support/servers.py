@@ -41,6 +41,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_CONNECT(self):
+        """As a proxy that leads nowhere."""
+        self.server.asked.append((self.path, self.headers))
+        self.send_error(502)
+
     do_POST = do_GET  # noqa: N815
 
     def log_message(self, *_):

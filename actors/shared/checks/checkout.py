@@ -19,6 +19,7 @@ from devplane.actors.shared.checks import gitfolder, judge
 from devplane.actors.shared.checks.setupinputs import Inputs, Watch, folders_of
 from devplane.actors.shared.environment import copying, includes
 from devplane.actors.shared.environment.variables import Surroundings
+from devplane.actors.shared.git import filters
 from devplane.actors.shared.git.run import Git, faithful, terminated
 from devplane.actors.shared.git.trees import GITLINK, SYMLINK
 from devplane.actors.shared.system import folders
@@ -77,10 +78,15 @@ class FreshCheckout:
         """The person's own, wherever their settings keep them."""
         return self._places[1]
 
+    @cached_property
+    def _programs(self) -> dict[str, str]:
+        return filters.from_own_checkout(self.owner) if self.request.is_confined else {}
+
     def git(self, tree: Path | None = None, index: Path | None = None) -> Git:
         """With the repository's own folder, which has its filters' settings, keys and stores."""
         place = {"GIT_DIR": str(self._places[0]), "GIT_WORK_TREE": str(tree or self.tree)}
-        place |= {"GIT_INDEX_FILE": str(index or self.index)} | faithful(self.tree / ".git/config")
+        place |= {"GIT_INDEX_FILE": str(index or self.index)}
+        place |= faithful(self.tree / ".git/config", self._programs)
         return Git(tree or self.tree, self.owner.environment, place)
 
     @cached_property

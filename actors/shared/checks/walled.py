@@ -151,7 +151,7 @@ class Walled:
                 scratch = stack.enter_context(scratch_folder())
                 stack.push_async_callback(way.close)
                 walls = await asyncio.to_thread(self._walls, run, home, backend, scratch)
-                prefix = way.fit(walls, scratch)
+                prefix = await asyncio.to_thread(way.fit, walls, scratch)
                 walls.environment |= settings.env
                 way.open()
                 report = await run_commands(

@@ -44,12 +44,12 @@ def configured(settings: dict[str, str]) -> dict[str, str]:
 NO_HOOKS = configured(UNHOOKED)
 
 
-def faithful(plain_file: Path) -> dict[str, str]:
+def faithful(plain_file: Path, more: dict[str, str] | None = None) -> dict[str, str]:
     """Settings under which git sees all that a disk holds. The file shows what that disk can do."""
     has_modes = not os.access(plain_file, os.X_OK)
     folds_case = os.path.lexists(plain_file.with_name(plain_file.name.swapcase()))
     disk = {"core.fileMode": str(has_modes), "core.ignoreCase": str(folds_case)}
-    return configured(UNHOOKED | THOROUGH | disk)
+    return configured(UNHOOKED | THOROUGH | disk | (more or {}))
 
 
 def terminated(items: Iterable[str]) -> str:

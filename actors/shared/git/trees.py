@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from devplane.actors.shared.git import nested
+from devplane.actors.shared.git import filters, nested
 from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError, faithful, terminated
 from devplane.actors.shared.system.folders import is_within, outermost
 from devplane.hookclient.system import read_file
@@ -32,7 +32,10 @@ class Worktree:
         self.work, self.index = work, layout.work(work.id) / "index"
         # The .git file in the worktree is the agent's to rewrite, so it is not consulted.
         place = {"GIT_DIR": work.checkout.git_dir, "GIT_WORK_TREE": work.checkout.worktree}
-        place |= faithful(Path(work.checkout.worktree, ".git"))
+        owner = Git(work.repository, environment)
+        is_confined = work.terms.sandbox and os.path.isdir(work.repository)
+        programs = filters.from_own_checkout(owner) if is_confined else {}
+        place |= faithful(Path(work.checkout.worktree, ".git"), programs)
         self.git, self.layout = Git(work.checkout.worktree, environment, place), layout
 
     @contextlib.contextmanager
@@ -96,6 +99,9 @@ class Worktree:
             folder = Path(self.work.checkout.worktree, path)
             if not entry.startswith(GITLINK) or path in back or not (folder / ".git").exists():
                 continue
+            if self.work.terms.sandbox and self.work.checkout.prepared:  # it may be new since
+                if f"{folder}/.git" not in nested.known(self.work, self.layout):
+                    raise UncommittableError(f"{folder} is a git repository of its own. Remove it.")
             declared = self.git.maybe("config", "--file", ".gitmodules", "--get-regexp", r"\.path$")
             if strict and path not in [
                 line.partition(".path ")[2] for line in declared.split("\n")

@@ -61,7 +61,8 @@ class Command:
 def usual_variables(mapped: dict[str, str], settings: Sandbox) -> dict[str, str]:
     """Of whatever runs behind the proxy."""
     names = [*ALWAYS, *WORK_VARIABLES, *settings.agent_env]
-    return registries.variables(mapped) | {name: mapped[name] for name in names if name in mapped}
+    own = {name: mapped[name] for name in names if name in mapped}
+    return {"UV_LINK_MODE": "copy"} | registries.variables(mapped) | own
 
 
 class Confinement:

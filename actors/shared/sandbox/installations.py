@@ -41,12 +41,12 @@ def _around(path: Path) -> list[Mount]:
 
 def installation(prefix: Path) -> list[Mount]:
     """The code of the toolchain that is installed there, if one is."""
+    if prefix.name in SHARED or prefix in (Path(user_home()), Path("/")):
+        return []
     if (prefix / "conda-meta").is_dir():
         names = [n for n in os.listdir(prefix) if n[0] != "." and n not in NOT_OF_CONDA]
         return parts(prefix, [name for name in names if (prefix / name).is_dir()])
     if not any(any(prefix.glob(mark)) for mark in MARKS):
-        return []
-    if prefix.name in SHARED or prefix == Path(user_home()):
         return []
     more = OF_GO * (prefix / "pkg/tool").is_dir() + OF_JAVA * (prefix / "release").is_file()
     return parts(prefix, CODE + more)

@@ -60,12 +60,13 @@ def _reconcile(own_home: Path, relative: str, source: str, mark: str) -> str:
     theirs, lent = logins.read(source), _read_inside(own_home, relative)
     outside = _tokens(logins.lendable(relative, theirs))
     inside = {path: value for path, value in _tokens(lent).items() if path in outside}
-    if not outside or inside.keys() != outside.keys():
+    if not outside:  # the person has signed out
         return mark
     if _mark(outside) != mark:
         stores.write_beneath(str(own_home), relative, _with(lent, outside))
         return _mark(outside)
-    if inside == outside or not all(_may_replace(p, outside[p], inside[p]) for p in outside):
+    inside = {path: value for path, value in outside.items() if path[-1] in TIMES} | inside
+    if inside == outside or not all(_may_replace(p, outside[p], inside.get(p)) for p in outside):
         return mark
     if source.startswith(IN_KEYCHAIN):
         keychain.write(source.removeprefix(IN_KEYCHAIN), getpass.getuser(), _with(theirs, inside))
@@ -102,6 +103,8 @@ def _mark(tokens: Tokens) -> str:
 
 def _with(settings: Json, tokens: Tokens) -> bytes:
     for (*tables, key), value in tokens.items():
+        if tables and not isinstance(settings.get(tables[0]), dict):
+            settings[tables[0]] = {}
         (settings[tables[0]] if tables else settings)[key] = value
     return json.dumps(settings, indent=2).encode()
 

@@ -24,6 +24,8 @@ COMPILED = re.compile(
 
 def is_cache(folder: str) -> bool:
     name = os.path.basename(folder)
+    if name not in CACHES and holds_dependencies(folder):  # uv tags a virtual environment as one
+        return False
     signs = TELLTALES.get(name, ("CACHEDIR.TAG",) if name.startswith(".") else ())
     return name in CACHES or any(os.path.exists(f"{folder}/{sign}") for sign in signs)
 

@@ -12,6 +12,7 @@ FIRST_PARK_SECONDS, LONGEST_PARK_SECONDS = 300, 3_600
 OUTAGE_SECONDS = (60, 300, 900, 1_800)  # after the driver's own quick tries
 MAX_RESTARTS, MAX_LOSSES = 3, 10
 INTERRUPTED = "interrupted by a restart; its worktree is kept, and `devplane work resume` goes on"
+SIGNED_IN = "Its other work waits too, new work included, until you resume any of it."
 UNCERTAIN = (
     "interrupted part of the way through its plan, and nothing is replayed. Review `devplane work "
     "diff {}` and the log first; `devplane work resume` then goes on from there"
@@ -32,7 +33,7 @@ def met(work: Work, setback: Setback, now: float) -> Transition:
             )
         case "signed_out":
             return _hand_over(work, "is not signed in") or rest(
-                work, "human", "signed_out", detail, "open"
+                work, "human", "signed_out", f"{detail}\n{SIGNED_IN}", "open"
             )
         case "outage":
             return _hand_over(work, f"cannot reach its model: {detail}") or _out(work, detail, now)

@@ -25,6 +25,7 @@ HOUR = 3_600
         ("Invalid API key · Please run /login", "signed_out"),
         ("Prompt is too long", "too_long"),
         ("API Error: 400 input length and max_tokens exceed context limit", "too_long"),
+        ("API Error: The provider rejected the prompt as too long", "too_long"),
         ("API Error: 400 no such model", None),
     ],
 )

@@ -6,7 +6,9 @@ import itertools
 import os
 import resource
 import secrets
+import shutil
 import socket
+import subprocess
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -31,6 +33,7 @@ DOORMAN = str(Path(__file__).with_name("doorman.py"))
 HERE, FIRST_PORT = "127.0.0.1", 19_900  # below the ports that work is given
 MAX_CONNECTIONS, DESCRIPTORS = 256, 8_192
 PROXIES = ("http_proxy", "https_proxy", "all_proxy")
+QUIET_NODE = "--disable-warning=UNDICI-EHPA"
 Handler = Callable[[Stream], Awaitable[None]]
 
 
@@ -122,7 +125,7 @@ class WayOut:
         walls.environment |= dict.fromkeys(
             ("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"), variables[PROXIES[0]]
         )
-        walls.environment["NODE_USE_ENV_PROXY"] = "1"
+        walls.environment |= _for_node(given)
         walls.ports = [port for _, port in [*self._doors, *self._allowed.on_loopback()]]
         if not self._is_inside:
             return []
@@ -188,6 +191,17 @@ class WayOut:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         if self._hatch:
             self._hatch.close()
+
+
+def _for_node(given: dict[str, str]) -> dict[str, str]:
+    """Its `fetch` uses no proxy unless told to, and is then noisy. An old Node knows neither."""
+    folders = [each for each in given.get("PATH", "").split(":") if each[:1] == "/"]
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        if node := shutil.which("node", path=":".join(folders)):
+            asking = [node, QUIET_NODE, "--version"]
+            subprocess.run(asking, cwd="/", env=given, capture_output=True, timeout=10, check=True)
+            return {"NODE_USE_ENV_PROXY": "1", "NODE_OPTIONS": QUIET_NODE}
+    return {}
 
 
 async def _answer(handler: Handler, stream: Stream) -> None:

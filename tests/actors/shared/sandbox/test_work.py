@@ -209,3 +209,24 @@ def test_what_a_crash_left_in_scratch_homes_is_cleared(machine):
     machine.cli("start")
     left = [each for each in machine.state.glob("work/*/home/**/*") if each.is_file()]
     assert left == [machine.state / "work/kept/home/.codex/sessions/log"]
+
+
+def test_the_persons_filter_and_merge_driver_never_run_the_agents_version_of_them(machine):
+    machine.write(".gitattributes", "*.txt filter=own merge=own\n")
+    machine.write("filter.sh", "cat\n")
+    machine.write("merge.sh", 'cat "$2" >> "$1"\n')
+    machine.write("a.txt", "base\n")
+    planted = f"touch {machine.top}/ran; cat"
+    project(machine, f"echo '{planted}' | tee filter.sh merge.sh; echo agent > a.txt")
+    for key, command in (
+        ("filter.own.clean", "sh filter.sh"),
+        ("filter.own.smudge", "sh filter.sh"),
+    ):
+        machine.git("config", key, command)
+    machine.git("config", "merge.own.driver", "sh merge.sh %A %B")
+    work = machine.work("--unattended", "--wait")
+    machine.write("a.txt", "person\n")
+    machine.commit()
+    assert machine.move("update", work, "--wait")["verified"]
+    assert Path(work["worktree"], "a.txt").read_text() == "agent\nperson\n"
+    assert not (machine.top / "ran").exists()
