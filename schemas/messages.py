@@ -324,6 +324,7 @@ class LandWork(ToWork[dict[str, str]], frozen=True):
     environment: dict[str, str]
     accepts_flags: bool = False
     force: bool = False
+    serial: int | None = None  # of the state that the person saw, if it must still stand
 
 
 class WithdrawWork(ToWork[None], frozen=True):

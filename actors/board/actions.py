@@ -103,7 +103,7 @@ class Actions:
             work_id,
             wanted.repository,
             wanted.title,
-            _environment(),
+            environment(),
             kind=wanted.kind,
             agent=wanted.agent,
             accept_edits=wanted.accept_edits or wanted.unattended,
@@ -120,7 +120,7 @@ class Actions:
         if not said.text.strip() or len(said.text) > MAX_MESSAGE:
             raise RefusedError(400, f"a message holds 1 to {MAX_MESSAGE:,} characters")
         work = await find_work(self._layout, request.match_info["id"])
-        command = CommandWork(_key(said.key), work.id, "say", _environment(), said.text)
+        command = CommandWork(_key(said.key), work.id, "say", environment(), said.text)
         return _outcome(await self._ask(command))
 
     async def move(self, request: web.Request) -> web.Response:
@@ -134,7 +134,7 @@ class Actions:
             raise RefusedError(
                 400, f"a hint goes with retry or resume, and holds {MAX_MESSAGE:,} characters"
             )
-        command = CommandWork(_key(""), work.id, verb, _environment(), hint, serial=serial)
+        command = CommandWork(_key(""), work.id, verb, environment(), hint, serial=serial)
         return _outcome(await self._ask(command))
 
     async def unsay(self, request: web.Request) -> web.Response:
@@ -162,7 +162,7 @@ def _key(given: str) -> str:
     return given or secrets.token_hex(4)
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if is_text(name + value)}
 
 

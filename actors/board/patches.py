@@ -5,9 +5,16 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from devplane.actors.shared.flags.weakening import RUNNER_FILE, is_test
+from devplane.actors.shared.system.stamps import digest
 from devplane.schemas.work.checks import Flag
 
 MAX_FILES, MAX_LINES, MAX_LINE = 1_000, 20_000, 2_000
+LARGE_LINES, LARGE_CHARACTERS = 1_000, 200_000
+GENERATED = re.compile(
+    r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.lock)$"
+    r"|\.(min\.(js|css)|(js|css)\.map|pb\.(go|cc|h)|g\.dart)$|_pb2(_grpc)?\.pyi?$"
+)
 HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 MODES = {"100644": "a file", "100755": "an executable", "120000": "a link", "160000": "a submodule"}
 
@@ -26,21 +33,37 @@ class File:
     removed: int = 0
     lines: list[Line] = field(default_factory=list)
     lines_left_out: int = 0
+    fingerprint: str = ""  # differs whenever its change does
+    is_check: bool = False
+    folded: str = ""  # why it is not worth showing unasked: "large" or "generated"
 
 
 def parse(patch: str, flags: list[Flag]) -> dict[str, Any]:
     """Every line of content starts with a mark, so none can pass for the start of a file."""
-    sections, room, files = f"\n{patch}".split("\ndiff --git ")[1:], MAX_LINES, []
-    for section in sections[:MAX_FILES]:
-        header, separator, hunks = section.partition("\n@@ ")
-        file = _described(header.split("\n"))
-        file.flags = [each.kind for each in flags if each.path in (file.path, file.old_path)]
-        if separator:
-            _add_lines(file, f"@@ {hunks}".split("\n"), room)
+    sections, room = f"\n{patch}".split("\ndiff --git ")[1:], MAX_LINES
+    found = [_classified(section, flags) for section in sections]
+    found.sort(key=lambda each: (not each[0].flags, not each[0].is_check, bool(each[0].folded)))
+    del found[MAX_FILES:]
+    # What is folded takes only the room that is left, so it never hides another file.
+    for file, lines in sorted(found, key=lambda each: bool(each[0].folded)):
+        _add_lines(file, lines, room)
         room -= len(file.lines)
-        files.append(file)
-    files.sort(key=lambda each: not each.flags)
-    return {"files": list(map(vars, files)), "files_left_out": len(sections) - len(files)}
+    files = [vars(file) for file, _ in found]
+    return {"files": files, "files_left_out": len(sections) - len(files)}
+
+
+def _classified(section: str, flags: list[Flag]) -> tuple[File, list[str]]:
+    header, separator, hunks = section.partition("\n@@ ")
+    file, lines = _described(header.split("\n")), f"@@ {hunks}".split("\n") if separator else []
+    paths = list(filter(None, (file.path, file.old_path)))
+    file.fingerprint = digest(header)[:20]  # the header names both blobs and modes
+    file.flags = [each.kind for each in flags if each.path in paths]
+    file.is_check = any(is_test(path) or RUNNER_FILE.search(path) for path in paths)
+    if GENERATED.search(file.path) and not (file.flags or file.is_check):
+        file.folded = "generated"
+    elif len(lines) > LARGE_LINES or len(hunks) > LARGE_CHARACTERS:
+        file.folded = "large"
+    return file, lines
 
 
 def _unquoted(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from aiohttp import web
 from msgspec import to_builtins
 
-from devplane.actors.board import health, patches, rulefiles, setup, spend
+from devplane.actors.board import health, rulefiles, setup, spend
 from devplane.actors.board.feed import Feed
 from devplane.actors.board.incoming import RefusedError, moment, refusing, whole_number
 from devplane.actors.board.reads import find_work, read
@@ -19,7 +19,6 @@ from devplane.actors.shared.plans.fingerprints import without_void_approval
 from devplane.actors.shared.records import audit
 from devplane.actors.shared.records.database import Reader
 from devplane.actors.shared.sessions.sessions import current, session_view
-from devplane.actors.shared.views.diff import work_diff
 from devplane.actors.shared.views.plan import plan_view
 from devplane.actors.shared.views.work import work_view
 from devplane.broker.endpoint import Endpoint
@@ -114,12 +113,6 @@ class Queries:
 
         return await self._answer(page)
 
-    async def diff(self, request: web.Request) -> web.Response:
-        work = await find_work(self._layout, request.match_info["id"])
-        with refusing(409):
-            patch = await asyncio.to_thread(work_diff, work, self._layout)
-        return web.json_response(await asyncio.to_thread(patches.parse, patch, work.checks.flags))
-
     async def brief(self, request: web.Request) -> web.Response:
         work = await find_work(self._layout, request.match_info["id"])
         brief = await asyncio.to_thread(export.of_work, work, self._layout, export.BOARD)
@@ -130,9 +123,16 @@ class Queries:
         work = await asyncio.to_thread(without_void_approval, work, self._layout)
         if not (view := plan_view(work)):
             raise RefusedError(404, f"{work.id} has no plan")
+        written = work.plan.revisions
+        since = whole_number(request, "since", 0, 0, len(written))
+
+        def text(number: int) -> str:
+            return revisions.read(work.id, written[number - 1].sha256, self._layout)
+
         with refusing(409):
-            text = await asyncio.to_thread(revisions.read, work.id, work.plan.sha256, self._layout)
-        return web.json_response(view | {"text": text})
+            view["text"] = await asyncio.to_thread(text, len(written))
+            view["earlier_text"] = await asyncio.to_thread(text, since) if since else None
+        return web.json_response(view)
 
 
 def _search(request: web.Request) -> audit.Search:

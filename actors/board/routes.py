@@ -6,7 +6,9 @@ from devplane.actors.board import static
 from devplane.actors.board.actions import Actions
 from devplane.actors.board.feed import Feed
 from devplane.actors.board.guard import Guard
+from devplane.actors.board.outcomes import Outcomes
 from devplane.actors.board.queries import Queries
+from devplane.actors.board.review import Review
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.layout import Layout
 
@@ -29,7 +31,7 @@ def routes(layout: Layout, bus: Endpoint, guard: Guard, feed: Feed) -> list[web.
         web.get("/api/work/{id}", queries.work),
         web.get("/api/work/{id}/detail", queries.detail),
         web.get("/api/work/{id}/events", queries.events),
-        web.get("/api/work/{id}/diff", queries.diff),
+        web.get("/api/work/{id}/diff", Review(layout).diff),
         web.get("/api/work/{id}/plan", queries.plan),
         web.get("/api/work/{id}/brief", queries.brief),
         web.post("/api/inbox/{id}/answer", actions.answer),
@@ -38,4 +40,8 @@ def routes(layout: Layout, bus: Endpoint, guard: Guard, feed: Feed) -> list[web.
         web.post("/api/work/{id}/say", actions.say),
         web.post("/api/work/{id}/unsay", actions.unsay),
         web.post("/api/work/{id}/{verb:approve|retry|resume|verify|cancel}", actions.move),
+        web.post(
+            "/api/work/{id}/{verb:land|unqueue|finish|discard|restore}",
+            Outcomes(layout, bus).settle,
+        ),
     ]

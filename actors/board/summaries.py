@@ -8,6 +8,7 @@ from devplane.actors.shared import landable, moves
 from devplane.actors.shared.git.trees import is_stale
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.views.work import group_view, links, messages_view
+from devplane.actors.shared.worktrees import kept
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
@@ -71,6 +72,7 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "pipeline": _pipeline(work),
         "budget": _budget(work),
         "actions": _actions(work, home),
+        "outcome_actions": _outcome_actions(work, home),
         "terminal_actions": [move for move in IN_A_TERMINAL if not moves.refusal(work, move)],
     }
 
@@ -131,6 +133,29 @@ def _budget(work: Work) -> dict[str, dict[str, float | None]]:
         "seconds": meter(round(used.seconds, 1), bounds.max_runtime, forgiven.seconds),
         "usd": meter(used.usd, bounds.usd, forgiven.usd),
     }
+
+
+def _outcome_actions(work: Work, home: Layout) -> list[str]:
+    """Of the moves that settle what becomes of it, those that it allows."""
+    is_due, pull = work.landing.is_due, work.pull
+    is_in = work.outcome == "landed" or bool(
+        pull and pull.state == "merged" and not _is_unpublished(work)
+    )
+    is_for_github = bool(pull and pull.state == "open")
+    may_finish = not work.removed and work.stage == "idle" and not moves.refusal(work, "finish")
+    may_land = (
+        work.stage == "idle"
+        and bool(work.checks.changed)
+        and not moves.refusal_to_land_as_it_is(work)
+    )
+    allowed = {
+        "land": may_land and not (is_in or is_for_github or landable.is_queued(work) or is_due),
+        "unqueue": is_due,
+        "finish": may_finish and is_in,
+        "discard": may_finish and not (is_in or is_due),
+        "restore": not moves.refusal(work, "restore") and kept.exists(work, home),
+    }
+    return [move for move, is_allowed in allowed.items() if is_allowed]
 
 
 def _actions(work: Work, home: Layout) -> list[str]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared import landable
 from devplane.schemas.errors import UserError
+from devplane.schemas.work.landing import Ask
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Attention, Ended, Parked, Queued, Resting, Running
 
@@ -78,6 +79,12 @@ def require(work: Work, move: Move) -> None:
         raise UserError(why)
 
 
+def require_as_seen(work: Work, serial: int | None) -> None:
+    """`serial` is that of the state which the person saw, if it must still stand."""
+    if serial not in (None, work.serial):
+        raise UserError(f"{work.id} has moved on since you saw it. Look at it again.")
+
+
 def refusal(work: Work, move: Move) -> str:
     """Why the work, as recorded, does not allow the move, and what to do instead. Or ""."""
     if move in ("apply", "land"):
@@ -110,6 +117,11 @@ def refusal(work: Work, move: Move) -> str:
             f"{work.id} is still under way. Wait for it, or run `devplane work cancel {work.id}`."
         )
     return _at_rest(work, move)
+
+
+def refusal_to_land_as_it_is(work: Work) -> str:
+    """With no flag accepted, as on the board: a secret or a change of rules needs a terminal."""
+    return refusal(work, "land") or landable.holdup(work, Ask("work land"))
 
 
 def has_rivals_left(work: Work) -> bool:

@@ -236,11 +236,8 @@ class WorkActor(Actor):
         if piece.work.terms.keep_transcript:
             event = replace(event, message=redact(request.text))
         async with piece.changing:
-            if (
-                request.serial not in (None, piece.work.serial)
-                and request.id != piece.work.last_command
-            ):
-                raise UserError(f"{piece.work.id} has moved on since you saw it. Look at it again.")
+            if request.id != piece.work.last_command:
+                moves.require_as_seen(piece.work, request.serial)
             after, _ = advance(piece.work, event)  # refuses what the state does not allow
             if after is not piece.work:
                 await asyncio.to_thread(check_command, piece.work, after, request, self.layout)

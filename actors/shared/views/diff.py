@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from devplane.actors.shared.git.run import Git
@@ -28,9 +29,16 @@ def _quarantined(part: str) -> str:
 
 def work_diff(item: Work, layout: Layout) -> str:
     """Uncommitted and new files included. Flagged files come first."""
-    git, tree = Git(item.repository), _tree_of(item, layout)
+    return between(item, item.checkout.base_commit, tree_of(item, layout))
+
+
+def between(
+    item: Work, before: str, after: str, paths: Sequence[str] = (), options: Sequence[str] = ()
+) -> str:
+    git, compare = Git(item.repository), (*COMPARE, *options, before, after, "--")
+    if paths:
+        return _fit_to_show(git(*compare, *(f":(literal){path}" for path in paths)))
     flagged = dict.fromkeys(flag.path for flag in item.checks.flags if flag.path != ".")
-    compare = (*COMPARE, item.checkout.base_commit, tree, "--")
     first = git(*compare, *(f":(literal){path}" for path in flagged)) if flagged else ""
     rest = git(*compare, *(f":(exclude,literal){path}" for path in flagged))
     return _fit_to_show("\n".join(filter(None, [first, rest])))
@@ -40,12 +48,12 @@ def repair_diffs(item: Work, layout: Layout) -> list[tuple[Repair, str]]:
     """What each repair changed, from the merge as git left it. The last may be unfinished."""
     git, mending = Git(item.repository), item.landing.mending
     spans = [(each, each.after) for each in item.landing.repairs]
-    spans += [(mending, _tree_of(item, layout))] if mending and mending.onto else []
+    spans += [(mending, tree_of(item, layout))] if mending and mending.onto else []
     # Nothing refers to an unresolved merge, so in time git lets it go.
     return [(each, _fit_to_show(git.maybe(*COMPARE, each.merged_tree, to))) for each, to in spans]
 
 
-def _tree_of(item: Work, layout: Layout) -> str:
+def tree_of(item: Work, layout: Layout) -> str:
     if item.checkout.git_dir and Path(item.checkout.worktree).is_dir():
         return Worktree(item, layout, dict(os.environ)).snapshot(item.checkout.leftovers)
     if not item.checks.commit:

@@ -143,8 +143,12 @@ def expire(layout: Layout, days: int) -> None:
                 folders.remove(folder)
 
 
+def exists(work: Work, layout: Layout) -> bool:
+    return (_folder(work, layout) / FACTS).exists()
+
+
 def require(work: Work, layout: Layout) -> None:
-    if not (_folder(work, layout) / FACTS).exists():
+    if not exists(work, layout):
         raise UserError(
             f"nothing of {work.id} is kept: all that it held was merged, or retention.days have "
             "passed since it was finished."

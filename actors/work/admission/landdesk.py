@@ -34,6 +34,7 @@ def asker() -> str:
 
 
 def asking(work: Work, request: LandWork, home: Layout) -> on.LandingAsked:
+    moves.require_as_seen(work, request.serial)
     is_named = request.means != "work land --all"
     accepted = [
         flag

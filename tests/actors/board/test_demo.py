@@ -42,7 +42,7 @@ def tour(board):
     yield "approval"
     for keys, loaded in (
         (["Enter"], ".is-flagged .line"),
-        (["j", "J", "c"], ".quote"),
+        (["j", "J", "c"], ".comment"),
         (["Escape", "2"], ".is-says"),
         (["3"], ".result"),
         (["4"], ".details"),

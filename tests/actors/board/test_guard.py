@@ -44,6 +44,7 @@ def test_every_route_refuses_a_foreign_host_or_origin(api):
 def test_the_only_changes_on_offer_are_these():
     changes = [each for method, path in TABLE if method != "GET" for each in examples(path)]
     verbs = ["say", "unsay", "approve", "retry", "resume", "verify", "cancel"]
+    verbs += ["land", "unqueue", "finish", "discard", "restore"]
     assert changes == [
         *("/api/inbox/ID/answer", "/api/inbox/ID/snooze", "/api/work"),
         *(f"/api/work/ID/{verb}" for verb in verbs),

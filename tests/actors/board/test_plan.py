@@ -43,8 +43,12 @@ def test_a_plan_is_read_revised_and_then_shown_beside_its_evidence(machine, boar
     board.answer("y", "Snooze")
     board.press("t", "v", "Enter")
     board.sees(".work .plan", "Not approved")
-    expect(board(".actions button")).to_have_text(["Cancel work"])
-    expect(board(".actions button")).to_be_enabled()
+    expect(board(".actions button")).to_have_text(["Cancel work", "DiscardX"])
+    board.answer("s", "Cancel work")
+    board.sees(".plan [aria-pressed=true]", "Since I last looked")
+    expect(board(".plan-news .removed")).to_have_text(FIRST.split("\n"))
+    expect(board(".plan-news .added")).to_have_text(SECOND.split("\n"))
+    board.shows_as_text("question")
     board.press(*"ytvnas")
     assert board.posted() == sent
 
@@ -67,6 +71,7 @@ def test_no_route_releases_a_plan(machine, api):
         "answer": {"answer": "allow"},
         "snooze": {"seconds": 0},
         "work": again,
+        "finish": {"serial": -1},  # or nothing would be left to try the rest on
         "say": {"text": f"approved {sha256}"},
     }
 
@@ -81,11 +86,15 @@ def test_no_route_releases_a_plan(machine, api):
         with api.open(method, each.replace("ID", work["id"]), body) as response:
             carried_out |= {verb} if method == "POST" and response.status == 200 else set()
         now = at_rest()
+        if verb == "discard":
+            until(lambda: at_rest()["outcome_actions"] == ["restore"])
+            assert api.post(f"{path}/restore")[0] == 200
+            now = until(lambda: not (now := at_rest())["removed"] and now)
         if now["phase"] == "cancelled":
             assert now["actions"] == ["resume", "say"] and api.post(f"{path}/resume")[0] == 200
             now = at_rest()
         assert now["attention"] == "plan_ready" and not now["plan"]["approved"], each
-    assert carried_out == {"snooze", "work", "say", "cancel"}
+    assert carried_out == {"snooze", "work", "say", "cancel", "discard"}
     assert not (machine.top / "ran").exists()
 
     assert api.get(f"{path}/plan")["text"] == "1. Do it."

@@ -87,11 +87,11 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
     board.page.mouse.down()
     board(".added", "3").hover()
     board.page.mouse.up()
-    expect(board(".quote")).to_have_text("a.py, lines 2\N{EN DASH}3")
+    expect(board(".comment code")).to_have_text("a.py, lines 2\N{EN DASH}3")
     board.press("Escape", "Escape", "j", "j", "J", "c")
-    expect(board(".quote")).to_have_text("tests/test_z.py, line 2")
+    expect(board(".comment code")).to_have_text("tests/test_z.py, line 2")
     board.type("Put it back")
-    board.press("Control+Enter")
+    board.press("Control+Enter", "r", "Control+Enter")
     said = until(lambda: prompt.exists() and prompt.read_text())
     assert (
         "tests/test_z.py, line 2:\n\n> -    assert 1 + 1 == 2\n> +    assert 1 + 1 >= 2\n\n"

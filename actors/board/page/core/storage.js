@@ -2,6 +2,7 @@
 
 function keeper(area) {
   const known = new Map();
+  addEventListener("storage", ({ key }) => known.delete(key)); // another tab has written it
   return {
     get(name) {
       try {

@@ -1,53 +1,45 @@
-// Which words of a changed line are the change.
+// Which line replaces which, and which of its words are the change.
+
+import { diffArrays } from "../vendor/jsdiff.js";
 
 const TOKENS = /[\p{L}\p{N}_]+|\s+|./gsu;
-const MAX_COMPARISONS = 2_500;
+const MAX_EDITS = 60;
 const LEAST_SHARED = 0.4; // below this the line was rewritten, and picking out words is noise
 
-/** Where some lines are replaced by as many others, the place of each one's counterpart. */
-export function counterparts(marks) {
-  const found = new Map();
-  for (const { index, 1: removed, 2: added } of marks.join("").matchAll(/(-+)(\+*)/g)) {
-    if (removed.length !== added.length) continue;
-    for (let at = index; at < index + removed.length; at++) {
-      found.set(at, at + removed.length).set(at + removed.length, at);
-    }
+/** The places of the lines that stand side by side, with null where one has no counterpart. */
+export function sideBySide(marks) {
+  const rows = [];
+  for (const { index, 0: run } of marks.join("").matchAll(/-+(?:\\?\++)?|\++|./gs)) {
+    const places = (mark) => [...run].flatMap((each, at) => (each === mark ? index + at : []));
+    const [removed, added] = [places("-"), places("+")];
+    const height = Math.max(removed.length, added.length);
+    for (let at = 0; at < height; at++) rows.push([removed[at] ?? null, added[at] ?? null]);
+    if (run.includes("\\")) rows.push([index + run.indexOf("\\"), null]);
+    else if (!height) rows.push([index, index]);
   }
-  return found;
+  return rows;
 }
+
+/** By each replaced or replacing line's place, its counterpart's. */
+export const counterparts = (rows) =>
+  new Map(
+    rows
+      .filter(([left, right]) => left !== right && left !== null && right !== null)
+      .flatMap((row) => [row, row.toReversed()]),
+  );
 
 /** What `text` shares with `other` at the even places, and what it does not at the odd ones. */
 export function splitChanged(text, other) {
-  const [own, theirs] = [text.match(TOKENS) ?? [], other.match(TOKENS) ?? []];
-  if (own.length * theirs.length > MAX_COMPARISONS) return [text];
-  const shared = sharedPlaces(own, theirs);
-  if (shared.size < LEAST_SHARED * Math.max(own.length, theirs.length)) return [text];
+  const tokens = [other.match(TOKENS) ?? [], text.match(TOKENS) ?? []];
   const parts = [""];
-  own.forEach((token, at) => {
-    if (shared.has(at) !== (parts.length % 2 === 1)) parts.push("");
-    parts[parts.length - 1] += token;
-  });
-  return parts;
-}
-
-/** The places in `own` of a longest common subsequence. */
-function sharedPlaces(own, theirs) {
-  const width = theirs.length + 1;
-  const longest = new Uint16Array((own.length + 1) * width);
-  const from = (i, j) => longest[i * width + j];
-  for (let i = own.length - 1; i >= 0; i--) {
-    for (let j = theirs.length - 1; j >= 0; j--) {
-      longest[i * width + j] =
-        own[i] === theirs[j] ? from(i + 1, j + 1) + 1 : Math.max(from(i + 1, j), from(i, j + 1));
-    }
+  let shared = 0;
+  for (const change of diffArrays(...tokens, { maxEditLength: MAX_EDITS }) ?? []) {
+    if (change.removed) continue;
+    const words = change.value.join("");
+    if (change.added === (parts.length % 2 === 1)) parts.push("");
+    parts[parts.length - 1] += words;
+    shared += change.added ? 0 : words.trim().length;
   }
-  const shared = new Set();
-  for (let i = 0, j = 0; i < own.length && j < theirs.length;) {
-    if (own[i] === theirs[j]) {
-      shared.add(i++);
-      j++;
-    } else if (from(i + 1, j) >= from(i, j + 1)) i++;
-    else j++;
-  }
-  return shared;
+  const shorter = Math.min(text.trim().length, other.trim().length);
+  return shared > 0 && shared >= LEAST_SHARED * shorter ? parts : [text];
 }

@@ -1,13 +1,18 @@
-// A message to a piece of work's agent, with the lines of the diff that it is about.
+// A message to a piece of work's agent, with the comments of its review.
 
 import { post } from "../core/api.js";
 import { draft, dropDraft, editDraft } from "../core/drafts.js";
+import { workAddress } from "../core/router.js";
 import { redraw } from "../core/state.js";
 import { h } from "../lib/dom.js";
-import { icon } from "../lib/icons.js";
+import { count } from "../lib/format.js";
 import { waitsOnPlan } from "./plan.js";
+import { dropComments, reviewMessage, writtenComments } from "./review.js";
 import { reported } from "./toasts.js";
 import { commandButton } from "./widgets.js";
+
+const SEND_BACK =
+  "I do not accept the change to the checks. Put them back as they were, and make the code pass them.";
 
 const sending = new Set();
 
@@ -16,14 +21,20 @@ export const focusComposer = () =>
 
 export const replyCommand = { keys: ["r"], label: "Reply", run: focusComposer };
 
-/** The lines are copied now, so a diff that changes later cannot change what is sent. */
-export const attachQuote = (workId, quote) => editDraft(workId, { quote });
-export const attachedQuote = (workId) => draft(workId).quote;
+/** Begins the message that turns held work's change to the checks down. */
+export const sendBackCommand = (work) => ({
+  keys: ["b"],
+  label: "Send back",
+  run() {
+    if (!draft(work.id).text?.trim()) editDraft(work.id, { text: SEND_BACK });
+    focusComposer();
+  },
+});
 
-function message({ text, quote }) {
-  if (!quote) return text;
-  const lines = quote.lines.map((line) => `> ${line}`).join("\n");
-  return `A review comment on ${quote.place}:\n\n${lines}\n\n${text}`;
+function invitation(work, comments) {
+  if (comments.length) return "Add a word on the whole, if you like…";
+  if (work.attention === "blocked") return "Answer the agent…";
+  return waitsOnPlan(work) ? "Ask for changes to the plan…" : "Reply to the agent…";
 }
 
 function sentWords(work) {
@@ -32,45 +43,42 @@ function sentWords(work) {
 }
 
 async function send(work, around) {
-  const written = draft(work.id);
-  if (!written.text?.trim() || sending.has(work.id)) return;
+  const [written, comments] = [draft(work.id), writtenComments(work.id)];
+  const text = reviewMessage(written.text ?? "", comments);
+  if (!text || sending.has(work.id)) return;
   sending.add(work.id);
   redraw();
   const said = () =>
-    reported(
-      post(`/api/work/${work.id}/say`, { text: message(written), key: written.key }),
-      sentWords(work),
-    );
+    reported(post(`/api/work/${work.id}/say`, { text, key: written.key }), sentWords(work));
   document.querySelector("main").focus();
-  if (await around(said)) dropDraft(work.id, written);
-  else focusComposer();
+  if (await around(said)) {
+    dropDraft(work.id, written);
+    dropComments(work.id, comments);
+  } else focusComposer();
   sending.delete(work.id);
   redraw();
 }
 
 /** `around` wraps the sending, for a view that needs to know of it. */
 export function composer(work, around = (run) => run()) {
-  const { text = "", quote } = draft(work.id);
+  const [{ text = "" }, comments] = [draft(work.id), writtenComments(work.id)];
+  const isReady = Boolean(text || comments.length);
   const run = () => send(work, around);
-  const invitation = waitsOnPlan(work) ? "Ask for changes to the plan…" : "Reply to the agent…";
   return h(
     ".composer",
     { key: `composer ${work.id}` },
-    quote &&
+    comments.length > 0 &&
       h(
-        ".quote",
-        h("code", quote.place),
-        h(
-          "button.bare",
-          { "aria-label": "Remove the quoted lines", onclick: () => attachQuote(work.id, null) },
-          icon("cross"),
-        ),
+        "a.quote.clip",
+        { href: workAddress(work.id, "changes") },
+        `${count(comments.length, "comment")} to send: `,
+        comments.map(({ place }) => place).join("; "),
       ),
     h("textarea", {
       value: text,
       rows: Math.min(text.split("\n").length, 8),
       "aria-label": "Message to the agent",
-      placeholder: quote ? "Comment on these lines…" : invitation,
+      placeholder: invitation(work, comments),
       oninput: (event) => editDraft(work.id, { text: event.target.value }),
       onkeydown(event) {
         if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
@@ -79,11 +87,11 @@ export function composer(work, around = (run) => run()) {
       },
     }),
     commandButton({
-      label: text ? "Send" : "Reply",
-      keys: [text ? "Mod+Enter" : "r"],
-      look: text ? "primary" : "",
+      label: comments.length ? "Send the review" : text ? "Send" : "Reply",
+      keys: [text ? "Mod+Enter" : isReady ? "r Mod+Enter" : "r"],
+      look: isReady ? "primary" : "",
       disabled: sending.has(work.id),
-      run: text ? run : focusComposer,
+      run: isReady ? run : focusComposer,
     }),
   );
 }

@@ -37,6 +37,16 @@ const KEYS = {
     ["Comment on the lines", "c"],
     ["Send", "Mod+Enter"],
     ["Approve, retry, run the checks", "y", "t", "v"],
+    ["Send held work back", "b"],
+    ["Land, discard, restore", "L", "X", "U"],
+    ["Next to review", "n"],
+  ],
+  "Its files": [
+    ["Mark as viewed", "m"],
+    ["Fold or unfold", "o"],
+    ["Show the whole file", "e"],
+    ["Side by side", "d"],
+    ["Since I last looked", "s"],
   ],
 };
 

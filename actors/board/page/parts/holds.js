@@ -1,15 +1,29 @@
 // Why work is held or blocked, and what its agent said last.
 
 import { h } from "../lib/dom.js";
+import { counterparts, sideBySide, splitChanged } from "../lib/worddiff.js";
 import { section, withCode } from "./widgets.js";
 
 const LOOKS = { "+": "added", "-": "removed", "@": "hunk" };
 
-export const patch = (lines) =>
-  h(
+/** A few lines of a patch, each with its mark, and with the changed words picked out. */
+export function patch(lines) {
+  const partners = counterparts(sideBySide(lines.map((line) => line[0] ?? " ")));
+  const marked = (line, other) =>
+    splitChanged(line.slice(1), other.slice(1)).map((part, at) =>
+      at % 2 ? h("mark", part) : part,
+    );
+  return h(
     "pre.preview",
-    lines.map((line) => h("div", { class: LOOKS[line[0]] }, line)),
+    lines.map((line, at) =>
+      h(
+        "div",
+        { class: LOOKS[line[0]] },
+        partners.has(at) ? [line[0], marked(line, lines[partners.get(at)])] : line,
+      ),
+    ),
   );
+}
 
 /** From the old expectation to the new, file by file. */
 export const expectations = (holds) =>
@@ -35,5 +49,6 @@ export function toWeigh(work) {
     expectations(work.held),
     isUnsaid && !work.blocked && quoted("The agent's last words", work.last_words),
   ].flat();
-  return parts.some(Boolean) && h(".to-weigh", { tabindex: 0 }, parts);
+  const isDue = ["held", "blocked"].includes(work.attention);
+  return parts.some(Boolean) && h(".to-weigh", { tabindex: 0, class: isDue && "is-due" }, parts);
 }

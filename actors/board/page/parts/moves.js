@@ -38,6 +38,7 @@ function wording(verb, work) {
     if (attention === "review_exhausted") return { label: "Approve anyway" };
     if (attention === "held") return { label: "Accept the change", did: "Accepted" };
     if (attention !== "ready_for_review") return {};
+    if (!pull && work.outcome_actions?.includes("land")) return { label: "Mark done", look: "" };
     if (!pull) return { label: "Mark done" };
     return { label: work.unpublished ? "Mark done, unpushed" : "Mark done, unmerged", look: "" };
   }

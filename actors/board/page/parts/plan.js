@@ -4,6 +4,7 @@ import { Remote } from "../core/remote.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { scrollCommands } from "./cursor.js";
+import { PlanText } from "./plan-text.js";
 import { badge, copyable, notice, section, withCode } from "./widgets.js";
 
 const GATES = new Map([
@@ -18,8 +19,11 @@ export const planCommand = (work) => `devplane plan approve ${work.id}`;
 
 export class Plan {
   #remote = new Remote();
+  #text = new PlanText();
 
-  commands = scrollCommands;
+  commands() {
+    return [...scrollCommands(), ...this.#text.commands()];
+  }
 
   render(work) {
     return h(".scroll.details", { tabindex: 0 }, this.body(work));
@@ -31,7 +35,7 @@ export class Plan {
     const { data: plan, error } = remote;
     if (remote.isBehind) return h("p.loading", "Loading…");
     if (error) return h(".plan", notice("bad", h("p.prose", withCode(error))));
-    const text = section("The plan", h("pre.subject.plan-text", plan.text));
+    const text = this.#text.render(work, plan);
     return h(
       ".plan",
       h(

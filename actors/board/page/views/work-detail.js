@@ -7,11 +7,12 @@ import { isSteady } from "../core/steady.js";
 import { h } from "../lib/dom.js";
 import { count, firstLine, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { composer, replyCommand } from "../parts/composer.js";
+import { composer, focusComposer, replyCommand, sendBackCommand } from "../parts/composer.js";
 import { githubLine, githubTrouble } from "../parts/github.js";
 import { toWeigh } from "../parts/holds.js";
 import { queuedMessages } from "../parts/messages.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
+import { nextCommand, outcomeCommands } from "../parts/outcomes.js";
 import { Plan, waitsOnPlan } from "../parts/plan.js";
 import {
   budgetMeters,
@@ -86,7 +87,21 @@ function moves(work) {
     run: () => go(workAddress(work.id, "plan")),
   };
   const isUnread = waitsOnPlan(work) && tabName(work) !== "plan";
-  return [work.waiting && answer, isUnread && read, ...commands].filter(Boolean);
+  const maySay = work.actions.includes("say");
+  const unblock = { keys: ["r"], label: "Answer", look: "primary", run: focusComposer };
+  const files = open.tabs.get("changes").filesOf(work.tree);
+  const outcomes = outcomeCommands(work, files).map((each) => (isReady ? each : tooSoon(each)));
+  return [
+    work.waiting && answer,
+    isUnread && read,
+    maySay && work.attention === "blocked" && unblock,
+    ...outcomes.filter(({ verb }) => verb === "land"),
+    ...commands.slice(0, 1),
+    maySay && work.attention === "held" && sendBackCommand(work),
+    ...commands.slice(1),
+    ...outcomes.filter(({ verb }) => verb !== "land"),
+    nextCommand(work),
+  ].filter(Boolean);
 }
 
 function render() {
@@ -103,7 +118,7 @@ function render() {
     open = { id, detail: new Remote(), tabs: new Map(Object.entries(tabs)) };
   }
   const listed = workById(open.detail.data?.id ?? id);
-  const mark = `${listed?.revision} ${listed?.stale} ${listed?.actions}`;
+  const mark = `${listed?.revision} ${listed?.stale} ${listed?.actions} ${listed?.outcome_actions}`;
   const work = open.detail.follow(`/api/work/${id}/detail`, mark).data;
   const trail = [
     h("a", { href: "#/work" }, "Work"),
@@ -123,11 +138,13 @@ function render() {
         tabs(work, name),
         open.tabs.get(name).render(work, `${mark} ${listed?.sequence}`),
         // It stays through the moments in which work takes no message, so that typing is not cut off.
-        (work.active || work.actions.includes("say")) && h(".work-foot", queuedMessages(work), composer(work)),
+        (work.active || work.actions.includes("say")) &&
+          h(".work-foot", queuedMessages(work), composer(work)),
       ),
       h(
         "aside.work-side.wide-only",
         { "aria-label": "About this work", tabindex: 0 },
+        open.tabs.get(name).side?.(),
         ui.section("Pipeline", pipelineSteps(work)),
         ui.section("Budget", budgetMeters(work)),
         particulars(work),
@@ -148,17 +165,14 @@ function summary(work) {
       specBadges(work.spec),
       work.unsent_messages > 0 &&
         ui.badge(`${count(work.unsent_messages, "message")} queued`, "quiet", "clock"),
-      h(
-        "span.quiet.clip",
-        { title: work.reason },
-        ui.withCode(standingWords(work)),
-      ),
+      h("span.quiet.clip", { title: work.reason }, ui.withCode(standingWords(work))),
     ),
     githubLine(work),
     githubTrouble(work),
     toWeigh(work),
     open.detail.error && ui.notice("bad", `This may be out of date: ${open.detail.error}`),
-    h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
+    tabName(work) !== "changes" &&
+      h(".narrow-only.standing-line", pipelineSteps(work), budgetMeters(work)),
   );
 }
 

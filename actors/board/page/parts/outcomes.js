@@ -1,0 +1,111 @@
+// The commands that settle what becomes of work. The daemon says which of them it allows.
+
+import { post } from "../core/api.js";
+import { go, workAddress } from "../core/router.js";
+import { state } from "../core/state.js";
+import { h } from "../lib/dom.js";
+import { count, firstLine } from "../lib/format.js";
+import { closeDialog, dialog, dialogTitle, openDialog } from "./dialog.js";
+import { flagList } from "./progress.js";
+import { isViewed, writtenComments } from "./review.js";
+import { reported } from "./toasts.js";
+import { commandButton, notice } from "./widgets.js";
+
+const TO_REVIEW = [
+  ...["ready_for_review", "held", "blocked"],
+  ...["plan_ready", "human_step", "review_exhausted"],
+];
+const OUTCOMES = {
+  land: { keys: ["L"], label: "Land", look: "primary", did: "Queued to land", asks: landing },
+  unqueue: { label: "Leave the queue", did: "Out of the queue" },
+  finish: { keys: ["X"], label: "Tidy up", did: "Removing its worktree", asks: tidying },
+  discard: { keys: ["X"], label: "Discard", did: "Discarding", asks: discarding },
+  restore: { keys: ["U"], label: "Restore", did: "Restoring" },
+};
+
+/** `files` are those of its diff, if that has been read. */
+export function outcomeCommands(work, files) {
+  const offered = work.outcome_actions.filter((verb) => verb !== "land" || !work.stale);
+  return offered.map((verb) => {
+    const { did, asks, ...command } = OUTCOMES[verb];
+    // The serial is the one on screen now, so what changes behind the question is not agreed to.
+    const send = () =>
+      reported(
+        post(`/api/work/${work.id}/${verb}`, { serial: work.serial }),
+        `${did}: ${firstLine(work.title)}`,
+      );
+    const run = asks ? () => confirm(command.label, work, () => asks(work, files), send) : send;
+    return { ...command, verb, run };
+  });
+}
+
+/** The focus begins on Close, so that a sentence typed by mistake can only dismiss it. */
+function confirm(label, work, explain, send) {
+  const run = () => {
+    closeDialog();
+    send();
+  };
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    run();
+  };
+  openDialog(() =>
+    dialog(
+      "confirm",
+      label,
+      h(
+        "div",
+        { onkeydown },
+        dialogTitle(`${label}: ${firstLine(work.title)}`),
+        h(
+          ".confirm-body",
+          explain(),
+          commandButton({ label, keys: ["Mod+Enter"], look: "primary", run }),
+        ),
+      ),
+    ),
+  );
+}
+
+function landing(work, files) {
+  const unread = files?.filter((file) => !isViewed(work.id, file)).length;
+  const unsent = writtenComments(work.id).length;
+  return [
+    h("p", h("code", work.base_branch), " moves once the check passes with this work merged in."),
+    !files && notice("warn", "Its latest changes have not been on screen."),
+    unread > 0 && h("p.quiet", `${count(unread, "file")} not marked as viewed.`),
+    unsent > 0 && notice("warn", `Your review is not sent. It has ${count(unsent, "comment")}.`),
+    work.flags.length > 0 && notice("warn", h("strong", "It is flagged"), flagList(work.flags)),
+  ];
+}
+
+function tidying() {
+  return h("p", "It has landed. This removes its worktree and branch, if nothing would be lost.");
+}
+
+function discarding() {
+  return h(
+    "p",
+    "This removes its worktree and branch. Restore brings them back, for ",
+    h("code", "retention.days"),
+    ".",
+  );
+}
+
+/** The next piece that waits to be read, oldest first, and round again. */
+export function nextCommand(work) {
+  const others = state.work
+    .filter((each) => each.id !== work.id && TO_REVIEW.includes(each.attention))
+    .filter((each) => !each.in_queue && !each.active && !each.outcome)
+    .sort((a, b) => a.created_at - b.created_at);
+  const next = others.find((each) => each.created_at >= work.created_at) ?? others[0];
+  return (
+    next && {
+      keys: ["n"],
+      label: "Next to review",
+      short: `Next to review (${others.length})`,
+      run: () => go(workAddress(next.id)),
+    }
+  );
+}
