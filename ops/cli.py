@@ -3,6 +3,8 @@
 import gc
 import sys
 
+gc.set_threshold(100_000)  # most commands then end before the collector has run
+
 try:
     import importlib
     import os

@@ -1,10 +1,10 @@
 """Writing to the terminal. Text from agents is made harmless here, before it is styled."""
 
 import codecs
+import functools
 import io
 import json
 import os
-import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -42,8 +42,13 @@ def styled(text: str, tone: str = "plain") -> str:
     text = harmless(text)
     if tone == "plain" or os.environ.get("NO_COLOR"):
         return text
+    return _template(tone).format(text)
+
+
+@functools.cache
+def _template(tone: str) -> str:
     return click.style(
-        text, fg=COLOURS.get(tone), dim=tone == "quiet" or None, bold=tone == "bold" or None
+        "{}", fg=COLOURS.get(tone), dim=tone == "quiet" or None, bold=tone == "bold" or None
     )
 
 
@@ -75,8 +80,8 @@ def emit(value: object) -> None:
 def table(
     rows: Sequence[Sequence[Cell]], header: Sequence[str] = (), indent: str = "", clip: bool = False
 ) -> None:
-    for line in table_lines(rows, header, indent, clip):
-        click.echo(line)
+    if lines := list(table_lines(rows, header, indent, clip)):
+        click.echo("\n".join(lines))
 
 
 def table_lines(
@@ -89,15 +94,22 @@ def table_lines(
         for row in rows
     ]
     widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
-    room = shutil.get_terminal_size().columns - sum(widths[:-1]) - 2 * len(widths) - len(indent)
+    clip = clip and sys.stdout.isatty()
+    room = (screen().columns if clip else 0) - sum(widths[:-1]) - 2 * len(widths) - len(indent)
     for *leading, (last, last_tone) in lines:
-        if clip and sys.stdout.isatty() and len(last) > max(room, 30):
+        if clip and len(last) > max(room, 30):
             last = last[: max(room, 30) - 1] + "…"
         cells = [
             styled(text.ljust(width), tone)
             for (text, tone), width in zip(leading, widths, strict=False)
         ]
         yield (indent + "  ".join([*cells, styled(last, last_tone) if last else ""])).rstrip()
+
+
+def screen() -> os.terminal_size:
+    import shutil  # which loads three compressors, and every command loads this file
+
+    return shutil.get_terminal_size()
 
 
 def goes_to(file: os.PathLike[str]) -> bool:

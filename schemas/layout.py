@@ -29,6 +29,7 @@ class Layout:
         self.examination = root / "cache/checks.json"
         self.compared = root / "cache/compared.json"
         self.notified = root / "run/notified.json"
+        self.runs_seen = root / "run/runs-seen.json"
         self.port_trouble = root / "run/otlp-port.error"
         self.logs = root / "logs"
         self.status = root / "run/daemon.json"

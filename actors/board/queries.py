@@ -13,14 +13,15 @@ from devplane.actors.board.incoming import RefusedError, moment, refusing, whole
 from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.summaries import progress
 from devplane.actors.shared.briefs import export
-from devplane.actors.shared.inbox.items import inbox, on_disk
+from devplane.actors.shared.git.looks import Looks
+from devplane.actors.shared.inbox.items import inbox
 from devplane.actors.shared.plans import revisions
 from devplane.actors.shared.plans.fingerprints import without_void_approval
 from devplane.actors.shared.records import audit
 from devplane.actors.shared.records.database import Reader
 from devplane.actors.shared.sessions.sessions import current, session_view
 from devplane.actors.shared.views.plan import plan_view
-from devplane.actors.shared.views.work import work_view
+from devplane.actors.shared.views.work import work_view, work_views
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import VerdictName
@@ -44,7 +45,15 @@ class Queries:
 
         def views(reader: Reader) -> object:
             return list(
-                map(to_builtins, inbox(reader, self._layout, snoozed=snoozed, is_stale=on_disk))
+                map(
+                    to_builtins,
+                    inbox(
+                        reader,
+                        self._layout,
+                        snoozed=snoozed,
+                        is_stale=Looks(self._layout, is_brief=True).is_stale,
+                    ),
+                )
             )
 
         return await self._answer(views)
@@ -85,9 +94,7 @@ class Queries:
         return web.json_response(await health.actors(self._layout, self._bus))
 
     async def work_list(self, _: web.Request) -> web.Response:
-        return await self._answer(
-            lambda reader: [work_view(each, self._layout) for each in reader.work()]
-        )
+        return await self._answer(lambda reader: work_views(reader.work(), self._layout))
 
     async def work(self, request: web.Request) -> web.Response:
         work = await find_work(self._layout, request.match_info["id"])

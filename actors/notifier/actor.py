@@ -1,4 +1,4 @@
-"""The notifier actor: tells the desktop of each high or critical inbox item, once."""
+"""The notifier actor: tells the desktop of each urgent inbox item, and of a run's end."""
 
 import asyncio
 import contextlib
@@ -6,10 +6,10 @@ import logging
 import os
 import time
 
-from devplane.actors.notifier import desktop
+from devplane.actors.notifier import desktop, runs
 from devplane.actors.notifier.pacing import Pacer
 from devplane.actors.shared.inbox.items import inbox
-from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.records.database import OF_RUN, OPEN_WORK, reading
 from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
@@ -29,22 +29,29 @@ class Notifier(Actor):
 
     async def _keep_telling(self) -> None:
         pacer = Pacer(read_cache(self.layout.notified))
+        endings = runs.Endings(read_cache(self.layout.runs_seen))
         while True:
             self._changed.clear()
             try:
-                await self._tell(pacer)
+                await self._tell(pacer, endings)
             except (UserError, OSError) as error:
                 log.error("the inbox cannot be read: %s", error)
             await asyncio.sleep(LEAST_SECONDS)
+            longest = 0 if pacer.waiting or endings.resting else MOST_SECONDS
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), 0 if pacer.waiting else MOST_SECONDS)
+                await asyncio.wait_for(self._changed.wait(), longest)
 
-    async def _tell(self, pacer: Pacer) -> None:
+    async def _tell(self, pacer: Pacer, endings: runs.Endings) -> None:
+        now, told, seen = time.time(), set(pacer.told), dict(endings.seen)
         with reading(self.layout.database) as reader:
             items = inbox(reader, self.layout, snoozed=True)
-        before = set(pacer.told)
-        notices = pacer.due(items, time.time())
-        if before != set(pacer.told):
+            works = reader.work(f"{OPEN_WORK} OR created_at > ?", now - runs.NEW_SECONDS)
+            notices = endings.due(works, lambda run: reader.work(OF_RUN, run), now)
+        of_runs = {each.id for each in works if each.group.run}
+        notices += pacer.due([e for e in items if not runs.is_left_to_the_end(e, of_runs)], now)
+        if told != set(pacer.told):
             write_cache(self.layout, self.layout.notified, pacer.told)
+        if seen != endings.seen:
+            write_cache(self.layout, self.layout.runs_seen, endings.seen)
         for notice in notices:
             await desktop.show(notice.title, notice.body, notice.critical)

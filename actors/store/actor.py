@@ -18,7 +18,7 @@ from devplane.actors.shared.inbox import snoozes
 from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.records import pending
-from devplane.actors.shared.records.database import MIGRATIONS, Reader, reading
+from devplane.actors.shared.records.database import MIGRATIONS, OF_RUN, Reader, reading
 from devplane.actors.shared.rules.prompts import advise_on
 from devplane.actors.shared.sessions.liveness import LIVE
 from devplane.actors.shared.worktrees import kept
@@ -253,7 +253,7 @@ class Store(Actor):
         if message.work_id:
             return self._reader.work("id = ?", message.work_id)
         if message.run:
-            return self._reader.work("json_extract(record, '$.group.run.id') = ?", message.run)
+            return self._reader.work(OF_RUN, message.run)
         return await asyncio.to_thread(self._unfinished_work)
 
     def _unfinished_work(self) -> list[Work]:

@@ -21,6 +21,7 @@ from devplane.actors.work.dispatcher import Dispatcher
 from devplane.actors.work.effects import comparing, plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.grouping import Grouping
+from devplane.actors.work.looking import keep_looking
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import mail
 from devplane.actors.work.machine.advance import advance
@@ -91,6 +92,7 @@ class WorkActor(Actor):
         self.bus.keep_running(self._dispatcher.run)
         self.bus.keep_running(self._keep_sweeping)
         self.bus.keep_running(self._groups.run)
+        self.bus.keep_running(lambda: keep_looking(self._pieces, self.layout))
 
     async def _recover(self) -> None:
         """Work goes on if the daemon still has its environment. The rest is interrupted."""

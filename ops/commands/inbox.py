@@ -5,6 +5,7 @@ import os
 import click
 from msgspec import to_builtins
 
+from devplane.actors.shared.git.looks import Looks
 from devplane.actors.shared.inbox import items, snoozes, suggestions
 from devplane.actors.shared.records.database import reading
 from devplane.ops import home, output
@@ -20,25 +21,33 @@ id_argument = click.argument("item_id", metavar="ID", help="An item, as `devplan
 
 def _current(snoozed: bool) -> list[InboxItem]:
     layout = home.layout()
-    catch_up(layout)
+    open_work = catch_up(layout)
     with reading(layout.database) as reader:
-        return items.inbox(reader, layout, examine=True, snoozed=snoozed, is_stale=items.on_disk)
+        is_stale = Looks(layout, is_brief=True).is_stale
+        return items.inbox(
+            reader, layout, examine=True, snoozed=snoozed, is_stale=is_stale, open_work=open_work
+        )
 
 
 def show_item(item: InboxItem, with_command: bool = True) -> None:
+    click.echo(_text_of(item, with_command))
+
+
+def _text_of(item: InboxItem, with_command: bool = True) -> str:
     about = [item.id, os.path.basename(item.project), times.age(item.at)]
     if item.snoozed_until:
         about.append(f"snoozed until {output.clock(item.snoozed_until)}")
-    output.say(
-        (item.kind, LEVEL_TONES[item.level]),
-        (" · ".join(filter(None, about)).replace("\n", " "), "quiet"),
-    )
+    kind = output.styled(item.kind, LEVEL_TONES[item.level])
+    lines = [
+        f"{kind} " + output.styled(" · ".join(filter(None, about)).replace("\n", " "), "quiet")
+    ]
     # Every further line is marked, so that an agent's text cannot pass for an item or a command.
-    output.say(" ", item.title.replace("\n", "\n  │ "))
+    lines.append("  " + output.styled(item.title.replace("\n", "\n  │ ")))
     if item.detail:
-        output.say(" ", ("│ " + item.detail.replace("\n", "\n  │ "), "quiet"))
+        lines.append("  " + output.styled("│ " + item.detail.replace("\n", "\n  │ "), "quiet"))
     if with_command:
-        output.say("  →", (item.command.replace("\n", "\\n"), "bold"))
+        lines.append("  → " + output.styled(item.command.replace("\n", "\\n"), "bold"))
+    return "\n".join(lines)
 
 
 @click.command()
@@ -50,10 +59,7 @@ def inbox(everything: bool, as_json: bool) -> None:
     shown = [item for item in found if everything or not item.snoozed_until]
     if as_json:
         return output.emit([to_builtins(item) for item in shown])
-    if not shown:
-        output.say("Nothing needs you.")
-    for item in shown:
-        show_item(item)
+    click.echo("\n".join(map(_text_of, shown)) or "Nothing needs you.")
     if hidden := len(found) - len(shown):
         output.say((f"{hidden} snoozed: devplane inbox --all", "quiet"))
 

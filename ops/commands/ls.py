@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import sys
 import time
 from collections import defaultdict
@@ -135,7 +134,7 @@ def _watch(layout: Layout, everything: bool, as_json: bool) -> None:
                 planning = not as_json and sessions.planning_checkouts(layout)
                 lines = [json.dumps(views)] if as_json else _lines(views, quiet, layout)
                 if redraws:
-                    room = max(shutil.get_terminal_size().lines - 1, 2)
+                    room = max(output.screen().lines - 1, 2)
                     cut = [*lines[: room - 1], f"… and {len(lines) - room + 1} more lines"]
                     screen = "\x1b[K\n".join(cut if len(lines) > room else lines)
                     click.echo(f"\x1b[H{screen}\x1b[J", nl=False)

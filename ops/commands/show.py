@@ -75,6 +75,6 @@ def _show_work(context: click.Context, reader: Reader, prefix: str, as_json: boo
             f"no session or work has the id {prefix!r}. "
             "`devplane ls --all` and `devplane work list` show them."
         )
-    from devplane.ops.commands.work import show
+    from devplane.ops.commands.look import show
 
     context.invoke(show, work_id=reader.find_work(prefix).id, wait=False, as_json=as_json)

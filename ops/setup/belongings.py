@@ -27,7 +27,7 @@ OWN_FILES = {
     "snoozed": rf"[^/]+\.\w+\.{HEX}",
     "logs": rf"(supervisor|{'|'.join(ACTORS)})\.log(\.1)?",
     "cache": rf"\w+\.bundle(\.more)?|(claude-agents|checks)\.json|(rules|warned|logged)/{HEX}",
-    "run": r"\w+\.lock|(daemon|notified)\.json|otlp-port\.error|open\.html",
+    "run": r"\w+\.lock|(daemon|notified|runs-seen)\.json|otlp-port\.error|open\.html",
 }
 DRAFT = rf"(\.{HEX}\.tmp)?"  # what a killed atomic write leaves
 

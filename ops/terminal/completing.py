@@ -80,5 +80,8 @@ def offer(command: click.Command, verb: str) -> None:
         sources = SOURCES.get(f"{verb} {parameter.name}") or SOURCES.get(str(parameter.name))
         if sources and parameter.type is click.STRING:
             parameter.type = Suggested(sources)
-    for each in command.commands.values() if isinstance(command, click.Group) else ():
-        offer(each, verb)
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            if each := command.get_command(context, name):
+                offer(each, verb)

@@ -1,6 +1,5 @@
 """The report on one screen."""
 
-import shutil
 import sys
 import textwrap
 
@@ -17,7 +16,7 @@ LEAST_COLUMNS, LEAST_LINES, MAX_LABEL, DETAIL_LINES = 60, 20, 14, 2
 
 
 def show(report: View, is_whole: bool) -> None:
-    columns, lines = shutil.get_terminal_size() if sys.stdout.isatty() else UNSEEN_SCREEN
+    columns, lines = output.screen() if sys.stdout.isatty() else UNSEEN_SCREEN
     room = None if is_whole else max(lines, LEAST_LINES) - 1  # the prompt takes one
     for line in lines_of(report, max(columns, LEAST_COLUMNS), room):
         click.echo(line)

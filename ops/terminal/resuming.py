@@ -7,7 +7,7 @@ from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
 from devplane.ops.control import client
-from devplane.ops.terminal import worktext
+from devplane.ops.terminal import standing, worktext
 from devplane.ops.terminal.follow import follow_all
 from devplane.schemas.messages import ResumeAll
 
@@ -25,7 +25,7 @@ def resume_all(wait: bool, as_json: bool) -> None:
     if as_json:
         output.emit([work_view(each, layout) for each in items])
     elif items:
-        rows: list[list[output.Cell]] = [[w.id, worktext.phase(w), w.title[:200]] for w in items]
+        rows: list[list[output.Cell]] = [[w.id, standing.phase(w), w.title[:200]] for w in items]
         output.table(rows, ["id", "phase", "title"], clip=True)
     elif not resumed.problems:
         output.say("No work was interrupted.")

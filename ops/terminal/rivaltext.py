@@ -4,7 +4,7 @@ from devplane.actors.shared import landable, ranking
 from devplane.actors.shared.rules.describe import duration
 from devplane.actors.shared.views.rivals import rivals_view
 from devplane.ops import home, output
-from devplane.ops.terminal import worktext
+from devplane.ops.terminal import standing
 from devplane.schemas.work.group import Crossing
 from devplane.schemas.work.record import Work
 
@@ -30,8 +30,11 @@ def show(rivals: list[Work]) -> None:
     rows: list[list[output.Cell]] = [
         ["", *((each.id, "bold") for each in rivals)],
         ["agent", *(each.agent for each in rivals)],
-        ["phase", *map(worktext.phase, rivals)],
-        ["verdict", *map(worktext.verdict, views)],
+        ["phase", *map(standing.phase, rivals)],
+        [
+            "verdict",
+            *(standing.verdict(w, v["verified"]) for w, v in zip(rivals, views, strict=True)),
+        ],
         ["change", *(_size(**each["size"]) for each in views)],
         ["rounds", *(str(each["rounds"]) for each in views)],
         ["cost", *("unknown" if w.usage.usd is None else f"${w.usage.usd:.2f}" for w in rivals)],

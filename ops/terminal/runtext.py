@@ -6,7 +6,7 @@ from collections import Counter
 from devplane.actors.shared import landable, moves
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
-from devplane.ops.terminal import steering, worktext
+from devplane.ops.terminal import standing, steering
 from devplane.ops.terminal.follow import follow_all
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
@@ -22,12 +22,11 @@ def row(work: Work) -> list[output.Cell]:
     title = title if len(title) <= MAX_TITLE or not note else f"{title[: MAX_TITLE // 2]}…"
     agent = f" ({work.agent})" * bool(work.group.rivalry.ids)
     said = f"{title}{agent}" + f" — {note.partition(chr(10))[0]}" * bool(note)
-    return [(task.id if task else "", "bold"), (work.id, "quiet"), worktext.phase(work), said]
+    return [(task.id if task else "", "bold"), (work.id, "quiet"), standing.phase(work), said]
 
 
 def _tally(items: list[Work]) -> str:
-    cells = map(worktext.phase, items)
-    counts = Counter(each if isinstance(each, str) else each[0] for each in cells)
+    counts = Counter(standing.phase(each)[0] for each in items)
     costs = [each.usage.usd for each in items if each.usage.usd is not None]
     said = ", ".join(f"{count} {name}" for name, count in counts.most_common())
     return said + (f"; ${sum(costs):.2f}" if costs else "")

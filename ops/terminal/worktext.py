@@ -14,44 +14,10 @@ from devplane.actors.shared.system.text import some_of
 from devplane.actors.shared.views.work import work_view
 from devplane.ops import home, output
 from devplane.ops.terminal import holdtext, plantext
+from devplane.ops.terminal.standing import phase, verdict
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
-
-PHASE_TONES = {
-    "review": "good",
-    "done": "good",
-    "failed": "bad",
-    "human": "warn",
-    "cancelled": "quiet",
-    "landed": "good",
-    "closed": "plain",
-    "discarded": "quiet",
-}
-
-
-def phase(item: Work) -> output.Cell:
-    state = "waiting" if item.questions else "stalled" if item.stalled else ""
-    if item.awaits_others:
-        return ("waits", "quiet" if item.active else "warn")
-    state = state or (item.stage if item.stage in ("queued", "parked") else "")
-    if item.outcome:
-        return (item.outcome, PHASE_TONES[item.outcome])
-    if item.interrupted or item.attention in ("held", "blocked", "signed_out"):
-        return (item.attention.replace("_", " "), "warn")
-    if landable.is_queued(item):
-        return ("cannot land", "warn") if item.landing.wait else ("landing", "accent")
-    if not state and item.step.plan and item.phase == "implement":
-        return "planning"
-    return (state, "warn") if state else (item.phase, PHASE_TONES.get(item.phase, "plain"))
-
-
-def verdict(view: dict[str, Any]) -> output.Cell:
-    if view["verified"] and not view["changed"]:
-        return ("verified, no changes", "warn")
-    if view["verified"]:
-        return ("verified, flagged", "warn") if view["flags"] else ("verified", "good")
-    return ("stale", "warn") if view["stale"] else ("unverified", "quiet")
 
 
 def _is_followed(item: Work) -> bool:
@@ -104,7 +70,7 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
     rows: list[list[output.Cell]] = [
         ["phase", phase(item)],
         *([["why", why]] if why else []),  # type: ignore[list-item]
-        ["verdict", (stale, "warn") if view["stale"] else verdict(view)],
+        ["verdict", (stale, "warn") if view["stale"] else verdict(item, view["verified"])],
         ["agent", ", ".join(item.terms.agents)],
         ["used", _used(item)],
         ["branch", f"{place.branch}, from {place.base_branch} at {place.base_commit[:10]}"],

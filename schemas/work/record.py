@@ -199,6 +199,10 @@ class Work(Struct, frozen=True):
         return self.stage not in ("idle", "parked") and not is_stuck
 
     @property
+    def is_open(self) -> bool:
+        return not isinstance(self.state, Ended) or self.active
+
+    @property
     def awaits_others(self) -> bool:
         """Whether it cannot start before other work is done."""
         return self.stage == "queued" and bool(self.group.wait and self.group.wait.is_for_start)

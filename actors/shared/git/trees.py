@@ -86,6 +86,11 @@ class Worktree:
             self._require_clean_submodules(found, back, before_gate)
             return git("write-tree")
 
+    def is_as_verified(self) -> bool:
+        place = self.work.checkout
+        tip = self.git("rev-parse", f"refs/heads/{place.branch}^{{tree}}")
+        return tip == self.work.checks.verified_tree == self.snapshot(place.leftovers)
+
     def was_staged_to(self) -> bool:
         try:
             return Path(self.work.checkout.git_dir, "index").read_bytes() != self.index.read_bytes()
@@ -175,9 +180,7 @@ def is_verified(work: Work, layout: Layout) -> bool:
     if work.removed:
         return True
     try:
-        worktree = Worktree(work, layout, dict(os.environ))
-        tip = worktree.git("rev-parse", f"refs/heads/{work.checkout.branch}^{{tree}}")
-        return tip == work.checks.verified_tree == worktree.snapshot(work.checkout.leftovers)
+        return Worktree(work, layout, dict(os.environ)).is_as_verified()
     except (UserError, OSError):
         return False
 

@@ -17,13 +17,6 @@ from devplane.schemas.work.record import Work
 LEVELS = ("critical", "high", "normal")
 
 
-def on_disk(work: Work, home: Layout) -> bool:
-    """An `is_stale` that looks at the worktree. Most inboxes never need its module."""
-    from devplane.actors.shared.inbox.staleness import is_stale
-
-    return is_stale(work, home)
-
-
 def inbox(
     reader: Reader,
     home: Layout,
@@ -31,12 +24,13 @@ def inbox(
     examine: bool = False,
     snoozed: bool = False,
     is_stale: Callable[[Work, Layout], bool] | None = None,
+    open_work: list[Work] | None = None,
 ) -> list[InboxItem]:
     """Most urgent first. With `examine`, a hook or rule file that has changed is tried first.
 
     `is_stale` is put to each piece of verified work. It changes an item's words, never its id.
     """
-    open_work = reader.work(OPEN_WORK)
+    open_work = reader.work(OPEN_WORK) if open_work is None else open_work
     listed = sessions.current(reader, home, open_work)
     if examine and home.root.is_dir():
         last_examination.refresh(home, listed)

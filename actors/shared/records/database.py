@@ -5,11 +5,13 @@ import json
 import os
 import shlex
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import convert
+from msgspec import MsgspecError, convert
+from msgspec.json import decode
 
 from devplane.actors.shared.system.diskspace import is_full
 from devplane.schemas.errors import AmbiguousError, UserError
@@ -22,6 +24,8 @@ from devplane.schemas.work.upgrade import read_work
 T = TypeVar("T")
 LAST_CHARACTER = "\U0010ffff"
 OPEN_WORK = "active OR phase NOT IN ('done', 'cancelled')"
+OF_RUN = "json_extract(record, '$.group.run.id') = ?"
+RECENT_SECONDS, MOST_RECENT = 86_400, 20
 
 # Append only. A released migration is never edited, renamed or reordered.
 MIGRATIONS = {
@@ -129,6 +133,8 @@ MIGRATIONS = {
             (SELECT max(at) FROM events WHERE work_id = work.id), created_at
         ) FROM work;
         CREATE INDEX work_by_age ON work (created_at, active, removed, phase, id);
+        CREATE INDEX open_work ON work (created_at, active, phase)
+        WHERE active OR phase NOT IN ('done', 'cancelled');
     """,
 }
 
@@ -162,6 +168,14 @@ def _records(read: Callable[[Any], T], rows: list[sqlite3.Row]) -> list[T]:
         raise sqlite3.DatabaseError(f"a record is malformed: {error}") from None
 
 
+def _work(row: sqlite3.Row) -> Work:
+    """The quick way takes neither half a surrogate nor an earlier release's shape."""
+    try:
+        return decode(row[0], type=Work)
+    except (ValueError, TypeError, MsgspecError):
+        return _records(read_work, [row])[0]
+
+
 class Reader:
     def __init__(self, connection: sqlite3.Connection, migrations: list[str]) -> None:
         self.connection, self.migrations = connection, migrations
@@ -187,7 +201,21 @@ class Reader:
 
     def work(self, where: str = "1", *values: object) -> list[Work]:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
-        return _records(read_work, self.rows("work", query, *values))
+        return list(map(_work, self.rows("work", query, *values)))
+
+    def current_work(self) -> list[Work]:
+        """All that is open, and the last pieces that have ended within a day."""
+        if "work changes" in self.migrations:
+            ended = f"""SELECT id FROM work_changes CROSS JOIN work USING (id)
+                WHERE at >= ? AND NOT ({OPEN_WORK}) ORDER BY at DESC LIMIT ?"""
+        else:
+            ended = f"""SELECT id FROM work
+                WHERE created_at >= ? AND NOT ({OPEN_WORK}) ORDER BY created_at DESC LIMIT ?"""
+        recent = self.work(f"id IN ({ended})", time.time() - RECENT_SECONDS, MOST_RECENT)
+        return sorted(self.work(OPEN_WORK) + recent, key=lambda each: -each.created_at)
+
+    def count_work(self) -> int:
+        return sum(row[0] for row in self.rows("work", "SELECT count(*) FROM work"))
 
     def work_changes(self) -> dict[str, float]:
         """When each piece of work was last saved."""

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from devplane.actors.shared.git.trees import is_verified
+from devplane.actors.shared.git.looks import Looks
 from devplane.actors.shared.health import last_examination
 from devplane.actors.shared.inbox.items import inbox
 from devplane.actors.shared.projects import datapolicy
@@ -29,7 +29,7 @@ def report(reader: Reader, home: Layout, since: float | None = None) -> dict[str
     moved = [w.group.run for w in works if w.group.run and changed_at[w.id] >= since]
     if is_default and (begun := _start_of(reader, {each.id for each in moved}, since)) < since:
         works = _since(reader, changed_at, since := begun)
-    ids, items = {each.id for each in works}, inbox(reader, home)
+    ids, items, looks = {each.id for each in works}, inbox(reader, home), Looks(home)
     awaited = {name for each in works for need in each.group.needs for name in need.ids} - ids
     projects = {"", *(each.repository for each in works), *(each.project for each in items)}
     return build(
@@ -39,7 +39,7 @@ def report(reader: Reader, home: Layout, since: float | None = None) -> dict[str
             works,
             {each: datapolicy.policy_of(each, home) for each in projects},
             reader.work(f"id IN {LISTED}", json.dumps([*awaited])),
-            {each.id for each in works if is_verified(each, home)},
+            {each.id for each in works if looks.verified(each)},
             changed_at,
             _marks(reader, ids),
             items,

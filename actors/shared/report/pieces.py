@@ -12,6 +12,7 @@ from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import NETWORK, Refusal
 
 TO_ALLOW = ". To allow it, "  # as the proxy words it
+TO_WIDEN = "add it to hosts under [sandbox] in the repository's devplane.toml"
 
 
 def mention(work: Work, sieve: Sieve) -> dict[str, Any]:
@@ -87,7 +88,7 @@ def _refusal(refusal: Refusal, sieve: Sieve) -> dict[str, Any]:
     reason, remedy = refusal.reason, refusal.remedy
     if refusal.tool == NETWORK:
         reason, _, remedy = reason.partition(TO_ALLOW)
-        remedy = remedy or "add it to sandbox.hosts there" * ("sandbox.hosts" in reason)
+        remedy = remedy or TO_WIDEN * ("sandbox.hosts" in reason)
     texts = {"subject": refusal.subject, "reason": reason, "remedy": remedy}
     is_shown = sieve.allows(" ".join(texts.values()).strip(), "commands", "paths")
     shown = {key: sieve.text(text) if is_shown else WITHHELD for key, text in texts.items()}

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from devplane.actors.shared.git.looks import Looks
 from devplane.actors.shared.git.trees import is_stale, is_verified
 from devplane.actors.shared.plans.fingerprints import without_void_approval
 from devplane.actors.shared.views.holds import holds_view
@@ -16,7 +17,17 @@ from devplane.schemas.work.record import Work
 
 def work_view(work: Work, layout: Layout) -> dict[str, Any]:
     """`verified` and the plan's approval are worked out afresh, since an edit undoes either."""
-    checkout, checks, verified = work.checkout, work.checks, is_verified(work, layout)
+    return _view(work, layout, is_verified(work, layout))
+
+
+def work_views(works: list[Work], layout: Layout) -> list[dict[str, Any]]:
+    """Git is asked only about worktrees in which something has moved."""
+    looks = Looks(layout)
+    return [_view(each, layout, bool(looks.verified(each))) for each in works]
+
+
+def _view(work: Work, layout: Layout, verified: bool) -> dict[str, Any]:
+    checkout, checks = work.checkout, work.checks
     return {
         "flags": to_builtins(checks.flags),
         "id": work.id,

@@ -1,14 +1,8 @@
 """The lists say how things stand now: stale work, work that changed nothing, and planning."""
 
-import json
 from pathlib import Path
 
 import pytest
-
-from devplane.actors.shared.git import trees
-from devplane.actors.shared.inbox.staleness import MAX_NAMES, is_stale
-from devplane.actors.shared.records.database import reading
-from devplane.schemas.layout import Layout
 
 
 @pytest.fixture
@@ -28,22 +22,6 @@ def test_stale_work_says_so_and_its_command_mends_it(machine, verified):
     assert item["command"] in machine.json("brief", verified["id"])["next_action"]
     assert machine.json(*item["command"].split()[1:])["verified"]
     assert machine.json("inbox")[0]["detail"] == before["detail"]
-
-
-def test_git_is_asked_again_only_when_something_has_moved(machine, verified, monkeypatch):
-    home, worktree, looks = Layout(machine.state), Path(verified["worktree"]), []
-    with reading(home.database) as reader:
-        [work] = reader.work()
-    look = trees.is_verified
-    monkeypatch.setattr(trees, "is_verified", lambda *given: looks.append(1) or look(*given))
-    assert not is_stale(work, home) and not is_stale(work, home) and len(looks) == 1
-    for name in ("new", "deep/new"):
-        (worktree / name).touch()
-        assert is_stale(work, home)
-        (worktree / name).unlink()
-        assert not is_stale(work, home)
-    machine.git("update-ref", f"refs/heads/{work.checkout.branch}", work.checkout.base_commit)
-    assert is_stale(work, home)
 
 
 def test_work_that_changed_nothing_is_not_plainly_verified(machine):
@@ -67,16 +45,3 @@ def test_ls_and_doctor_show_a_checkout_that_is_planning(machine):
 def test_doctor_misses_git(machine):
     faults = machine.json("doctor", code=1, env={"PATH": str(machine.top / "guard")})["faults"]
     assert any("git is not on the PATH" in each["message"] for each in faults)
-
-
-def test_in_a_large_tree_only_what_the_work_changed_is_watched(machine):
-    for number in range(3 * MAX_NAMES):
-        machine.write(f"many/{number}", "")
-    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
-    machine.script([{"run": "mkdir deep; touch deep/made"}])
-    work = machine.work("--wait")
-    assert not machine.json("inbox")[0]["detail"].startswith("stale")
-    stamps = Layout(machine.state).work(work["id"]) / "stamps.json"
-    assert json.loads(stamps.read_text())["names"] == [".", "deep/made", "deep"]
-    Path(work["worktree"], "deep/made").write_text("edited")
-    assert machine.json("inbox")[0]["detail"].startswith("stale")
