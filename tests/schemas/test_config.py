@@ -136,7 +136,7 @@ def test_check_fails_on_the_projects_file_or_the_machines(machine):
                 "package.json": json.dumps({"scripts": {"test": "vitest", "lint": "x"}}),
                 "pnpm-lock.yaml": "",
             },
-            ["pnpm run lint", "pnpm test"],
+            ["pnpm run lint", "CI=true pnpm test"],
         ),
         (
             {"package.json": json.dumps({"scripts": {"test": 'echo "Error: no test specified"'}})},

@@ -34,6 +34,7 @@ OUTSIDE = {
     "actors/shared/checks/checkout.py": "worktrees, checkouts",
     "actors/shared/checks/gitfolder.py": "worktrees",
     "actors/shared/checks/hearing/ears.py": "a gate's scratch folder",
+    "actors/shared/worktrees/ticking.py": "a worktree's task file, and a scratch index",
     "actors/shared/checks/sandboxed.py": "sandbox copies",
     "actors/shared/checks/walled.py": "sandbox copies",
     "actors/shared/environment/copying.py": "worktrees",
