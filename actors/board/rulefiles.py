@@ -1,7 +1,7 @@
 """Which files hold the rule that made a decision. They are read now: a record has only its text."""
 
 import contextlib
-from collections.abc import Callable
+import os
 from pathlib import Path
 
 from devplane.actors.shared.projects.repository import (
@@ -18,17 +18,17 @@ from devplane.schemas.records import Decision
 
 def holding(decision: Decision, layout: Layout) -> list[dict[str, str]]:
     """A session that stands in another project is held to that one's prohibitions too."""
-    files: dict[Path, Callable[[], Policy]] = {}
-    there = find_checkout(Path(decision.cwd)) if Path(decision.cwd or "/-").is_dir() else None
-    for owner in filter(None, [decision.project, there and there.owner]):
-        files[Path(owner, CONFIG_NAME)] = lambda owner=owner: load_config(owner).policy  # type: ignore[misc]
-    files[layout.machine_policy] = lambda: load_machine_policy(layout)
-    found = []
-    for path, load in files.items():
+    there = find_checkout(Path(decision.cwd)) if os.path.isdir(decision.cwd) else None
+    owners = dict.fromkeys(filter(None, [decision.project, there.owner if there else ""]))
+    policies = dict[Path, Policy]()
+    for owner in owners:
         with contextlib.suppress(UserError):
-            found += [
-                {"file": str(path), "list": RULE_KEYS[verdict]}
-                for verdict, rules in load().by_verdict().items()
-                if decision.rule in (redact(each.strip()) for each in rules)
-            ]
-    return found
+            policies[Path(owner, CONFIG_NAME)] = load_config(owner).policy
+    with contextlib.suppress(UserError):
+        policies[layout.machine_policy] = load_machine_policy(layout)
+    return [
+        {"file": str(path), "list": RULE_KEYS[verdict]}
+        for path, policy in policies.items()
+        for verdict, rules in policy.by_verdict().items()
+        if any(redact(each.strip()) == decision.rule for each in rules)
+    ]
