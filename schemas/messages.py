@@ -278,6 +278,7 @@ class SettleGroups(ToWork[bool], frozen=True):
 class PickWork(ToWork[None], frozen=True):
     work_id: str
     environment: dict[str, str]
+    serial: int | None = None  # of the state that the person saw, if it must still stand
 
 
 class CommandWork(ToWork[Work], frozen=True):

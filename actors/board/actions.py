@@ -1,30 +1,24 @@
 """The routes that change something. Each sends the request that the command line would."""
 
 import asyncio
-import os
-import re
-import secrets
 from typing import Literal, cast
 
 from aiohttp import web
 
 from devplane.actors.board.feed import Feed
-from devplane.actors.board.incoming import Body, RefusedError, body, refusing
+from devplane.actors.board.incoming import Body, RefusedError, body
 from devplane.actors.board.reads import find_work, read
+from devplane.actors.board.sending import ask, environment, key_of
 from devplane.actors.shared.inbox import snoozes
 from devplane.actors.shared.inbox.items import inbox
 from devplane.broker.endpoint import Endpoint
-from devplane.schemas.config import Kind
 from devplane.schemas.layout import Layout
-from devplane.schemas.messages import AnswerQuestion, CommandWork, StartWork, WithdrawMessages
+from devplane.schemas.messages import AnswerQuestion, CommandWork, WithdrawMessages
 from devplane.schemas.records import InboxItem
-from devplane.schemas.text import is_text
 from devplane.schemas.wire import Reply, Request
 from devplane.schemas.work.record import Verb, Work
 
-REQUEST_SECONDS = 60
 MAX_MESSAGE = 100_000
-MAX_ISSUE = 999_999_999
 PLAN_TOOL = "ExitPlanMode"
 
 
@@ -35,19 +29,6 @@ class Answer(Body):
 class Snooze(Body):
     seconds: int = 3_600
     kind: str = ""  # one piece of work can raise items of several kinds under its id
-
-
-class Start(Body):
-    repository: str
-    title: str = ""
-    kind: Kind = "quick"
-    agent: str = ""
-    accept_edits: bool = False
-    spec: str = ""
-    issue: int = 0
-    plan: bool = False
-    unattended: bool = False
-    key: str = ""
 
 
 class Say(Body):
@@ -88,39 +69,12 @@ class Actions:
         self._feed.wake()
         return web.json_response({"ok": True, "id": item.id, "until": until})
 
-    async def start(self, request: web.Request) -> web.Response:
-        wanted = await body(request, Start)
-        if not os.path.isabs(wanted.repository):
-            raise RefusedError(400, "give the repository's whole path, starting with /")
-        if not 0 <= wanted.issue <= MAX_ISSUE:
-            raise RefusedError(400, f"issue runs from 1 to {MAX_ISSUE}")
-        if not wanted.title and not wanted.issue:
-            raise RefusedError(400, "give a title or an issue")
-        work_id = f"w-{_key(wanted.key)}"
-        for earlier in await read(self._layout, lambda reader: reader.work("id = ?", work_id)):
-            return _outcome(earlier)
-        start = StartWork(
-            work_id,
-            wanted.repository,
-            wanted.title,
-            environment(),
-            kind=wanted.kind,
-            agent=wanted.agent,
-            accept_edits=wanted.accept_edits or wanted.unattended,
-            sandbox=wanted.unattended,
-            unattended=wanted.unattended,
-            spec=wanted.spec,
-            issue=wanted.issue,
-            plan=wanted.plan,
-        )
-        return _outcome(await self._ask(start))
-
     async def say(self, request: web.Request) -> web.Response:
         said = await body(request, Say)
         if not said.text.strip() or len(said.text) > MAX_MESSAGE:
             raise RefusedError(400, f"a message holds 1 to {MAX_MESSAGE:,} characters")
         work = await find_work(self._layout, request.match_info["id"])
-        command = CommandWork(_key(said.key), work.id, "say", environment(), said.text)
+        command = CommandWork(key_of(said.key), work.id, "say", environment(), said.text)
         return _outcome(await self._ask(command))
 
     async def move(self, request: web.Request) -> web.Response:
@@ -134,7 +88,7 @@ class Actions:
             raise RefusedError(
                 400, f"a hint goes with retry or resume, and holds {MAX_MESSAGE:,} characters"
             )
-        command = CommandWork(_key(""), work.id, verb, environment(), hint, serial=serial)
+        command = CommandWork(key_of(""), work.id, verb, environment(), hint, serial=serial)
         return _outcome(await self._ask(command))
 
     async def unsay(self, request: web.Request) -> web.Response:
@@ -151,19 +105,7 @@ class Actions:
         raise RefusedError(404, f"{item_id} is not in the inbox. It may have been dealt with.")
 
     async def _ask(self, request: Request[Reply]) -> Reply:
-        with refusing(409):
-            return await self._bus.request(request, within=REQUEST_SECONDS)
-
-
-def _key(given: str) -> str:
-    """A caller that repeats a request with the same key has it carried out once."""
-    if given and not re.fullmatch(r"[0-9a-f]{8}", given):
-        raise RefusedError(400, "key is 8 hexadecimal digits in lower case")
-    return given or secrets.token_hex(4)
-
-
-def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if is_text(name + value)}
+        return await ask(self._bus, request)
 
 
 def _outcome(work: Work) -> web.Response:

@@ -60,9 +60,10 @@ async def body(request: web.Request, kind: type[AnyBody]) -> AnyBody:
     try:
         given = msgspec.convert(json.loads(await request.read() or b"{}"), kind)
     except (ValueError, RecursionError) as error:
-        fields = ", ".join(kind.__struct_fields__)
+        fields = ", ".join(kind.__struct_encode_fields__)
         raise RefusedError(400, f"{error}: send a JSON object, which takes {fields}") from None
     for name, value in msgspec.structs.asdict(given).items():
-        if isinstance(value, str) and ("\0" in value or not is_text(value)):
+        texts = [v for v in (value if isinstance(value, tuple) else [value]) if isinstance(v, str)]
+        if any("\0" in each or not is_text(each) for each in texts):
             raise RefusedError(400, f"{name} holds a NUL or half a surrogate pair. Remove it.")
     return given

@@ -4,9 +4,9 @@ import secrets
 
 from aiohttp import web
 
-from devplane.actors.board.actions import REQUEST_SECONDS, environment
 from devplane.actors.board.incoming import Body, RefusedError, body, refusing
 from devplane.actors.board.reads import find_work
+from devplane.actors.board.sending import REQUEST_SECONDS, environment
 from devplane.actors.shared import moves
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.layout import Layout
@@ -48,9 +48,7 @@ class Outcomes:
             raise RefusedError(409, why)
 
     async def _unqueue(self, work: Work) -> None:
-        if work.landing.is_due:
-            await self._bus.request(WithdrawWork([work.id]), within=REQUEST_SECONDS)
+        moves.require(work, "withdraw")
+        await self._bus.request(WithdrawWork([work.id]), within=REQUEST_SECONDS)
         if (await find_work(self._layout, work.id)).outcome == "landed":
             raise RefusedError(409, f"{work.id} has landed already")
-        if not work.landing.is_due:
-            raise RefusedError(409, f"{work.id} is not in the queue")

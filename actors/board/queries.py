@@ -19,6 +19,8 @@ from devplane.actors.shared.plans import revisions
 from devplane.actors.shared.plans.fingerprints import without_void_approval
 from devplane.actors.shared.records import audit
 from devplane.actors.shared.records.database import Reader
+from devplane.actors.shared.report import gathering
+from devplane.actors.shared.report.markdown import markdown
 from devplane.actors.shared.sessions.sessions import current, session_view
 from devplane.actors.shared.views.plan import plan_view
 from devplane.actors.shared.views.work import work_view, work_views
@@ -28,6 +30,7 @@ from devplane.schemas.records import VerdictName
 
 MAX_DECISIONS = MAX_EVENTS = 1_000
 MAX_WORDS, MAX_DAYS, MAX_SEQUENCE = 20, 90, 2**62
+MAX_TIME = 10**10
 VERDICTS = get_args(VerdictName)
 EVENTS = """SELECT sequence, at, label, text, tone FROM events
     WHERE work_id = ? AND sequence > ? AND sequence < ? ORDER BY sequence {} LIMIT ?"""
@@ -81,6 +84,16 @@ class Queries:
             raise RefusedError(404, "no decision has that id")
 
         return await self._answer(files)
+
+    async def report(self, request: web.Request) -> web.Response:
+        if (since := moment(request, "since")) is not None and not 0 <= since <= MAX_TIME:
+            raise RefusedError(400, "since is a time, in seconds since 1970")
+
+        def made(reader: Reader) -> object:
+            facts = gathering.report(reader, self._layout, since)
+            return facts | {"markdown": markdown(facts)}
+
+        return await self._answer(made)
 
     async def spend(self, request: web.Request) -> web.Response:
         days = whole_number(request, "days", 7, 1, MAX_DAYS)

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from devplane.actors.board import setup
+from devplane.actors.board import groups, setup
 from devplane.actors.board.summaries import summary
 from devplane.actors.board.verdicts import Verdicts
 from devplane.actors.shared.inbox.items import inbox
@@ -42,11 +42,16 @@ class Snapshots:
         sessions = current(reader, self._layout, [*listed.values()])
         folders = {each.project for each in sessions} | {w.repository for w in listed.values()}
         items = inbox(reader, self._layout, snoozed=True, is_stale=self._is_known_stale)
+        summaries = [self._row(listed[key], sequence) for key, _, sequence in rows]
         topics = {
             "inbox": list(map(to_builtins, items)),
             "sessions": list(map(session_view, sessions)),
-            "work": [self._row(listed[key], sequence) for key, _, sequence in rows],
+            "work": summaries,
+            "queues": groups.queues(reader, [*listed.values()]),
             "marks": {
+                "work": _mark(
+                    [(w.id, w.revision, self._verdicts.known(w)) for w in listed.values()]
+                ),
                 "decisions": _mark([*map(tuple, reader.rows("decisions", DECISIONS_MARK))]),
                 "spend": _mark([len(sessions), *map(tuple, reader.rows("watching", SPEND_MARK))]),
                 "setup": _mark(setup.stamps(folders, self._layout)),

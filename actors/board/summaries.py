@@ -41,6 +41,7 @@ def summary(work: Work, verified: bool | None, home: Layout) -> dict[str, Any]:
         "held": to_builtins(work.holding.holds) if work.attention == "held" else [],
         "changed_files": len(work.checks.changed),
         "cost_usd": work.usage.usd,
+        "landed_at": work.landing.landed.at if work.landing.landed else None,
         "base_branch": work.checkout.base_branch,
         "messages": [
             each | {"text": each["text"] and each["text"][:MAX_TEXT]}
@@ -61,6 +62,7 @@ def progress(work: Work, home: Layout) -> dict[str, Any]:
         "outcome": work.outcome,
         "standing": _standing(work),
         "holdup": _holdup(work)[:MAX_TEXT] or None,
+        "next": moves.next_move(work),
         "awaits_others": work.awaits_others,
         "in_queue": landable.is_queued(work),
         "waiting": len(work.questions),

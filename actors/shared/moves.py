@@ -4,6 +4,7 @@ The state machine, the commands, the inbox, briefs and the board all ask here. W
 can tell, such as whether work is still verified, is checked where the move is carried out.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from devplane.schemas.work.landing import Ask
 from devplane.schemas.work.record import Verb, Work
 from devplane.schemas.work.state import Attention, Ended, Parked, Queued, Resting, Running
 
-Move = Verb | Literal["land", "apply", "edit_plan", "approve_plan"]
+Move = Verb | Literal["land", "apply", "withdraw", "pick", "call_off", "edit_plan", "approve_plan"]
 # What to do next is a move, or something that needs no leave.
 Next = (
     Move | Literal["decide", "wait", "read_plan", "review", "compare", "weigh", "answer", "nothing"]
@@ -74,8 +75,8 @@ def command_for(work: Work, move: Next) -> str:
     return f"devplane {COMMANDS.get(move, f'work {move}')} {work.id}"
 
 
-def require(work: Work, move: Move) -> None:
-    if why := refusal(work, move):
+def require(work: Work, move: Move, rivals: Sequence[Work] = ()) -> None:
+    if why := refusal(work, move, rivals):
         raise UserError(why)
 
 
@@ -85,10 +86,18 @@ def require_as_seen(work: Work, serial: int | None) -> None:
         raise UserError(f"{work.id} has moved on since you saw it. Look at it again.")
 
 
-def refusal(work: Work, move: Move) -> str:
+def refusal(work: Work, move: Move, rivals: Sequence[Work] = ()) -> str:
     """Why the work, as recorded, does not allow the move, and what to do instead. Or ""."""
     if move in ("apply", "land"):
         return _of_landing(work, move)
+    if move == "pick":
+        return _of_picking(work, rivals)
+    if move == "withdraw":
+        state = "has landed already" if work.outcome == "landed" else "is not in the queue"
+        return "" if work.landing.is_due else f"{work.id} {state}. See `devplane work queue`."
+    if move == "call_off":
+        is_going = landable.is_under_way(work) or work.landing.is_due
+        return "" if is_going else f"{work.id} is not under way."
     if move == "edit_plan":
         return _of_plan_edit(work)
     if move == "approve_plan":
@@ -274,6 +283,16 @@ def _of_landing(work: Work, verb: str) -> str:
         )
     if work.active or not work.checks.commit or not (work.reviewable or work.phase == "done"):
         return f"{work.id} is not ready to {verb}. See `devplane work show {work.id}`."
+    return ""
+
+
+def _of_picking(work: Work, rivals: Sequence[Work]) -> str:
+    if not work.group.rivalry.ids:
+        return f"{work.id} has no rivals. Give `work start` several --agent."
+    for each in (w for w in rivals if w.outcome == "landed"):
+        return f"its rival {each.id} has landed already"
+    if work.removed:
+        return f"it was discarded. `devplane work restore {work.id}` brings it back"
     return ""
 
 

@@ -176,6 +176,7 @@ class WorkActor(Actor):
 
     async def _pick(self, request: messages.PickWork) -> None:
         piece = await self._require(request.work_id)
+        moves.require_as_seen(piece.work, request.serial)
         for each in (self._pieces.get(name) for name in piece.work.group.rivalry.ids):
             if each and each.work.stage == "idle":
                 each.memory.environment = request.environment

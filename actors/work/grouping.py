@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 
-from devplane.actors.shared import ranking
+from devplane.actors.shared import moves, ranking
 from devplane.actors.work.groups.look import look
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.piece import Advance, Piece
@@ -78,7 +78,7 @@ class Grouping:
             others = await self._rivals_of(work)
             if not others:
                 raise UserError(f"{work.id} has no rivals. Give `work start` several --agent.")
-            _require_eligible(work, others)
+            moves.require(work, "pick", others)
             for each in others:
                 await self.tell(each.id, on.Lost(work.id))
             await self.tell(work.id, on.Picked())
@@ -94,7 +94,7 @@ class Grouping:
         for work in (each for each in asked if each.group.rivalry.ids and not request.force):
             others = await self._rivals_of(work)
             try:
-                _require_eligible(work, others)
+                moves.require(work, "pick", others)
                 for each in (w for w in others if w.landing.is_due):
                     raise UserError(f"its rival {each.id} is to land. Use `devplane work pick`.")
                 together = ranking.ranked([work, *(each for each in others if each.id in ids)])
@@ -105,10 +105,3 @@ class Grouping:
                     raise UserError(f"{work.id} may not land: {error}") from None
                 left_out[work.id] = str(error)
         return left_out
-
-
-def _require_eligible(work: Work, others: list[Work]) -> None:
-    for each in (w for w in others if w.outcome == "landed"):
-        raise UserError(f"its rival {each.id} has landed already")
-    if work.removed:
-        raise UserError(f"it was discarded. `devplane work restore {work.id}` brings it back")

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
+from devplane.actors.shared.runs import planning
+from devplane.actors.shared.runs.assigning import DEFAULT_JOBS
 from devplane.actors.shared.tasks.ordering import Order
 from devplane.ops import home, output
 from devplane.ops.commands.options import implied, work_options
 from devplane.ops.control.current import settle_interrupted
-from devplane.ops.runs import launching, planning, showing
+from devplane.ops.runs import launching, showing
 from devplane.ops.terminal import runtext, times
 from devplane.ops.terminal.cautions import tell_cautions
-
-DEFAULT_JOBS = 20
 
 
 @click.command()
@@ -64,12 +64,13 @@ def run(file: Path, dry_run: bool, cancel: bool, wait: bool, as_json: bool, **op
     if (parallel and serial) or (cancel and dry_run):
         both = "--parallel or --serial" if parallel and serial else "--cancel or --dry-run"
         raise click.UsageError(f"give {both}, and not both")
+    tasks = planning.TaskFile(file, Path.cwd(), home.layout())
     if cancel:
-        return runtext.show_cancelled(launching.cancel(planning.TaskFile(file)), as_json)
+        return runtext.show_cancelled(launching.cancel(tasks), as_json)
     if not dry_run:
         settle_interrupted(home.layout())
     order: Order = "parallel" if parallel else "serial" if serial else ""
-    plan = planning.plan(file, options.pop("by") == "section", order, list(options.pop("only")))
+    plan = planning.plan(tasks, options.pop("by") == "section", order, list(options.pop("only")))
     if dry_run:
         return showing.show_plan(plan, as_json)
     showing.show_left_out(plan, as_json)

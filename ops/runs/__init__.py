@@ -1,1 +1,1 @@
-"""Turning a task file into a run."""
+"""Running a task file from the terminal."""

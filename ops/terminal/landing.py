@@ -76,9 +76,7 @@ def ask(
 
 def withdraw(items: list[Work], err: bool) -> list[Work]:
     for each in items:
-        if not each.landing.is_due:
-            state = "has landed already" if each.outcome == "landed" else "is not in the queue"
-            raise UserError(f"{each.id} {state}. See `devplane work queue`.")
+        moves.require(each, "withdraw")
     client.ask(home.layout(), WithdrawWork([each.id for each in items]))
     items = _reread(items)
     if late := [each.id for each in items if each.outcome == "landed"]:

@@ -49,12 +49,10 @@ def settled(item: Work) -> Work:
 
 
 def needs(prefixes: tuple[str, ...]) -> list[Need]:
-    """For `--after`. Any of a piece's rivals may take its place."""
+    from devplane.actors.shared.runs.assigning import needs_on  # most commands read no task file
+
     found, here = find_all(prefixes) if prefixes else [], find_checkout(Path.cwd())
-    for each in found:
-        if not here or each.repository != here.owner:
-            raise UserError(f"--after: {each.id} is work of another repository, {each.repository}")
-    return [Need(each.id, each.group.rivalry.ids or [each.id]) for each in found]
+    return needs_on(found, here.owner if here else None)
 
 
 def last_sequence() -> int:

@@ -7,7 +7,7 @@ import { switchTheme } from "./core/theme.js";
 import { firstLine } from "./lib/format.js";
 import { openHelp } from "./parts/help.js";
 import { openPalette } from "./parts/palette.js";
-import { startCommand } from "./parts/start.js";
+import { runFileCommand, startCommand } from "./parts/start.js";
 import { currentView, VIEWS } from "./views/index.js";
 
 const PAGE_SHARE = 0.85;
@@ -35,6 +35,7 @@ function everywhere() {
   const paging = { repeats: true, quiet: true };
   return [
     startCommand,
+    runFileCommand,
     ...[...VIEWS].map(([name, { title, keys }]) => ({
       keys,
       label: `Go to ${title}`,

@@ -52,10 +52,11 @@ function sidebar() {
 }
 
 function link([name, view]) {
+  const isHere = name === (currentView().under ?? state.route.view);
   const number = view.count?.();
   return h(
     "a.nav-item",
-    { href: `#/${name}`, title: view.title, "aria-current": name === state.route.view && "page" },
+    { href: `#/${name}`, title: view.title, "aria-current": isHere && "page" },
     icon(name),
     h("span.label", view.title),
     number > 0 && h("span.number", { class: name === "inbox" ? "urgent" : "" }, number),

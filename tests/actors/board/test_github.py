@@ -83,4 +83,4 @@ def test_an_issue_is_started_and_its_pull_request_followed(machine, github, proj
     retry("Look again")
     becomes(state="MERGED")
     board.press("g", "w")
-    board.sees(".work-list .row:has-text('Done') .badge.good", "PR #1001, Merged")
+    board.sees(".work-list .row:has-text('Landed') .badge.good", "PR #1001, Merged")

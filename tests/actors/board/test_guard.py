@@ -46,7 +46,8 @@ def test_the_only_changes_on_offer_are_these():
     verbs = ["say", "unsay", "approve", "retry", "resume", "verify", "cancel"]
     verbs += ["land", "unqueue", "finish", "discard", "restore"]
     assert changes == [
-        *("/api/inbox/ID/answer", "/api/inbox/ID/snooze", "/api/work"),
+        *("/api/inbox/ID/answer", "/api/inbox/ID/snooze", "/api/runs", "/api/runs/ID/cancel"),
+        *("/api/work", "/api/work/ID/pick"),
         *(f"/api/work/ID/{verb}" for verb in verbs),
     ]
 

@@ -39,7 +39,11 @@ export function setFilters(changes) {
     else query.delete(name);
   }
   try {
-    history.replaceState(null, "", `#/${[view, ...parts].join("/")}${query.size ? "?" : ""}${query}`);
+    history.replaceState(
+      null,
+      "",
+      `#/${[view, ...parts].join("/")}${query.size ? "?" : ""}${query}`,
+    );
     followed = location.hash;
   } catch {
     // Safari limits how often. The filter holds regardless.
@@ -48,4 +52,6 @@ export function setFilters(changes) {
 }
 
 export const workAddress = (id, tab = "") => `#/work/${encodeURIComponent(id)}${tab && `/${tab}`}`;
+export const runAddress = (id) => `#/runs/${encodeURIComponent(id)}`;
+export const rivalsAddress = (id) => `#/rivals/${encodeURIComponent(id)}`;
 export const decisionsAddress = (filter) => `#/decisions?${new URLSearchParams(filter)}`;

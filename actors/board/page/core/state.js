@@ -7,6 +7,7 @@ export const state = {
   inbox: [],
   sessions: [],
   work: [],
+  queues: [],
   marks: null, // null until the first push
   route: { view: "inbox", parts: [], query: new URLSearchParams() },
   visits: 0,

@@ -5,11 +5,11 @@ import { go, workAddress } from "../core/router.js";
 import { state } from "../core/state.js";
 import { h } from "../lib/dom.js";
 import { count, firstLine } from "../lib/format.js";
-import { closeDialog, dialog, dialogTitle, openDialog } from "./dialog.js";
+import { confirmFirst } from "./confirm.js";
 import { flagList } from "./progress.js";
 import { isViewed, writtenComments } from "./review.js";
 import { reported } from "./toasts.js";
-import { commandButton, notice } from "./widgets.js";
+import { notice } from "./widgets.js";
 
 const TO_REVIEW = [
   ...["ready_for_review", "held", "blocked"],
@@ -34,38 +34,11 @@ export function outcomeCommands(work, files) {
         post(`/api/work/${work.id}/${verb}`, { serial: work.serial }),
         `${did}: ${firstLine(work.title)}`,
       );
-    const run = asks ? () => confirm(command.label, work, () => asks(work, files), send) : send;
+    const { label } = command;
+    const question = { label, title: `${label}: ${firstLine(work.title)}`, run: send };
+    const run = asks ? () => confirmFirst({ ...question, explain: () => asks(work, files) }) : send;
     return { ...command, verb, run };
   });
-}
-
-/** The focus begins on Close, so that a sentence typed by mistake can only dismiss it. */
-function confirm(label, work, explain, send) {
-  const run = () => {
-    closeDialog();
-    send();
-  };
-  const onkeydown = (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    run();
-  };
-  openDialog(() =>
-    dialog(
-      "confirm",
-      label,
-      h(
-        "div",
-        { onkeydown },
-        dialogTitle(`${label}: ${firstLine(work.title)}`),
-        h(
-          ".confirm-body",
-          explain(),
-          commandButton({ label, keys: ["Mod+Enter"], look: "primary", run }),
-        ),
-      ),
-    ),
-  );
 }
 
 function landing(work, files) {

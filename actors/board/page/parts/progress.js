@@ -46,7 +46,7 @@ export function phase(work) {
   if (work.attention === "landing_failed") return ["Could not land", "bad", "failed"];
   if (work.in_queue && work.standing === "person") return ["Cannot land", "warn", "paused"];
   if (work.in_queue) return ["Landing", "accent", "queue"];
-  if (work.awaits_others) return ["Waits its turn", work.active ? "quiet" : "warn", "ring"];
+  if (work.awaits_others) return ["Waits for others", work.active ? "quiet" : "warn", "ring"];
   if (work.queued) return ["Queued", "quiet", "clock"];
   if (work.parked_until) return [`Parked until ${clock(work.parked_until)}`, "quiet", "clock"];
   return PHASES[work.phase] ?? [words(work.phase), "quiet", "dot"];

@@ -8,6 +8,7 @@ import { clock, count, firstLine, relative, words } from "../lib/format.js";
 import { hasUnseen } from "../lib/unseen.js";
 import { githubLine, handsBack, pullLink } from "../parts/github.js";
 import { expectations, patch } from "../parts/holds.js";
+import { kinLinks } from "../parts/kin.js";
 import { Plan } from "../parts/plan.js";
 import {
   budgetMeters,
@@ -48,6 +49,8 @@ const KINDS = new Map(
     pr_ready: ["Pull request ready", "passed", "good"],
     pr_closed: ["Pull request closed", "stopped"],
     github_blocked: ["GitHub is blocked", "warning"],
+    rivals: ["Rivals", "rivals"],
+    flagged: ["Verified, flagged", "flag"],
     gate_down: ["Hook down", "warning"],
   }),
 );
@@ -116,7 +119,10 @@ export function itemBody(item, work) {
     work?.stale && notice("warn", STALE),
     canRetry &&
       handsBack(work) &&
-      notice("quiet", "Retry hands the failing checks and reviews to the agent, as untrusted text."),
+      notice(
+        "quiet",
+        "Retry hands the failing checks and reviews to the agent, as untrusted text.",
+      ),
     work?.flags.length > 0 &&
       notice("warn", h("strong", "Look at these first"), flagList(work.flags)),
     work &&
@@ -125,7 +131,7 @@ export function itemBody(item, work) {
         h(
           ".standing-top",
           pipelineSteps(work),
-          h(".badges", specBadges(work.spec), verdictBadge(work)),
+          h(".badges", kinLinks(work), specBadges(work.spec), verdictBadge(work)),
         ),
         githubLine(work),
         budgetMeters(work),

@@ -2,7 +2,7 @@
 
 import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
-import { filter, go, setFilters, workAddress } from "../core/router.js";
+import { filter, go, rivalsAddress, setFilters, workAddress } from "../core/router.js";
 import { state, update, workById } from "../core/state.js";
 import { isSteady } from "../core/steady.js";
 import { h, textOf } from "../lib/dom.js";
@@ -84,7 +84,12 @@ function itemCommands() {
     return isReady ? { ...command, run: () => answering(item, command.run) } : tooSoon(command);
   };
   const open = { keys: ["Enter"], label: "Open work", run: () => go(workAddress(item.work_id)) };
-  return [...answers(item).map(guarded), ...(item.work_id ? [open] : [])];
+  const compare = workById(item.work_id)?.next === "compare" && {
+    keys: ["p"],
+    label: "Compare rivals",
+    run: () => go(rivalsAddress(item.work_id)),
+  };
+  return [compare, ...answers(item).map(guarded), item.work_id && open].filter(Boolean);
 }
 
 function isFound(item) {

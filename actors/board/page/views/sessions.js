@@ -130,15 +130,7 @@ function group([project, members]) {
 }
 
 function row(session) {
-  const {
-    id,
-    name,
-    vendor,
-    model,
-    doing,
-    turns,
-    total_tokens: tokens,
-  } = session;
+  const { id, name, vendor, model, doing, turns, total_tokens: tokens } = session;
   const [symbol, tone] = LOOKS[session.state] ?? LOOKS.unknown;
   return h(
     "li",

@@ -10,6 +10,7 @@ import { icon } from "../lib/icons.js";
 import { composer, focusComposer, replyCommand, sendBackCommand } from "../parts/composer.js";
 import { githubLine, githubTrouble } from "../parts/github.js";
 import { toWeigh } from "../parts/holds.js";
+import { kinLinks } from "../parts/kin.js";
 import { queuedMessages } from "../parts/messages.js";
 import { MOVE_VERBS, moveCommand, tooSoon } from "../parts/moves.js";
 import { nextCommand, outcomeCommands } from "../parts/outcomes.js";
@@ -163,6 +164,7 @@ function summary(work) {
       ui.badge(text, tone, symbol),
       verdictBadge(work),
       specBadges(work.spec),
+      kinLinks(work),
       work.unsent_messages > 0 &&
         ui.badge(`${count(work.unsent_messages, "message")} queued`, "quiet", "clock"),
       h("span.quiet.clip", { title: work.reason }, ui.withCode(standingWords(work))),

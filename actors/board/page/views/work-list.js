@@ -19,6 +19,7 @@ const cursor = new Cursor();
 function urgency(work) {
   if (work.standing === "going") return work.active && !work.queued ? 0 : 1;
   if (work.standing === "closed" || work.waiting) return 0;
+  if (work.awaits_others) return 3; // which goes on once what it waits for is mended
   return ["ready_for_review", "human_step"].includes(work.attention) && !work.in_queue ? 2 : 1;
 }
 

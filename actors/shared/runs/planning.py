@@ -1,9 +1,11 @@
 """What a task file calls for, given the work that it has led to already."""
 
 import contextlib
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN
@@ -11,8 +13,8 @@ from devplane.actors.shared.projects.repository import find_checkout
 from devplane.actors.shared.records.database import reading as reading_records
 from devplane.actors.shared.tasks import finding, ordering, reading
 from devplane.actors.shared.tasks.ordering import Checklist, Order, Piece
-from devplane.ops import home
 from devplane.schemas.errors import UserError
+from devplane.schemas.layout import Layout
 from devplane.schemas.text import decode
 from devplane.schemas.work.record import Work
 
@@ -22,9 +24,9 @@ MORE_PAPERS = ("data-model.md", "quickstart.md", "contracts", "specs")  # in a f
 
 
 class TaskFile:
-    def __init__(self, given: Path) -> None:
-        self.given, self.path = given, given.resolve()
-        self.checkout = find_checkout(Path.cwd())
+    def __init__(self, given: Path, directory: Path, layout: Layout) -> None:
+        self.given, self.path, self._layout = given, (directory / given).resolve(), layout
+        self.checkout = find_checkout(directory)
         is_inside = self.checkout and self.path.is_relative_to(self.checkout.root)
         self.root = Path(self.checkout.root if self.checkout and is_inside else "/")
         self.name = str(self.path.relative_to(self.root) if is_inside else self.path)
@@ -55,7 +57,7 @@ class TaskFile:
         """All that has come of it, newest first."""
         if not self.checkout:
             return []
-        with reading_records(home.layout().database) as reader:
+        with reading_records(self._layout.database) as reader:
             found = reader.work("json_extract(record, '$.group.run.file') = ?", self.name)
         return [each for each in found if each.repository == self.checkout.owner]
 
@@ -80,9 +82,8 @@ def is_under_way(work: Work) -> bool:
     return not work.removed and work.phase != "cancelled" and not has_failed
 
 
-def plan(given: Path, by_section: bool, order: Order, only: list[str]) -> Plan:
-    file = TaskFile(given)
-    checklist = file.checklist()
+def plan(file: TaskFile, by_section: bool, order: Order, only: list[str]) -> Plan:
+    given, checklist = file.given, file.checklist()
     of_line = _work_by_line(file.work, checklist)
     landed = [t for t in checklist.tasks if any(w.outcome == "landed" for w in of_line[t.line])]
     going = {t.line for t in checklist.tasks if any(map(is_under_way, of_line[t.line]))}
@@ -122,6 +123,29 @@ def _work_by_line(works: list[Work], checklist: Checklist) -> dict[int, list[Wor
         with contextlib.suppress(KeyError):
             of_line[found[box].line].append(work)
     return of_line
+
+
+def plan_view(plan: Plan) -> dict[str, Any]:
+    fresh = {each.id for each in plan.fresh}
+    tasks = [
+        {"id": each.id, "title": each.title, "after": [n for n in each.after if n in fresh]}
+        | {"line": each.items[0].line, "details": each.details}
+        for each in plan.fresh
+    ]
+    rest = {"under_way": list(plan.under_way), "landed": plan.landed}
+    return {"tasks": tasks, "format": plan.checklist.form} | rest
+
+
+def left_out(plan: Plan) -> dict[str, list[str]]:
+    """The tasks that it does not start, by cause."""
+    checklist, causes = plan.checklist, defaultdict[str, list[str]](list)
+    for item in checklist.items:
+        if why := checklist.why_not(item):
+            causes[why].append(item.box.own_id or f"line {item.line}")
+        elif not item.is_open and any(mark == " " for mark, _ in item.inner):
+            causes["ticked, with open boxes under it"].append(item.id)
+    causes |= {"landed already": plan.landed, "under way already": list(plan.under_way)}
+    return {why: names for why, names in causes.items() if names}
 
 
 def cautions(plan: Plan, fresh: list[Work]) -> list[str]:

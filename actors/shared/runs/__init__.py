@@ -1,0 +1,1 @@
+"""Turning a task file into a run."""
