@@ -103,7 +103,7 @@ def test_the_page_is_open_strict_and_holds_no_data(api):
         ),
         ("/api/work", {"title": "x" * 1_000_000}, 413, "at most 1,000,000 bytes"),
         ("/api/work/w/approve", {"force": True}, 400, "unknown field `force`"),
-        ("/api/work/w/finish", {}, 404, "no such route"),
+        ("/api/work/w/apply", {}, 404, "no such route"),
         ("/api/work/w/say", {"text": " "}, 400, "a message holds 1 to"),
         ("/api/work/w/say", {"text": "\ud800"}, 400, "surrogate"),
         ("/api/inbox/p-1/answer", {"answer": True}, 400, "at `$.answer`"),

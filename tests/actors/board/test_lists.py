@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 from support.machine import toml, until
+from support.otlp import Exporter, logs, request
 
 pytestmark = pytest.mark.wide
 
@@ -99,6 +100,8 @@ def test_sessions_rules_and_errors_are_named(machine, board, link):
     expect(board(".row")).to_have_count(1)
     board.press("Escape", "g", "s")
     expect(board(".row", "waiting-").locator(".state")).to_have_text("Waiting")
+    Exporter(machine).post(logs(request("earlier", cache_read_tokens=890)))
+    board.sees(".row:has-text('earlier')", "1K tokens")
 
     board.press("g", "d", "/")
     board.type("denied claude")
