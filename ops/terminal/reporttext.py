@@ -12,6 +12,7 @@ from devplane.actors.shared.system.text import harmless
 from devplane.ops import output
 
 UNSEEN_SCREEN = 120, 40  # for a pipe
+MOST_OF_A_CUT_LIST = 10
 LEAST_COLUMNS, LEAST_LINES, MAX_LABEL, DETAIL_LINES = 60, 20, 14, 2
 
 
@@ -61,7 +62,7 @@ def _fitted(sections: list[Section], blocks: list[list[list[str]]], room: int) -
             grow(at)
     while sections[0].title == outline.NEEDS and grow(0):
         pass
-    while sum(map(grow, range(len(blocks)))):
+    while sum(grow(at) for at, count in enumerate(counts) if count < MOST_OF_A_CUT_LIST):
         pass
     return counts
 

@@ -12,10 +12,10 @@ import statistics
 import time
 from pathlib import Path
 
-from benchmarks.figures import in_f, report, timed, wall
+from benchmarks.figures import in_f, report, scratch, timed, wall
 
 from devplane.schemas.layout import Layout
-from support.machine import FOREVER, until
+from support.machine import FOREVER
 
 OPEN, ENDED, FILES, TASKS = 200, 5_000, 30, 500
 SAVE = "INSERT INTO work VALUES (?, 1, ?, ?, 0, ?, '', ?)"
@@ -55,8 +55,7 @@ def fill(machine):
 
 def lists(machine, rounds):
     machine.cli("start")
-    until(lambda: len([*machine.state.glob("work/*/stamps")]) == OPEN, "the daemon's first look")
-    listed = machine.json("work", "list")
+    listed = machine.json("work", "list")  # or the daemon would soon take the first look at each
     assert len(listed) == OPEN + ENDED and all(each["verified"] for each in listed)
     verbs = "work list", "inbox", "ls", "explain ls", "--help"
     in_f(machine, {v: ([machine.program, *v.split()], "") for v in verbs}, rounds, at_most=12)
@@ -76,6 +75,7 @@ def chain(machine, tasks):
 
 
 def task_files(machine):
+    machine.project(gates={"check": ["true"]})
     machine.agent("stays", FOREVER)
     _, (_, small), (planning, large) = (chain(machine, n) for n in (2, TASKS // 5, TASKS))
     report(f"planning {TASKS} tasks", planning, "s", 1)
@@ -87,4 +87,6 @@ def measure(machine, options):
     print(f"Lists, with {OPEN} pieces of work open and {ENDED:,} ended")
     fill(machine)
     lists(machine, max(options.rounds // 4, 3))
-    task_files(machine)
+    machine.cli("stop")
+    with scratch(machine.program) as empty:
+        task_files(empty)

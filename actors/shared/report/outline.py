@@ -151,7 +151,7 @@ def _ended(piece: View, is_wide: bool) -> Entry:
     if piece["lost_to"]:
         return Entry("lost", f"{_named(piece, is_wide)}, to {piece['lost_to']}", "quiet")
     label = piece["outcome"] or piece["phase"]
-    return Entry(label, f"{_named(piece, is_wide)}: {piece['reason']}", "quiet")
+    return Entry(label, ": ".join(filter(None, [_named(piece, is_wide), piece["reason"]])), "quiet")
 
 
 def _refused(refusal: View) -> Entry:
