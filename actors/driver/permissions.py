@@ -1,5 +1,6 @@
 """Deciding a driven agent's call: the policy actor first, then a person."""
 
+import json
 import posixpath
 import secrets
 import time
@@ -8,14 +9,14 @@ from msgspec.structs import replace
 
 from devplane.actors.driver.calls import Request, shortened, subject
 from devplane.actors.driver.meter import Meter
-from devplane.actors.shared.driven.unattended import GO_ON, UNATTENDED, remedy
+from devplane.actors.shared.driven.unattended import GO_ON, UNATTENDED
 from devplane.actors.shared.records.recording import record
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.engine.credentials import is_credential
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AskPerson, Judge, ReportRefusal
-from devplane.schemas.records import Sighting
+from devplane.schemas.records import Advice, Sighting
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.state import Question
 from devplane.schemas.work.talk import Refusal
@@ -55,7 +56,7 @@ class Permissions:
         seen = await self.bus.request(question, within=None)
         if (seen.verdict, seen.rule) == ("deny", UNATTENDED):
             reason = seen.reason.removesuffix(f". {GO_ON}")
-            refusal = Refusal(seen.tool, seen.subject, reason, remedy(seen.advice))
+            refusal = Refusal(seen.tool, seen.subject, reason, _remedy(seen.advice))
             await self.bus.request(ReportRefusal(work.id, refusal), within=None)
         if seen.verdict not in ("allow", "deny"):
             with meter.waiting():
@@ -108,3 +109,12 @@ def _in_full(request: Request) -> str:
     """A person must see all that they allow. Only the log leaves things out."""
     parameters = ", ".join(f"{key}={value}" for key, value in request.calls[0].input.items())
     return shortened("\n".join(subjects(request)) or parameters, MAX_SHOWN)
+
+
+def _remedy(advice: Advice | None) -> str:
+    """What would have let a refused call run. The advice is worded for a prompt."""
+    if advice is None:
+        return ""
+    quoted = ", ".join(json.dumps(rule, ensure_ascii=False) for rule in advice.rules)
+    note = advice.note.replace("end this prompt", "allow it").replace("end the prompt", "allow it")
+    return " ".join(filter(None, [quoted and f"add to auto_allow: {quoted}", note]))

@@ -22,7 +22,7 @@ from devplane.hookclient.situation import Situation
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Judge
 from devplane.schemas.records import Sighting
-from devplane.schemas.work.terms import FINDINGS_FILE
+from devplane.schemas.work.notes import FINDINGS_FILE
 
 
 def judge(request: Judge, state: str) -> Sighting:

@@ -6,9 +6,6 @@ from msgspec import Struct
 
 from devplane.schemas.work.budget import Bounds
 
-FINDINGS_FILE, BLOCKED_FILE = ".devplane/findings.md", ".devplane/blocked.md"
-NOTE_FILES = (FINDINGS_FILE, BLOCKED_FILE)  # an agent's word to Devplane, and never committed
-
 
 class Gate(Struct, frozen=True):
     run: list[str]

@@ -1,10 +1,7 @@
 """What becomes of a call that would wait for a person, when there is none."""
 
-import json
-
 from devplane.hookclient.engine.model import ALLOW, ASK, DENY, NONE, Call, Verdict
 from devplane.hookclient.engine.subjects import FILE_TOOLS
-from devplane.schemas.records import Advice
 
 UNATTENDED = "builtin:unattended"
 GO_ON = "Nobody is there to ask, so go on without it"
@@ -20,12 +17,3 @@ def without_a_person(verdict: Verdict, call: Call, is_confined: bool, is_exact: 
         return Verdict(ALLOW, UNATTENDED, "no rule stops it, and it runs in the sandbox")
     why = f"{verdict.rule} would ask" if verdict.verdict == ASK else "nothing grants it"
     return Verdict(DENY, UNATTENDED, f"{why}: {verdict.reason}. {GO_ON}")
-
-
-def remedy(advice: Advice | None) -> str:
-    """What would have let a refused call run. The advice is worded for a prompt."""
-    if advice is None:
-        return ""
-    quoted = ", ".join(json.dumps(rule, ensure_ascii=False) for rule in advice.rules)
-    note = advice.note.replace("end this prompt", "allow it").replace("end the prompt", "allow it")
-    return " ".join(filter(None, [quoted and f"add to auto_allow: {quoted}", note]))

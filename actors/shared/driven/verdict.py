@@ -39,7 +39,7 @@ from devplane.hookclient.engine.shell.runs import Survey
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.engine.touch import WRITE
 from devplane.schemas.layout import Layout
-from devplane.schemas.work.terms import BLOCKED_FILE
+from devplane.schemas.work.notes import BLOCKED_FILE
 
 MAIN_CHECKOUT, FINDINGS = "builtin:main-checkout", "builtin:findings"
 SHARED_GIT, BLOCKED = "builtin:shared-git", "builtin:blocked"

@@ -9,7 +9,7 @@ from pathlib import Path
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.rebuildable import COMPILED, is_rebuildable
-from devplane.schemas.work.terms import NOTE_FILES
+from devplane.schemas.work.notes import NOTE_FILES
 
 
 def _marker(worktree: Worktree) -> Path:

@@ -15,8 +15,8 @@ from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.checks import Leftover
+from devplane.schemas.work.notes import NOTE_FILES
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import NOTE_FILES
 
 GITLINK, SYMLINK, NO_FILE = "160000", "120000", "000000"
 MAX_LOG_BYTES = 20_000_000

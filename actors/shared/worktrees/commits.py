@@ -12,8 +12,8 @@ from devplane.actors.shared.git.trees import Worktree, set_entries
 from devplane.actors.shared.sessions.occupants import running_in
 from devplane.actors.shared.system import folders
 from devplane.schemas.errors import UserError
+from devplane.schemas.work.notes import NOTE_FILES
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import NOTE_FILES
 
 MAX_PATHSPECS = 500
 MERGED = 'Merge "{}"'

@@ -21,8 +21,8 @@ from devplane.actors.shared.system.stamps import read_cache
 from devplane.schemas import stores
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
+from devplane.schemas.work.notes import NOTE_FILES
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import NOTE_FILES
 
 AUTOSTASHES = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
 FACTS, NESTED = "facts.json", "nested.json"

@@ -6,8 +6,8 @@ from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.text import bounded
 from devplane.hookclient.system import read_file
 from devplane.schemas.text import decode
+from devplane.schemas.work.notes import BLOCKED_FILE
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import BLOCKED_FILE
 
 MAX_BYTES, MAX_SHOWN = 100_000, 10_000
 

@@ -7,8 +7,8 @@ from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.text import decode
+from devplane.schemas.work.notes import FINDINGS_FILE
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import FINDINGS_FILE
 
 MAX_BYTES, MAX_PASSED_ON = 1_000_000, 20_000
 ITEM = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+[.)] |\|)|#+ )|\n\s*\n(?=\S)")

@@ -9,8 +9,8 @@ from devplane.schemas.github import Issue
 from devplane.schemas.work.checks import Blame, GateReport, Hold
 from devplane.schemas.work.group import Task
 from devplane.schemas.work.landing import Repair
+from devplane.schemas.work.notes import BLOCKED_FILE, FINDINGS_FILE
 from devplane.schemas.work.record import Work
-from devplane.schemas.work.terms import BLOCKED_FILE, FINDINGS_FILE
 
 HOW_TO_END = (
     "Your final message is the plan, whole, for a person to approve. Write it in Markdown, as "

@@ -5,7 +5,7 @@ import pytest
 from devplane.actors.policy.driven import judge
 from devplane.actors.shared.driven.verdict import BLOCKED, FINDINGS
 from devplane.schemas.messages import Judge, ToolCall
-from devplane.schemas.work.terms import BLOCKED_FILE, FINDINGS_FILE
+from devplane.schemas.work.notes import BLOCKED_FILE, FINDINGS_FILE
 
 
 @pytest.fixture
