@@ -96,9 +96,10 @@ def _refusal(refusal: Refusal, sieve: Sieve) -> dict[str, Any]:
 
 
 def _repair(work: Work, repair: Repair, sieve: Sieve) -> dict[str, Any]:
+    tenses = ("it conflicts", "it conflicted") if repair.conflicts else ("it is", "it was")
     return {
         "cause": repair.cause,
-        "why": sieve.text(landable.trouble_of(work, repair), "paths", "goal"),
+        "why": sieve.text(landable.trouble_of(work, repair).replace(*tenses, 1), "paths", "goal"),
         "before": repair.before,
         "after": repair.after,
     }
