@@ -84,7 +84,7 @@ def explain(
                 "problems": situation.problems,
             }
         )
-    _show(verdict, driven)
+    _show(verdict, driven, "unattended" if unattended else "driven")
     for problem in situation.problems:
         output.warn(problem)
 
@@ -109,7 +109,7 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     return Call(tool, parameters)
 
 
-def _show(verdict: Verdict, driven: Verdict) -> None:
+def _show(verdict: Verdict, driven: Verdict, kind: str) -> None:
     tones = output.VERDICT_TONES
     output.say(
         (verdict.verdict, tones[verdict.verdict]),
@@ -118,7 +118,7 @@ def _show(verdict: Verdict, driven: Verdict) -> None:
     output.say(verdict.reason[0].upper() + verdict.reason[1:] + ".")
     outcome = {"run": "run", "wait": "wait for you", "deny": "be denied"}[OUTCOMES[driven.verdict]]
     why = "" if verdict.reason.startswith(driven.reason) else f": {driven.reason}"
-    output.say(f"In driven work it would {outcome}{why}.")
+    output.say(f"In {kind} work it would {outcome}{why}.")
     if len(verdict.parts) > 1:
         output.say()
         rows: list[list[output.Cell]] = [

@@ -154,7 +154,8 @@ class Confinement:
             home.make_folder(store := self._folder / "pnpm-store")
             caches.stand_in_for_pnpm(walls, given, store, backend.remaps)
         if not backend.remaps:
-            variables |= {"TMPDIR": str(own_home), "GIT_DIR": str(self._folder / "git")}
+            variables |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(own_home))
+            variables["GIT_DIR"] = str(self._folder / "git")
         return walls
 
     def _is_devplanes(self, mount: Mount) -> bool:

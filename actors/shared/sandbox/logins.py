@@ -61,6 +61,7 @@ class Loan:
 
 
 def gather(agent: str, given: dict[str, str]) -> Loan:
+    given = given | _claudes_variables(given) if agent == "claude" else given
     loan = Loan(
         {
             name: value
@@ -80,6 +81,13 @@ def gather(agent: str, given: dict[str, str]) -> Loan:
     if agent == "copilot" and (token := keychain.read("copilot-cli")):
         loan.variables.setdefault("COPILOT_GITHUB_TOKEN", token.decode("utf-8", "replace"))
     return loan
+
+
+def _claudes_variables(given: dict[str, str]) -> dict[str, str]:
+    """Its settings are not lent, but a gateway's address and key are often there."""
+    folder = given.get("CLAUDE_CONFIG_DIR") or f"{given.get('HOME', '/')}/.claude"
+    named = read(f"{folder}/settings.json").get("env")
+    return {name: str(value) for name, value in named.items()} if isinstance(named, dict) else {}
 
 
 def lendable(relative: str, settings: Json) -> Json:

@@ -1,6 +1,7 @@
 """What a sandbox lets through, whichever backend builds it."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
 SYSTEM: tuple[str, ...] = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+# Where Homebrew, Xcode and the installers of Python and Java put their programs.
+MAC_TOOLS = (
+    *("/opt/homebrew", "/Applications/Xcode.app", "/Library/Developer", "/Library/Frameworks"),
+    *("/Library/Java", "/Library/Apple", "/System/Cryptexes"),
+)
+SYSTEM += MAC_TOOLS * (sys.platform == "darwin")
 USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 WORK_VARIABLES = ("DEVPLANE_WORK_ID", "DEVPLANE_PORT_BASE", "DEVPLANE_PORT_COUNT")
 MAX_LINKS = 10

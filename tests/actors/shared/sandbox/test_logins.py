@@ -28,6 +28,7 @@ def lay(home, files):
     ("agent", "names", "files"),
     [
         ("claude", ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"], {}),
+        ("claude", [], {".claude/settings.json": {"env": {"ANTHROPIC_AUTH_TOKEN": "SECRET"}}}),
         ("codex", ["OPENAI_API_KEY", "CODEX_API_KEY"], {}),
         ("codex", [], {logins.CODEX_LOGIN: {"OPENAI_API_KEY": "SECRET"}}),
         ("codex", ["K"], {logins.CODEX_SETTINGS: OWN_CODEX + OTHER_CODEX}),

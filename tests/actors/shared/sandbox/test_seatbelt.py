@@ -1,7 +1,7 @@
 """The text of the profile. Nothing here has run it."""
 
 from devplane.actors.shared.sandbox import seatbelt
-from devplane.actors.shared.sandbox.walls import Mount, Walls
+from devplane.actors.shared.sandbox.walls import MAC_TOOLS, Mount, Walls
 
 NETSTAT = """\
 Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
@@ -31,3 +31,11 @@ def test_its_own_servers_and_the_proxy_can_be_reached_and_the_persons_cannot():
         '(remote ip "localhost:47831"))',
         '(allow network-outbound (remote ip "localhost:9"))',
     ]
+
+
+def test_each_folder_that_stays_on_the_path_can_be_read():
+    [readable] = [
+        each for each in rules(None) if each.startswith('(allow file-read* (literal "/")')
+    ]
+    assert all(f'"{each}"' in readable for each in MAC_TOOLS if "Xcode" not in each)
+    assert "/Applications/Xcode" in readable
