@@ -2,6 +2,7 @@
 
 from devplane.hookclient.dialect import BEFORE_CALL, BEFORE_PROMPT, Dialect, Json, explanation
 from devplane.hookclient.engine.model import ALLOW, ASK, DENY, Verdict
+from devplane.hookclient.system import getenv
 
 EVENTS = (BEFORE_CALL, BEFORE_PROMPT)
 # Never WorktreeCreate: a hook on it replaces Claude Code's own way of making a worktree.
@@ -41,6 +42,10 @@ class Claude(Dialect):
 
     def event(self, installed_for: str) -> str:
         return self.text("hook_event_name") if self.payload else installed_for
+
+    def is_attended(self) -> bool:
+        # Under `claude -p`, and for a subagent, it does nothing more until the hook has ended.
+        return getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1" and not self.text("agent_id")
 
     def answer(self, channel: str, verdict: Verdict) -> Json:
         return answer(channel, verdict)

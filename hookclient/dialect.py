@@ -40,6 +40,10 @@ class Dialect:
         """The session's first folder, whose rules it cannot shed by moving."""
         return getenv(self.project_variable)
 
+    def is_attended(self) -> bool:
+        """Whether its own prompt stays usable while the hook waits for an answer from elsewhere."""
+        return False
+
     def parameters(self, given: object) -> Json:
         if isinstance(given, dict):
             return given

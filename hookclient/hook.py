@@ -5,7 +5,7 @@ import sys
 
 from devplane.hookclient import leanjson, planlock, record
 from devplane.hookclient.checkouts import enclosing
-from devplane.hookclient.dialect import BEFORE_CALL, Dialect
+from devplane.hookclient.dialect import BEFORE_CALL, BEFORE_PROMPT, Dialect
 from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, strictest
 from devplane.hookclient.engine.model import ASK, DENY, Call, Verdict
 from devplane.hookclient.engine.paths import Resolver, normalise
@@ -61,7 +61,7 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
         except Exception:
             pass  # nothing waits for an answer
     elif vendor == "claude" or not _is_driven(said.session(), state):
-        _decide(said, said.deciding[event], state)
+        _decide(said, said.deciding[event], state, data)
 
 
 def _unread(said: Dialect, event: str, verdict: Verdict, state: str) -> None:
@@ -95,7 +95,7 @@ def _is_driven(session: str, state: str) -> bool:
         return False
 
 
-def _decide(said: Dialect, channel: str, state: str) -> None:
+def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
     call, cwd, project, problems = Call(said.text("tool_name"), {}), "", "", list[str]()
     is_probe, courier = said.payload.get(PROBE_FIELD) is True, None
     private: list[str] | None = None  # the repositories, if a [privacy] table may apply
@@ -125,6 +125,13 @@ def _decide(said: Dialect, channel: str, state: str) -> None:
         where |= {"vendor": said.vendor, "channel": channel, "cwd": cwd[:4096], "project": project}
         where |= {"process": identity(agent_pid(said.vendor)), "agent": said.text("agent_id")[:200]}
         seen = record.sighting(call, verdict, **where)
+        # Only while the daemon is up, and only where a person has the prompt before them.
+        is_prompted = channel == BEFORE_PROMPT and not output and said.is_attended()
+        if is_prompted and courier and courier.connection:
+            from devplane.hookclient.answering import offer
+
+            _say(offer(said, call, data, seen, courier, private))
+            return
         if private is not None:
             from devplane.hookclient.privacy import at_edge, in_force
 

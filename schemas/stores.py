@@ -67,7 +67,8 @@ STORES = {
     ),
     "runtime": (
         "run hook.sock",
-        "locks, the daemon's status, and the page that hands a browser the token",
+        "locks, the daemon's status, the sockets of open prompts, and the page that hands a "
+        "browser the token",
         "rewritten at each start",
     ),
 }

@@ -11,6 +11,7 @@ from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.sending import ask, environment, key_of
 from devplane.actors.shared.inbox import snoozes
 from devplane.actors.shared.inbox.items import inbox
+from devplane.actors.shared.sessions import prompts
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import AnswerQuestion, CommandWork, WithdrawMessages
@@ -57,7 +58,11 @@ class Actions:
         if answer == "allow" and item.tool == PLAN_TOOL:
             command = f"devplane decide {item.id} allow"
             raise RefusedError(409, f"a plan is approved only in a terminal: {command}")
-        await self._ask(AnswerQuestion(item.work_id or "", item.id, answer == "allow"))
+        if prompts.is_for_a_hook(item):
+            with refusing(409):
+                await asyncio.to_thread(prompts.answer, item, answer == "allow", self._layout)
+        else:
+            await self._ask(AnswerQuestion(item.work_id or "", item.id, answer == "allow"))
         return web.json_response({"ok": True, "id": item.id, "verdict": answer})
 
     async def snooze(self, request: web.Request) -> web.Response:

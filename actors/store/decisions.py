@@ -9,6 +9,7 @@ from devplane.schemas.records import Note, Sighting, Tone
 CHANNELS = {"PreToolUse": 1, "PermissionRequest": 2, "driver": 4, "person": 8, "github": 16}
 CHANNELS |= {"data": 32, "routine": 64}
 PAIRING_SECONDS = 600
+SECONDS_AFTER = {"PreToolUse": 0, "person": 86_400}  # a prompt may wait all day
 TONES: dict[str, Tone] = {"deny": "bad", "ask": "warn", "none": "warn", "allow": "quiet"}
 
 # The driver decides each call once, so to it an id that comes again is an agent's reuse of it.
@@ -70,7 +71,7 @@ async def file_sighting(
     rows = list(await database.execute_fetchall(SAME_CALL, values)) if seen.call_id else []
     if not rows:
         # A PreToolUse comes before the rest of its call, and anything else comes after it.
-        earliest = seen.at - (0 if seen.channel == "PreToolUse" else PAIRING_SECONDS)
+        earliest = seen.at - SECONDS_AFTER.get(seen.channel, PAIRING_SECONDS)
         latest = seen.at + (PAIRING_SECONDS if seen.channel == "PreToolUse" else 0)
         window = {"earliest": earliest, "latest": latest}
         rows = list(await database.execute_fetchall(LIKE_CALL, values | window))

@@ -82,9 +82,11 @@ def sight(session: Session, seen: Sighting) -> None:
     action.is_question = seen.tool in QUESTION_TOOLS
     if seen.verdict == "deny" and seen.channel != "person":
         session.denials, session.denied_by = [*session.denials, seen.at][-MAX_DENIALS:], seen.rule
+    if seen.channel == "person" and not seen.work_id:
+        return _answered(session, action, seen, current)
     if seen.channel in ("driver", "person"):  # the work's own record has its state
         session.call, session.work_id = action, seen.work_id or session.work_id
-        return
+        return None
     if seen.channel == "PreToolUse":
         _overtake(session, action)
     prompts = seen.channel == "PermissionRequest" and seen.vendor in PROMPTS_AFTER_REQUEST
@@ -92,13 +94,26 @@ def sight(session: Session, seen: Sighting) -> None:
     if not current:
         if waits and session.call and _may_overlap(session, action, session.call):
             _wait(session, replace(action, overtaken=True))  # the next call's hook was quicker
-        return
+        return None
     _move(session, "working", seen.at)
     if (before := session.call) and (before.tool, before.subject) == (seen.tool, seen.subject):
         action.call_id = action.call_id or before.call_id
     session.call = None if seen.verdict == "deny" else action
     if waits:
         _wait(session, action)
+
+
+def _answered(session: Session, action: Action, seen: Sighting, current: bool) -> None:
+    """From the inbox, through the hook."""
+    same = (action.agent, action.tool, action.subject)
+    session.waits = [
+        each
+        for each in session.waits
+        if (each.agent, each.tool, each.subject) != same or each.at > seen.at
+    ]
+    if current:
+        _move(session, "working", seen.at)
+        session.call = None if seen.verdict == "deny" else session.call
 
 
 def observe(session: Session, seen: Observation) -> None:

@@ -62,7 +62,7 @@ class Sessions:
             else:
                 lifecycle.sight(session, seen)
             asked = not session.work_id and any(each not in waits for each in session.waits)
-            if asked or (isinstance(seen, Sighting) and seen.channel == "person"):
+            if asked or (isinstance(seen, Sighting) and seen.channel == "person" and seen.work_id):
                 self._interruptions.append((session.id, seen.at))
 
     def answer(self, answers: list[Observation]) -> None:

@@ -130,6 +130,7 @@ def _matching(listed: list[InboxItem], prefix: str, otherwise: str) -> list[Inbo
 @output.json_option
 def decide(item_id: str, answer: str | None, flagged: str | None, as_json: bool) -> None:
     """Allow once, or deny, a call that waits in the inbox."""
+    from devplane.actors.shared.sessions import prompts
     from devplane.ops.control import client
     from devplane.schemas.messages import AnswerQuestion
 
@@ -142,12 +143,14 @@ def decide(item_id: str, answer: str | None, flagged: str | None, as_json: bool)
     found = _matching(waiting, item_id, "is not waiting for an answer")
     if not found[0].answerable:
         raise UserError(
-            f"you started this {found[0].vendor} session yourself, so answer it where it runs: "
-            f"{found[0].project}"
+            f"no hook of this {found[0].vendor} session can pass that on, so answer it "
+            f"where it runs: {found[0].project}"
         )
-    client.ask(
-        home.layout(), AnswerQuestion(found[0].work_id or "", found[0].id, answer == "allow")
-    )
+    if prompts.is_for_a_hook(found[0]):
+        prompts.answer(found[0], answer == "allow", home.layout())
+    else:
+        question = AnswerQuestion(found[0].work_id or "", found[0].id, answer == "allow")
+        client.ask(home.layout(), question)
     if as_json:
         output.emit({"ok": True, "id": found[0].id, "verdict": answer})
     else:

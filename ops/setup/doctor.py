@@ -126,9 +126,8 @@ def hook_notes(home: Layout) -> list[str]:
         again = f"Run `devplane connect {each.vendor}`."
         with contextlib.suppress(UserError):
             if hooks.outdated(hooks.hooks_file(each.vendor, each.files[0]), home, each.vendor):
-                notes.append(
-                    f"{each.vendor}'s hooks are not all in place, so `ls` may lag. {again}"
-                )
+                lags = "so `ls` may lag, or the inbox lose hold of a prompt"
+                notes.append(f"{each.vendor}'s hooks are not all in place, {lags}. {again}")
             elif each.written and each.written != exporters.block(
                 each.vendor, otlp_port.url(port or 0)
             ):

@@ -43,6 +43,6 @@ def inbox(
     driven = {work.id for work in open_work if work.active}
     for session in listed:
         limits = examined["limits"].get(session.project) or examined["limits"].get("", {})
-        items += session_items(session, limits, session.work_id in driven)
+        items += session_items(session, limits, session.work_id in driven, home)
     items = [each for each in snoozes.marked(items, home) if snoozed or not each.snoozed_until]
     return sorted(items, key=lambda item: (LEVELS.index(item.level), item.at))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared.inbox.permissions import advised
 from devplane.actors.shared.sessions.sessions import describe, doing, is_quiet
+from devplane.schemas.layout import Layout
 from devplane.schemas.records import InboxItem, Level
 from devplane.schemas.sessions import Action, Session
 
@@ -43,7 +44,9 @@ def _item(
     )
 
 
-def session_items(session: Session, limits: dict[str, float], driven: bool) -> Iterator[InboxItem]:
+def session_items(
+    session: Session, limits: dict[str, float], driven: bool, home: Layout
+) -> Iterator[InboxItem]:
     """A driven session's work raises items of its own, for all but refusals."""
     now, is_live = time.time(), session.state in ("working", "idle", "failed")
     who = f"{session.vendor} in {os.path.basename(session.project or session.cwd) or 'a folder'}"
@@ -56,7 +59,7 @@ def session_items(session: Session, limits: dict[str, float], driven: bool) -> I
     if driven:
         return
     for wait in session.waits:
-        yield _waiting(session, wait, who)
+        yield _waiting(session, wait, who, home)
     if session.state == "lost" and not is_quiet(session):
         detail = f"It was at: {describe(session.call)}" if session.call else "It was thinking."
         item = _item(
@@ -84,10 +87,18 @@ def session_items(session: Session, limits: dict[str, float], driven: bool) -> I
         yield replace(item, occurrence=str(int(cost // budget)))
 
 
-def _waiting(session: Session, wait: Action, who: str) -> InboxItem:
+def _waiting(session: Session, wait: Action, who: str, home: Layout) -> InboxItem:
     detail = f"Answer it where {who} is running."
     if wait.is_question:
         return _item(session, "question", "high", wait.at, f"{who} {doing(session)}", detail)
     what = describe(wait) or f"{who} asks for a permission"
     item = _item(session, "permission", "high", wait.at, what, detail)
-    return advised(replace(item, tool=wait.tool, subject=wait.subject), wait.advice)
+    item = replace(item, tool=wait.tool, subject=wait.subject)
+    if session.vendor == "claude" and home.prompts.is_dir():
+        from devplane.actors.shared.sessions import prompts
+
+        if whole := prompts.shown(session.id, wait.at, home):
+            title = describe(replace(wait, subject=whole.subject))
+            item = replace(item, title=title, subject=whole.subject, detail=whole.preview)
+            item = replace(item, answerable=True, command=f"devplane decide {item.id} allow|deny")
+    return advised(item, wait.advice)

@@ -11,7 +11,9 @@ from typing import Any
 
 from devplane.actors.shared.vendors.jsonfile import JsonFile
 from devplane.actors.shared.vendors.settingsfile import KeyPath
+from devplane.hookclient.dialect import BEFORE_PROMPT
 from devplane.hookclient.hook import BRIEF, dialect_of
+from devplane.hookclient.prompts import LONGEST_SECONDS
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
@@ -67,6 +69,8 @@ def _entry(home: Layout, vendor: str, event: str, decides: bool) -> dict[str, ob
     timeout = (
         CODEX_LAST_SECONDS if is_last else BRIEF_SECONDS if event == BRIEF else TIMEOUT_SECONDS
     )
+    if (vendor, event) == ("claude", BEFORE_PROMPT):
+        timeout = LONGEST_SECONDS  # it waits beside the terminal's prompt, for the inbox's answer
     if vendor == "copilot":
         return {"type": "command", "bash": command, "timeoutSec": timeout}
     hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
@@ -131,6 +135,21 @@ def outdated(file: JsonFile, home: Layout, vendor: str) -> list[str]:
         own = group if group == hook else group | {"hooks": [hook]}
         found.setdefault(str(path[1]), []).append(own)
     return [event for event in wanted | found if found.get(event) != [wanted.get(event)]]
+
+
+def may_miss_calls(file: JsonFile, home: Layout, vendor: str) -> bool:
+    """An entry with the usual timeout decides as well as any. It only waits less for the inbox."""
+    wanted = entries(home, vendor)
+    for event in set(outdated(file, home, vendor)) & set(dialect_of(vendor).deciding):
+        found = [(file.get(path[:3]), hook) for path, hook in ours(file.value) if path[1] == event]
+        usual = [
+            group | {"hooks": [hook | {"timeout": LONGEST_SECONDS}]}
+            for group, hook in found
+            if hook.get("timeout") == TIMEOUT_SECONDS
+        ]
+        if len(found) != 1 or usual != [wanted[event]]:
+            return True
+    return False
 
 
 def add(file: JsonFile, home: Layout, vendor: str) -> None:

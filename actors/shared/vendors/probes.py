@@ -73,7 +73,7 @@ def examine(home: Layout, connection: Connection) -> tuple[list[dict[str, Any]],
             is_ours = problem.startswith(CANNOT_RUN) and home.launcher.name not in problem
             fix = f"{reconnect}  # after reinstalling Devplane" if is_ours else reconnect
             faults.append(Fault(f"{dialect.title}'s {event} hook {problem}", fix))
-    if not faults and set(hooks.outdated(file, home, vendor)) & set(dialect.deciding):
+    if not faults and hooks.may_miss_calls(file, home, vendor):
         message = f"Devplane's hooks in {file.path} were edited, and may miss calls"
         faults.append(Fault(message, reconnect))
     if vendor == "codex" and not faults and (events := untrusted_by_codex(file, connection)):
