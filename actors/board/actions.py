@@ -6,7 +6,7 @@ from typing import Literal, cast
 from aiohttp import web
 
 from devplane.actors.board.feed import Feed
-from devplane.actors.board.incoming import Body, RefusedError, body
+from devplane.actors.board.incoming import Body, RefusedError, body, refusing
 from devplane.actors.board.reads import find_work, read
 from devplane.actors.board.sending import ask, environment, key_of
 from devplane.actors.shared.inbox import snoozes

@@ -23,7 +23,7 @@ const OUTCOMES = {
   restore: { keys: ["U"], label: "Restore", did: "Restoring" },
 };
 
-/** `files` are those of its diff, if that has been read. */
+/** `files` are those of its diff, or null from a view that has not shown the latest. */
 export function outcomeCommands(work, files) {
   const offered = work.outcome_actions.filter((verb) => verb !== "land" || !work.stale);
   return offered.map((verb) => {
@@ -46,7 +46,7 @@ function landing(work, files) {
   const unsent = writtenComments(work.id).length;
   return [
     h("p", h("code", work.base_branch), " moves once the check passes with this work merged in."),
-    !files && notice("warn", "Its latest changes have not been on screen."),
+    files === null && notice("warn", "Its latest changes have not been on screen."),
     unread > 0 && h("p.quiet", `${count(unread, "file")} not marked as viewed.`),
     unsent > 0 && notice("warn", `Your review is not sent. It has ${count(unsent, "comment")}.`),
     work.flags.length > 0 && notice("warn", h("strong", "It is flagged"), flagList(work.flags)),
