@@ -61,6 +61,7 @@ def test_on_a_full_disk_the_hooks_decide_and_the_loss_is_counted():
 
 
 @on_a_small_disk
+@pytest.mark.wide
 def test_a_daemon_on_a_full_disk_holds_its_records_and_its_work_until_there_is_room():
     with small_machine() as machine:
         machine.script([{"run": "touch made"}, {"run": machine.held("agent")}])
@@ -79,6 +80,7 @@ def test_a_daemon_on_a_full_disk_holds_its_records_and_its_work_until_there_is_r
 
 
 @on_a_small_disk
+@pytest.mark.wide
 def test_a_read_only_home_still_decides_and_can_be_read():
     with small_machine() as machine:
         machine.verdict("rm filed")
@@ -124,6 +126,7 @@ def empty_beside_its_log(database):
 
 
 @pytest.mark.parametrize("damage", [damage_the_middle, cut_short, empty_beside_its_log])
+@pytest.mark.sampled
 def test_a_damaged_database_is_kept_and_no_later_decision_is_lost(connected, damage):
     connected.configure(policy=RULES)
     connected.verdict("rm before")

@@ -57,6 +57,7 @@ def finish(machine, both):
 
 
 @pytest.mark.parametrize("days", [-400, 400])
+@pytest.mark.sampled
 def test_work_is_unmoved_by_the_wall_clock(machine, set_clock, days):
     both = limited_work(machine)
     set_clock(days * DAY)

@@ -39,6 +39,7 @@ def test_an_idle_daemon_from_another_release_is_replaced(machine, newer):
 
 
 @pytest.mark.parametrize("changed", ["ops/daemon.py", "actors/board/page/added.js"])
+@pytest.mark.sampled
 def test_the_supervisor_and_the_page_count_as_the_daemons_code(machine, newer):
     machine.cli("start")
     assert "is restarted" in newer("start").stderr

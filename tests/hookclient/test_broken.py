@@ -40,6 +40,7 @@ def hook_faults(machine):
         ("hookclient/launch.py", lambda path: path.write_text(""), "launch.py is missing or empty"),
     ],
 )
+@pytest.mark.sampled
 def test_a_damaged_file_asks_with_its_cause(connected, name, damage, cause):
     copy = connected.own_installation()
     damage(copy / name)
@@ -47,6 +48,7 @@ def test_a_damaged_file_asks_with_its_cause(connected, name, damage, cause):
     assert verdict == "ask" and cause in reason and "`devplane doctor`" in reason
 
 
+@pytest.mark.wide
 def test_damage_after_a_good_call_is_named_by_doctor_and_the_inbox(connected):
     copy = connected.own_installation()
     assert answer(connected) == (None, None)
@@ -65,6 +67,7 @@ def test_a_command_of_the_damaged_installation_says_so_itself(connected):
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.sampled
 def test_each_agent_is_told_of_a_python_that_cannot_start(machine, vendor):
     machine.cli("connect", vendor, "--yes")
     (python := machine.top / "python").write_text("#!/bin/sh\necho 'no \"lib\\\\é' >&2; exit 127\n")
@@ -85,6 +88,7 @@ def test_a_python_that_an_upgrade_took_away_is_named(connected):
 
 
 @pytest.mark.parametrize("shell", [["/bin/sh"], ["bash"], ["bash", "--posix"]], ids=" ".join)
+@pytest.mark.sampled
 def test_a_launcher_cut_anywhere_never_blocks_and_asks_past_its_first_line(connected, shell):
     script = connected.state / "hook.sh"
     whole, command = script.read_bytes(), connected.hook_command("PreToolUse")

@@ -121,6 +121,7 @@ def test_naming_a_piece_of_work_does_not_switch_the_hook_off(agent):
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.sampled
 def test_captured_events_leave_no_prose_and_print_nothing(agent, vendor):
     events = installed(agent.machine, vendor)
     names = [n for v, n in CAPTURED if v == vendor and n.replace(".", "-").split("-")[0] in events]

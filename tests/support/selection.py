@@ -28,8 +28,11 @@ def examples(count):
 
 def _is_wide(item):
     is_real_agent = item.path.parent.name == "real" and item.get_closest_marker("sealed")
-    return item.get_closest_marker("wide") or (
-        is_real_agent and not item.get_closest_marker("always")
+    is_later_case = item.get_closest_marker("sampled") and any(item.callspec.indices.values())
+    return (
+        item.get_closest_marker("wide")
+        or is_later_case
+        or (is_real_agent and not item.get_closest_marker("always"))
     )
 
 

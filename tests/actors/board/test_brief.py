@@ -1,10 +1,13 @@
 """A piece of work's brief, on the page."""
 
+import pytest
+
 from support.browser import MARKUP
 
 marked = MARKUP.format
 
 
+@pytest.mark.wide
 def test_the_brief_is_shown_as_text_and_without_gate_output(machine, board, link):
     machine.script([{"write": marked("path"), "text": "x"}])
     gates = {"check": ["echo OUT-CAN''ARY; false"], "max_feedback_rounds": 0}

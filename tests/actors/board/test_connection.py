@@ -3,6 +3,7 @@
 import http.server
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from support.machine import until
@@ -43,6 +44,7 @@ class Stranger(http.server.BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.wide
 def test_it_catches_up_by_itself_and_keeps_a_half_typed_reply(machine, board, link, api):
     port = api.url.rpartition(":")[2]
     machine.env["DEVPLANE_PORT"] = port

@@ -62,6 +62,7 @@ def tour(board):
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 640)])
+@pytest.mark.sampled
 def test_every_view_is_accessible_and_fits(browser, demo, theme, width):
     board = Board(browser, color_scheme=theme, viewport={"width": width, "height": 800}).open(demo)
     faults = {}
@@ -86,6 +87,7 @@ def test_decisions_are_searched_and_paged(board, demo):
     board.sees(".empty", "Nothing matches")
 
 
+@pytest.mark.wide
 def test_the_palette_reaches_views_themes_and_work(board, demo):
     board.open(demo)
     for words, selector, text in (

@@ -1,5 +1,6 @@
 """From an issue to a merged pull request, in a browser, with the real `gh` and a fake API."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import MARKUP
@@ -8,6 +9,7 @@ from support.github import SITE, check, review
 marked = MARKUP.format
 
 
+@pytest.mark.wide
 def test_an_issue_is_started_and_its_pull_request_followed(machine, github, project, board, link):
     project()
     github.add_issue(marked("issue"))

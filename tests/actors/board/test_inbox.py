@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from devplane.actors.shared.system.stamps import read_cache, write_cache
@@ -114,6 +115,7 @@ def test_retry_snooze_approve_and_reply(machine, board, link):
     assert machine.show(work)["phase"] == "done"
 
 
+@pytest.mark.wide
 def test_a_session_started_by_hand_is_answered_in_its_terminal(connected, board, link, api):
     connected.project()
     board.open(link())
@@ -133,6 +135,7 @@ def test_a_session_started_by_hand_is_answered_in_its_terminal(connected, board,
     expect(board(".decisions .row")).to_contain_text(["cargo build"])
 
 
+@pytest.mark.wide
 def test_a_kind_that_the_page_does_not_know_is_shown_and_can_be_retried(machine, board, link):
     machine.project(gates={"check": ["false"], "max_feedback_rounds": 0})
     machine.script([])

@@ -1,5 +1,6 @@
 """A plan is read and revised on the board, and never approved there."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.api import TABLE, examples
@@ -11,6 +12,7 @@ FIRST = f"1. Make it.\nOPEN QUESTION: {marked('question')}"
 SECOND = f"{marked('text')}\n1. Add `made.txt` {marked('step')}\n2. Update `README.md`."
 
 
+@pytest.mark.wide
 def test_a_plan_is_read_revised_and_then_shown_beside_its_evidence(machine, board, link):
     machine.write("README.md", "old")
     machine.project(gates={"check": ["test -f made.txt"]}, policy={"auto_allow": ["Edit(**)"]})

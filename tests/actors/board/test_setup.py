@@ -1,5 +1,6 @@
 """The set-up view."""
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -32,6 +33,7 @@ def test_configuration_is_read_back_as_it_breaks(connected, board, link):
     board.sees(".actors li", "1 restart")
 
 
+@pytest.mark.wide
 def test_a_starter_is_offered_only_where_it_would_overwrite_nothing(machine, board, link):
     board.open(link())
     board.press(",")

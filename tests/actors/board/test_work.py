@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from support.judged import UNIT_FILES, UNITTEST, breaks
@@ -105,6 +106,7 @@ def test_weakened_checks_come_first_and_a_comment_reaches_the_agent(machine, boa
     expect(board(".is-prompt")).to_contain_text(["do it", "Put it back"])
 
 
+@pytest.mark.wide
 def test_a_sandboxed_agents_work_is_kept_with_land(machine, board, link):
     needs("bwrap")
     machine.project(gates={"check": ["true"]})
@@ -114,6 +116,7 @@ def test_a_sandboxed_agents_work_is_kept_with_land(machine, board, link):
     expect(board(".work-side .section", "To keep it")).to_contain_text(f"work land {work['id']}")
 
 
+@pytest.mark.wide
 def test_a_gate_that_could_not_run_says_why(machine, board, link):
     machine.project(gates={"check": ["true"], "sandbox": True})
     (machine.state / "policy.toml").write_text(toml(sandbox={"backend": "podman"}))

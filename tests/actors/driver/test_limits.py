@@ -21,6 +21,7 @@ def loud(machine, kind, size):
 
 
 @pytest.mark.parametrize("kind", ["replies", "open calls", "noise", "errors"])
+@pytest.mark.sampled
 def test_a_flood_is_read_through_and_little_of_it_is_kept(machine, kind):
     loud(machine, kind, 60_000_000)
     assert machine.work("--wait")["verified"]

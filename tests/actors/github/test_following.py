@@ -25,6 +25,7 @@ def opened(machine, github, project):
     return machine.work("--wait"), github.pulls[0]
 
 
+@pytest.mark.wide
 def test_the_lists_cover_every_project_and_page(machine, github, project):
     project(github={"ready_label": "ready, set"})
     for number in range(230):
@@ -150,6 +151,7 @@ def test_a_failure_is_replaced_only_by_a_later_check_of_its_own_event(machine, g
     assert github.operations.count("actions/runs/2") == 1
 
 
+@pytest.mark.wide
 def test_each_request_for_changes_is_handed_over_once(machine, github, opened):
     work, pull = opened
     pull["checks"] = [check("SUCCESS")]
@@ -184,6 +186,7 @@ def test_a_merge_marks_the_work_done_and_it_can_be_finished(machine, opened):
 
 
 @pytest.mark.parametrize("state", ["MERGED", "CLOSED"])
+@pytest.mark.sampled
 def test_a_round_that_missed_the_pull_request_is_not_done_and_not_pushed(
     machine, github, opened, state
 ):
@@ -197,6 +200,7 @@ def test_a_round_that_missed_the_pull_request_is_not_done_and_not_pushed(
 
 
 @pytest.mark.parametrize("is_kept", [True, False])
+@pytest.mark.sampled
 def test_a_merge_of_somebody_elses_head_is_done_only_if_it_holds_the_work(machine, opened, is_kept):
     work, pull = opened
     head = "a" * 40
@@ -215,6 +219,7 @@ def test_a_merge_does_not_finish_a_round_that_failed(machine, github, project):
     assert machine.show(work)["phase"] == "failed"
 
 
+@pytest.mark.wide
 def test_an_issue_is_worked_on_once_at_a_time(machine, github, project):
     project()
     start = ["work", "start", "--issue", github.add_issue("a"), "--agent=script", "--wait"]
@@ -240,6 +245,7 @@ def test_prs_reads_single_reviews_where_github_gives_no_decision(machine, github
     assert "changes requested by reviewer" in machine.cli("prs").stdout
 
 
+@pytest.mark.wide
 def test_without_the_opt_in_no_item_offers_a_command_that_needs_it(machine, opened):
     work, pull = opened
     pull["checks"] = [check("FAILURE")]

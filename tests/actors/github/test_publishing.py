@@ -92,6 +92,7 @@ def test_what_is_never_pushed(machine, github, project, tables, why):
     assert github.refs() == {} and github.operations == []
 
 
+@pytest.mark.wide
 def test_only_the_last_human_step_publishes(machine, github, project):
     project(github={"pull_request": True, "draft": False})
     steps = '{role = "a", gate = "check"}, {human = "look"}, {role = "b"}, {human = "merge"}'
@@ -119,6 +120,7 @@ def test_work_that_went_stale_or_lost_its_opt_in_while_blocked_stays_here(machin
 
 @pytest.mark.parametrize("moment", ["RepositoryInfo", "PullRequestCreate"])
 @pytest.mark.parametrize("victims", ["github", "all"])
+@pytest.mark.sampled
 def test_a_crash_on_either_side_of_the_creation_gives_one_pull_request(
     machine, github, project, moment, victims
 ):
@@ -186,6 +188,7 @@ def break_github(machine, github, cause):
         ("offline", "cannot be reached"),
     ],
 )
+@pytest.mark.sampled
 def test_each_trouble_is_a_clear_item_and_loses_nothing(machine, github, project, cause, said):
     project()
     mend = break_github(machine, github, cause)
@@ -207,6 +210,7 @@ def test_each_trouble_is_a_clear_item_and_loses_nothing(machine, github, project
     assert len(github.pulls) == 1 and machine.inbox_kinds() == ["ready_for_review"]
 
 
+@pytest.mark.wide
 def test_blocked_work_goes_out_by_itself_even_across_a_restart(machine, github, project):
     project()
     github.failure = 502, {}

@@ -59,6 +59,7 @@ def captured(*names):
         (["gemini-logs.json", "gemini-metrics.json"], ("gemini", 1, 4000, 200, None)),
     ],
 )
+@pytest.mark.sampled
 def test_each_vendors_exports_count_once_however_often_they_come(
     machine, exporter, names, expected
 ):

@@ -76,6 +76,7 @@ def test_an_included_secret_stays_out_even_if_the_agent_commits_it(machine):
         "touch sub/new",
     ],
 )
+@pytest.mark.sampled
 def test_what_no_commit_could_hold_is_red(machine, command):
     library = machine.top / "library"
     machine.git("init", "-q", library)

@@ -38,6 +38,7 @@ def exit_status(machine):
 
 
 @pytest.mark.parametrize("kind", ["systemd", "launchd"])
+@pytest.mark.sampled
 def test_the_service_runs_a_daemon_that_the_other_commands_find(machine, kind):
     installed = install(machine, kind=kind)
     assert installed["enabled"] and installed["managed"] and installed["run"] == []
@@ -55,6 +56,7 @@ def test_the_service_runs_a_daemon_that_the_other_commands_find(machine, kind):
     assert not (status["installed"] or status["running"] or Path(installed["path"]).exists())
 
 
+@pytest.mark.wide
 def test_a_running_daemon_is_replaced_only_once_its_work_has_ended(machine):
     machine.project(gates={"check": [machine.held("gate")]})
     machine.script([])

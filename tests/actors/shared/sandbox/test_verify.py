@@ -265,6 +265,7 @@ def test_the_actors_heartbeat_goes_on_while_a_container_is_removed(machine, monk
 
 
 @pytest.mark.parametrize("package", ["left-pad", "vite"])
+@pytest.mark.sampled
 def test_a_node_project_runs_its_own_tests(machine, package):
     needs(AGENTS / "node/bin/node")
     machine.write(f"node_modules/{package}/index.js", "module.exports = 7")

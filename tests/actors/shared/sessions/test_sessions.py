@@ -41,6 +41,7 @@ def asks(agent, command, **more):
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.sampled
 def test_a_session_from_its_prompt_to_its_end(machine, vendor):
     machine.project()
     machine.cli("connect", vendor, "--yes")
@@ -300,6 +301,7 @@ def test_reports_give_the_same_state_in_any_order(last, state):
         ("copilot", {"type": "permission.completed"}, "working"),
     ],
 )
+@pytest.mark.sampled
 def test_an_interrupt_that_only_the_vendors_log_shows(machine, vendor, entry, state):
     machine.cli("connect", vendor, "--yes")
     with Agent(machine, vendor) as agent:

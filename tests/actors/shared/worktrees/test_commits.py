@@ -42,6 +42,7 @@ def test_the_commit_holds_what_git_was_told_not_to_look_at(machine):
 @pytest.mark.parametrize(
     "leave", ["git merge side", "git rebase side", "git merge side; git commit -qam merged"]
 )
+@pytest.mark.sampled
 def test_a_conflict_that_is_left_goes_back_to_the_agent(machine, leave):
     project(machine, files={"notes.md": "a\n"}, rounds=1)
     sh(machine, "git switch -qc side; echo b > notes.md; git commit -qam side; git switch -q main")
@@ -100,6 +101,7 @@ def test_every_commit_is_signed_or_none_is_made(machine):
         ("git-lfs", "git lfs install --local", "filter=lfs diff=lfs -text", "oid sha256"),
     ],
 )
+@pytest.mark.sampled
 def test_filtered_files_are_plain_for_the_gate_and_filtered_in_the_commit(
     machine, program, start, attributes, stored
 ):
@@ -134,6 +136,7 @@ def test_an_absolute_link_into_the_checkout_is_never_committed(machine):
     )
 
 
+@pytest.mark.wide
 def test_a_huge_change_goes_back_and_reaches_the_base_only_by_force(machine):
     project(machine, rounds=1)
     dump = "head -c 51000000 /dev/zero > dump"
@@ -203,6 +206,7 @@ def test_which_commands_change_what_is_shared(line):
     assert bool(why) == (line in REFUSED)
 
 
+@pytest.mark.wide
 def test_the_base_is_checked_and_one_that_is_behind_is_mentioned(machine):
     project(machine)
     sh(

@@ -1,5 +1,7 @@
 """Several agents on one task."""
 
+import pytest
+
 from support.judged import UNIT_FILES, UNITTEST, append, write
 
 TEST = """\
@@ -49,6 +51,7 @@ def test_exactly_one_lands_even_if_another_made_the_same_change(machine):
     assert machine.inbox_kinds() == [] and len(machine.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.wide
 def test_the_next_best_takes_the_place_of_one_that_cannot_land(machine):
     moves_main = f"cd {machine.repo}; echo theirs > one; git add one; git commit -qm theirs"
     lines = [f"echo mine > one; {moves_main}", "printf 'a\\nb\\n' > two"]

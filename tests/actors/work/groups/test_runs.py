@@ -73,6 +73,7 @@ def test_a_failure_holds_up_only_its_dependents_until_it_is_repaired(machine, ni
     assert machine.show(beta, "--wait")["outcome"] == "landed"
 
 
+@pytest.mark.wide
 def test_running_again_starts_a_failed_task_anew_for_those_that_wait(machine, night):
     night()
     does(machine, "alpha", "touch broken")

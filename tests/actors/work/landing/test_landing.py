@@ -45,6 +45,7 @@ def test_a_batch_lands_on_one_check_and_is_recorded_and_tidied(machine):
     assert machine.git("branch", "--format=%(refname:short)") == "main"
 
 
+@pytest.mark.wide
 def test_all_leaves_out_what_cannot_land_and_lands_the_rest(machine):
     create(machine)
     machine.git("branch", "gone")
@@ -271,6 +272,7 @@ def test_a_flag_is_accepted_as_it_was_read_and_not_as_a_repair_leaves_it(machine
     assert outcomes(machine.move("land", work, "--accept-flags", "--wait")) == ["landed"]
 
 
+@pytest.mark.wide
 def test_a_repair_goes_on_after_one_restart_and_waits_for_a_person_after_two(machine):
     create(machine)
     once = f"[ -e {machine.top}/go ] || {{ {machine.held('repair')}; }}; mv uses/old uses/new"
@@ -300,6 +302,7 @@ def test_an_adopted_branch_warns_of_what_it_lacks_and_is_tidied_though_a_kill_cu
     assert machine.show(work, "--wait")["removed"] and (other / "b").exists()
 
 
+@pytest.mark.wide
 def test_queued_work_starts_from_what_has_landed_and_is_not_told_that_git_changed(machine):
     create(machine, project={"base_branch": "main"})
     ready = piece(machine, "touch ready")
