@@ -144,3 +144,4 @@ class Checks(Struct, frozen=True):
     flaky: list[str] = []  # tests that failed, and then passed on the same tree
     holding: Holding = Holding()
     was_challenged: bool = False  # whether holds have gone back to the agent
+    reproduced: str = ""  # the commit on which a gate failed as it had to, while the base stands

@@ -14,11 +14,12 @@ from devplane.actors.shared.worktrees import commits
 from devplane.actors.work.admission import specs
 from devplane.actors.work.effects import blame, missingsetup
 from devplane.actors.work.effects.experiments import Experiments
+from devplane.actors.work.effects.results import Run
 from devplane.actors.work.effects.shell import Shell
 from devplane.actors.work.effects.trials import Trials
 from devplane.actors.work.machine import events as on
 from devplane.schemas.text import spelled
-from devplane.schemas.work.checks import Attempt, Blame, GateReport
+from devplane.schemas.work.checks import Attempt, Blame, GateReport, Holding
 
 
 async def check(worktree: Worktree, shell: Shell, may_be_running: bool) -> on.Checked:
@@ -39,8 +40,21 @@ async def check(worktree: Worktree, shell: Shell, may_be_running: bool) -> on.Ch
         result = replace(result, flaky=blame.flakes(run))
     is_accepted = work.holding.is_approved and not work.holding.holds
     if result.attempt.green and work.terms.verifies(work.checks.gate) and not is_accepted:
-        return replace(result, holding=await Experiments(trials, run).run())
+        return replace(result, holding=await _experiment(trials, shell, run))
     return result
+
+
+async def _experiment(trials: Trials, shell: Shell, run: Run) -> Holding:
+    """The base lacks a bug's reproduction, so that is guarded from its own commit."""
+    found, reproduced = await Experiments(trials, run).run(), trials.work.checks.reproduced
+    if not reproduced:
+        return found
+    more = await Experiments(Trials(trials.worktree, shell, reproduced), run).run()
+    told = {each.detail for each in found.holds + found.accepted}
+    holds, accepted = (
+        [h for h in some if h.detail not in told] for some in (more.holds, more.accepted)
+    )
+    return replace(found, holds=found.holds + holds, accepted=found.accepted + accepted)
 
 
 def _blamed(result: on.Checked, found: Blame | None) -> on.Checked:

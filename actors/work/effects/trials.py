@@ -22,10 +22,10 @@ MAX_RETRIED_ALONE = 200
 
 
 class Trials:
-    def __init__(self, worktree: Worktree, shell: Shell) -> None:
+    def __init__(self, worktree: Worktree, shell: Shell, base: str = "") -> None:
         self.worktree, self.work, self._shell = worktree, worktree.work, shell
         self.gate, self.began = self.work.terms.gates[self.work.checks.gate], time.time()
-        self.change = Change(worktree, self.work.checks.tree)
+        self.change = Change(worktree, self.work.checks.tree, base)
 
     @cached_property
     def _commit(self) -> str:

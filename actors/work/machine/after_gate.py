@@ -33,7 +33,7 @@ def seen(work: Work, found: on.Seen) -> Transition:
         return _refuse(work.with_checks(tree=""), found.uncommittable)
     is_same = found.tree == checks.tree or checks.repaired
     if found.base not in ("", work.checkout.base_commit):  # it was judged against another
-        work = work.with_holding(tree="")
+        work = work.with_holding(tree="").with_checks(reproduced="")
     standing = [flag for flag in checks.flags if flag.kind in FOUND_BY_GATES and is_same]
     work = (
         work.with_checks(tree=found.tree, changed=found.changed, flags=standing + found.flags)
@@ -182,6 +182,8 @@ def committed(work: Work, commit: str) -> Transition:
     if (work.checks.only_verifying, commit) == ("done", work.checks.commit):
         return end(work, "done", f"checked again; {transitions.verdict(work)}")
     work = work.with_checks(commit=commit)
+    if any(outcomes.had_to_fail(each, work) and each.green for each in work.checks.attempts[-1:]):
+        work = work.with_checks(reproduced=commit)
     if work.checks.only_verifying or work.step.human:
         return _after_verifying(work)
     if work.talk.mail:

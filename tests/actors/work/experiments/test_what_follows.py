@@ -140,3 +140,21 @@ def test_a_new_test_that_is_flaky_goes_back_and_cannot_pass_by_luck(machine):
     )
     assert work["phase"] == "failed" and "test_moody" in work["reason"]
     assert "Make them reliable" in machine.told
+
+
+@pytest.mark.parametrize(
+    ("fix", "held"),
+    [("rm tests/test_bug.py", ["expectation_changed"]), (append("calc.py", "ZERO = 0"), [])],
+    ids=["removed", "fixed"],
+)
+def test_a_reproduction_cannot_be_weakened_in_place_of_a_fix(machine, fix, held):
+    create(machine, rounds=0)
+    steps = '[{role = "show", gate = "repro"}, {role = "fix", gate = "check", agent = "fixer"}]'
+    with (machine.repo / "devplane.toml").open("a") as file:
+        file.write(f'[gates.named.repro]\nrun = ["{UNITTEST}"]\nexpect = "fail"\n')
+        file.write(f"[pipelines.quick]\nsteps = {steps}\n")
+    (machine.top / "fix.sh").write_text(fix)
+    machine.script([{"run": f"sh {machine.top}/fix.sh"}], name="fixer")
+    test = "import unittest, calc\nclass Z(unittest.TestCase):\n def test_z(self): calc.ZERO"
+    work = machine.does(write("tests/test_bug.py", test))
+    assert (kinds(work), work["verified"]) == (held, not held)
