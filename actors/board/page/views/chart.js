@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 
-const MAX_LABELS = 8;
+const MAX_LABELS = { wide: 8, narrow: 4 };
 
 /** The top of the axis: four round steps that reach the tallest bar. */
 function ceiling(tallest, leastStep) {
@@ -18,7 +18,7 @@ function ceiling(tallest, leastStep) {
 export function chart({ title, description, columns, format, leastStep, chosen, choose }) {
   const sum = ({ parts }) => parts.reduce((total, part) => total + part.value, 0);
   const top = ceiling(Math.max(...columns.map(sum)), leastStep);
-  const every = Math.ceil(columns.length / MAX_LABELS);
+  const every = Math.ceil(columns.length / MAX_LABELS[innerWidth > 560 ? "wide" : "narrow"]);
   const column = ({ label, parts, isUnknown }, place) =>
     h(
       ".column",

@@ -3,7 +3,7 @@
 import { projectName } from "../core/projects.js";
 import { Remote } from "../core/remote.js";
 import { filter, go, rivalsAddress, runAddress, setFilters, workAddress } from "../core/router.js";
-import { redraw, state } from "../core/state.js";
+import { redraw, state, update } from "../core/state.js";
 import { h } from "../lib/dom.js";
 import { clock, count, dollars, duration, minute, whole, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -22,11 +22,12 @@ const PERIODS = [
 ];
 const LISTS = ["needs_you", "waiting", "under_way", "landed", "not_landed"];
 const BASES = { green: ["good", "passed"], red: ["bad", "failed"], unknown: ["warn", "question"] };
+const MOST_NEEDS = 6; // so that the timeline is not far below
 const CALM = ["ready_for_review", "rivals"];
 
 const remote = new Remote({ rest: 2_000 });
 const cursor = new Cursor();
-const local = { period: null, since: null };
+const local = { period: null, since: null, unfoldedAt: null };
 
 const markdownCommand = {
   keys: ["c"],
@@ -86,9 +87,12 @@ function body(data) {
   const timed = LISTS.flatMap((name) => data[name])
     .filter((each) => each.timeline.length && (each.ended_at ?? each.changed_at) >= data.since)
     .sort((one, other) => one.created_at - other.created_at);
+  const isFolded = local.unfoldedAt !== state.visits;
+  const urgent = isFolded ? data.needs_you.slice(0, MOST_NEEDS) : data.needs_you;
+  const folded = data.needs_you.length - urgent.length;
   const lists = {
     alerts: data.alerts,
-    needs: data.needs_you,
+    needs: urgent,
     timeline: timed,
     landed: data.landed,
     ended: data.not_landed,
@@ -100,11 +104,16 @@ function body(data) {
     members.length > 0 &&
     h("section", { key: title }, ui.groupHeading(null, title, number), content());
   const list = (title, members, item) => part(title, members, () => h("ul", members.map(item)));
-  const needs = [...data.alerts.map(alert), ...data.needs_you.map((each) => need(each, data))];
+  const needs = [...data.alerts.map(alert), ...urgent.map((each) => need(each, data))];
+  const unfold = {
+    label: `Show ${whole(folded)} more`,
+    run: () => update(local, { unfoldedAt: state.visits }),
+  };
+  const rest = folded > 0 && h("p.loading", ui.commandButton(unfold));
   return h(
     ".scroll.report",
     overview(data),
-    part("Needs you", needs, () => h("ul", needs)),
+    part("Needs you", needs, () => [h("ul", needs), rest], needs.length + folded),
     part("Timeline", timed, () => timeline(timed, data, cursor)),
     list("Landed", data.landed, landed),
     list("Ended without landing", data.not_landed, ended),
@@ -150,7 +159,7 @@ function overview(data) {
       tile(
         "Landed",
         whole(data.landed.length),
-        data.repaired.length > 0 && count(data.repaired.length, "repair"),
+        data.not_landed.length > 0 && `${data.not_landed.length} more ended without`,
       ),
       tile("Under way", whole(data.under_way.length)),
       tile(
