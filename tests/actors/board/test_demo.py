@@ -61,7 +61,13 @@ def tour(board):
         yield loaded
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 640)])
+WIDE = [("light", 390), ("dark", 390), ("dark", 1280)]
+
+
+@pytest.mark.parametrize(
+    ("theme", "width"),
+    [("light", 1280), ("dark", 640), *(pytest.param(*e, marks=pytest.mark.wide) for e in WIDE)],
+)
 @pytest.mark.sampled
 def test_every_view_is_accessible_and_fits(browser, demo, theme, width):
     board = Board(browser, color_scheme=theme, viewport={"width": width, "height": 800}).open(demo)

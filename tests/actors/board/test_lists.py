@@ -1,5 +1,7 @@
 """What the lists say, and how they are narrowed, in a browser."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -80,6 +82,11 @@ def test_a_hint_goes_with_a_retry_and_a_message_is_withdrawn(machine, board, lin
     machine.release("hold")
     board.sees(".work-summary", "In review")
     assert "never mind" not in told.read_text()
+
+    Path(work["worktree"], "fixed").unlink()
+    machine.move("verify", work, code=1)
+    board.sees(".work-summary", "Failed")
+    board.sees(".work-summary", "test -f fixed")  # the cause, whatever else is so
 
 
 def test_sessions_rules_and_errors_are_named(machine, board, link):

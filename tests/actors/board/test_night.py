@@ -176,3 +176,20 @@ def test_work_starts_after_other_work_and_is_withdrawn_from_the_queue(machine, b
         assert status == 409 and "has no file" in answer["error"]
     for wrong in ({"jobs": 0}, {"budget_usd": -1}, {"until": 5}, {"rivals": ["\0"]}):
         assert api.post("/api/runs", file="link.md", **asked, **wrong)[0] == 400
+
+
+@pytest.mark.wide
+def test_a_graph_leaves_out_implied_edges_and_sets_loose_tasks_apart(machine, board, link):
+    needs = ["", "T1", "T1", "T1", "T1, T2, T3", "T4, T5", "", "", ""]
+    lines = (f"- [ ] Step {n}" + f" (depends on {on})" * bool(on) for n, on in enumerate(needs, 1))
+    machine.write("tasks.md", "\n".join(lines))
+    machine.project()
+    machine.script([{"run": "touch unanswered"}])
+    machine.json("run", "tasks.md", "--agent", "script", "--jobs", "1")
+    board.open(link()).press("g", "r")
+    expect(board(".loose .title")).to_have_text(["Step 7", "Step 8", "Step 9"])
+    left = {n: board(".task", f"Step {n}").bounding_box()["x"] for n in range(1, 7)}
+    assert left[1] < left[2] == left[3] == left[4] < left[5] < left[6]
+    edges = "".join(each.get_attribute("d") for each in board(".graph > svg path").all())
+    assert edges.count("M") == 7  # of eight
+    examine(board, "graph")
