@@ -19,11 +19,14 @@ from devplane.actors.board.sending import ask, environment, key_of
 from devplane.actors.shared.projects.repository import require_trust
 from devplane.actors.shared.runs import assigning, planning
 from devplane.actors.shared.tasks.ordering import Order
+from devplane.actors.shared.views.cautions import cautions
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.config import Kind
+from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Assignment, CommandWork, StartGroup, StartWork
 from devplane.schemas.work.group import Need, Run
+from devplane.schemas.work.record import Work
 
 GROUP_SECONDS, MAX_ISSUE, MAX_NAMED = 300, 999_999_999, 100
 Names = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_NAMED)]
@@ -85,7 +88,8 @@ class Starting:
             else:
                 await ask(self._bus, start)
         work = await find_work(self._layout, ids[0])
-        return web.json_response({"ok": True, "id": work.id, "phase": work.phase})
+        told = await asyncio.to_thread(self._cautions, work, wanted, bool(wanted.adopt))
+        return web.json_response({"ok": True, "id": work.id, "phase": work.phase, "cautions": told})
 
     async def run(self, request: web.Request) -> web.Response:
         wanted = await body(request, StartRun)
@@ -112,15 +116,27 @@ class Starting:
         await ask(self._bus, start, GROUP_SECONDS)
         for work_id in launch.stopped:
             await ask(self._bus, CommandWork(key, work_id, "resume", environment()))
-        return web.json_response({"ok": True} | await self._started(plan, run_id))
+        return web.json_response({"ok": True} | await self._started(plan, run_id, wanted))
 
-    async def _started(self, plan: planning.Plan, run_id: str) -> dict[str, Any]:
+    async def _started(self, plan: planning.Plan, run_id: str, wanted: Choices) -> dict[str, Any]:
         """Where every task was under way already, no run is new, and theirs is named."""
         if own := await read(self._layout, lambda reader: groups.work_of_run(reader, run_id)):
-            cautions = await asyncio.to_thread(planning.cautions, plan, own) if plan.fresh else []
-            return {"id": run_id, "cautions": cautions}
+            earlier = {each.id for works in plan.under_way.values() for each in works}
+            told = []
+            if fresh := [each for each in own if each.id not in earlier]:
+                told += await asyncio.to_thread(self._cautions, fresh[0], wanted)
+                told += await asyncio.to_thread(planning.cautions, plan, fresh)
+            return {"id": run_id, "cautions": told}
         runs = (w.group.run.id for works in plan.under_way.values() for w in works if w.group.run)
         return {"id": next(runs, run_id), "cautions": []}
+
+    def _cautions(self, work: Work, wanted: Choices, is_adopted: bool = False) -> list[str]:
+        """The work has started, so a file that has broken since must not read as a refusal."""
+        is_chosen = bool(wanted.base) or is_adopted
+        try:
+            return cautions(work, Path(wanted.repository), self._layout, is_chosen)
+        except UserError as error:
+            return [str(error)]
 
     async def _needs(self, wanted: Choices) -> list[Need]:
         earlier = [await find_work(self._layout, each) for each in dict.fromkeys(wanted.after)]

@@ -1,84 +1,15 @@
-"""What a person should know as work starts."""
+"""Telling a person what they should know as work starts."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from devplane.actors.shared.branches.holders import Holders
-from devplane.actors.shared.git.run import Git
-from devplane.actors.shared.projects.agents import BUILT_IN, is_fetched
-from devplane.actors.shared.projects.repository import (
-    load_config,
-    load_machine_file,
-    load_machine_policy,
-)
-from devplane.actors.shared.views.plan import blind_spot
+from devplane.actors.shared.views.cautions import cautions
 from devplane.ops import home, output
 from devplane.schemas.work.record import Work
-
-
-def _left_behind(git: Git, branch: str) -> list[str]:
-    return [
-        f"{each.root} has changes that are not committed on {branch}, and they are left out"
-        for each in Holders(git, branch).all
-        if each.git.maybe("status", "--porcelain")
-    ]
 
 
 def tell_cautions(
     item: Work, is_chosen: bool, more: Sequence[str] = (), is_dispatched: bool = False
 ) -> None:
-    policies = load_config(item.repository).policy, load_machine_policy(home.layout())
-    grants = [rule for each in policies for rule in each.auto_allow]
-    for warning in (*cautions(item, grants, is_dispatched, is_chosen), *more):
+    for warning in (*cautions(item, Path.cwd(), home.layout(), is_chosen, is_dispatched), *more):
         output.warn(warning)
-
-
-def cautions(item: Work, grants: list[str], dispatched: bool, is_chosen: bool) -> list[str]:
-    """`is_chosen`: whether the person named the branch that it starts from."""
-    terms, git, found = item.terms, Git(Path.cwd()), []
-    if not terms.gates and not dispatched:
-        found.append("devplane.toml has no [gates] check, so this work will end unverified")
-    if not terms.accept_edits and not any(
-        rule.strip().startswith(("Edit", "Write")) for rule in grants
-    ):
-        found.append(
-            "no rule grants edits, so each will have to ask you; --accept-edits allows them"
-        )
-    if git.maybe("rev-list", "-1", f"{item.checkout.first_commit}..HEAD") and not is_chosen:
-        found.append(
-            f"the commits that you have checked out are not all on {item.checkout.base_branch}, "
-            "so the agent will not see them"
-        )
-    base = item.checkout.base_branch
-    behind = git.maybe("rev-list", "--count", f"{item.checkout.base_commit}..{base}@{{upstream}}")
-    if behind not in ("", "0"):
-        count = output.count(int(behind), "commit")
-        found.append(f"{base} is {count} behind its upstream, and the work starts without those")
-    if item.checkout.adopted:
-        found += _left_behind(Git(item.repository), item.checkout.adopted)
-    elif git.maybe("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
-        found.append("your uncommitted changes are not carried into the worktree")
-    found += filter(None, [blind_spot(item)])
-    if terms.sandbox and not load_machine_file(home.layout()).sandbox.hosts:
-        found.append(
-            "the sandbox reaches only the agent's provider, so it can add no dependency. "
-            "`devplane sandbox status` offers your registries"
-        )
-    if terms.pull_request and git.maybe(
-        "rev-list", "-1", item.checkout.base_commit, "--not", "--remotes"
-    ):
-        found.append(
-            f"{item.checkout.base_branch} has commits that are on no remote, and the pull "
-            "request will hold them"
-        )
-    for name, command in terms.agents.items():
-        if name in BUILT_IN and is_fetched(command):
-            found.append(f"npx downloads {name} the first time, which can be several hundred MB")
-        if terms.bounds.usd and name in BUILT_IN and not BUILT_IN[name].reports_cost:
-            found.append(f"{name} reports no cost, so {terms.usd_key} cannot stop it")
-    if terms.bounds.usd and not (terms.bounds.max_turns or terms.bounds.max_runtime):
-        found.append(
-            "a budget in dollars alone binds only agents that report a cost; add max_turns or "
-            "max_runtime"
-        )
-    return found

@@ -61,12 +61,9 @@ def tour(board):
         yield loaded
 
 
-WIDE = [("light", 390), ("dark", 390), ("dark", 1280)]
-
-
 @pytest.mark.parametrize(
     ("theme", "width"),
-    [("light", 1280), ("dark", 640), *(pytest.param(*e, marks=pytest.mark.wide) for e in WIDE)],
+    [("light", 1280), ("dark", 640), ("light", 390), ("dark", 390), ("dark", 1280)],
 )
 @pytest.mark.sampled
 def test_every_view_is_accessible_and_fits(browser, demo, theme, width):

@@ -55,6 +55,8 @@ def test_a_task_file_is_run_from_the_page_and_reported(machine, board, link, loo
     board.page.get_by_label("Budget in dollars").fill("9")
     examine(board, "start-file", looks)
     board.press("Control+Enter")
+    board.sees(".toast", "no rule grants edits")
+    board(".toast button").click()
 
     expect(board(".task .state")).to_have_text(["Cannot land", "Failed", "Waits for others"])
     board.sees(".run-summary", "cost $1.00 of $9.00")

@@ -16,6 +16,7 @@ import { toast } from "./toasts.js";
 import { commandButton, copyable, notice, segmented, select, withCode } from "./widgets.js";
 
 const KINDS = ["quick", "chore", "bug", "feature"];
+const CAUTION_MS = 15_000;
 const ISSUE = /^(?:#?([1-9]\d{0,8}))?$/;
 const SHARED = `kind agent rivals spec plan accept_edits unattended land fallback may_change_tests
   base after key`.split(/\s+/);
@@ -52,16 +53,20 @@ function isReady({ isSending, isFile, preview: { data, isBehind } }, repository)
   return !isBehind && data?.tasks.length + data?.under_way.length > 0;
 }
 
+const tell = (cautions) => cautions.length > 0 && toast(cautions.join("\n\n"), "warn", CAUTION_MS);
+
 async function startWork(shared, { title, issue = "", from, rivals }) {
   const [isNumber, number = 0] = ISSUE.exec(issue.trim()) ?? [];
   if (isNumber === undefined) throw new Error("Give the issue's number, as #12.");
-  const { id } = await post("/api/work", { ...shared, title, from, issue: Number(number) });
+  const request = { ...shared, title, from, issue: Number(number) };
+  const { id, cautions } = await post("/api/work", request);
+  tell(cautions);
   return rivals?.length ? rivalsAddress(id) : workAddress(id, "transcript");
 }
 
 async function startRun(shared, written) {
   const { id, cautions } = await post("/api/runs", { ...shared, ...runChoices(written) });
-  cautions.forEach((each) => toast(each, "bad"));
+  tell(cautions);
   return runAddress(id);
 }
 

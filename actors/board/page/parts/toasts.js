@@ -16,10 +16,10 @@ function dismiss(key) {
   redraw();
 }
 
-export function toast(text, tone = "good") {
+export function toast(text, tone = "good", lifetime = LIFETIMES_MS[tone]) {
   const key = ++made;
   shown = [...shown.filter((each) => each.text !== text), { key, text, tone }].slice(-MOST);
-  setTimeout(dismiss, LIFETIMES_MS[tone], key);
+  setTimeout(dismiss, lifetime, key);
   redraw();
 }
 

@@ -159,7 +159,10 @@ function permission(item, work) {
     h("h2", item.tool ? `${item.vendor} asks to use ${item.tool}` : item.title),
     work && h("p.quiet", "For ", h("a", { href: workAddress(work.id) }, firstLine(work.title))),
     !item.answerable &&
-      notice("quiet", "No hook of this session can pass an answer on, so answer it in its own terminal."),
+      notice(
+        "quiet",
+        "No hook of this session can pass an answer on, so answer it in its own terminal.",
+      ),
     item.answerable &&
       isPlan(item) &&
       notice(
