@@ -9,7 +9,8 @@ from devplane.actors.shared.sandbox.walls import Walls
 
 # Homebrew's `etc` and `var` hold settings and databases, so only its certificates are among these.
 SYSTEM = (
-    "/usr /bin /sbin /nix/store /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple "
+    "/usr /bin /sbin /nix/store /System/Library /System/Cryptexes /System/Volumes/Preboot "
+    "/Library/Apple "
     "/Library/Developer /Library/Frameworks /Library/Java /private/var/select /private/etc/ssl "
     "/private/var/db/timezone /private/var/db/dyld /private/var/db/xcode_select_link "
     "/private/etc/hosts /private/etc/services /private/etc/protocols /private/etc/localtime "
