@@ -14,7 +14,8 @@ STORES = {
     "database": (
         "devplane.db devplane.db-wal devplane.db-shm",
         "decisions (each call's command, path or URL), sessions, usage, and work: its title, "
-        "issue, plan steps, findings and gate output, and its transcript unless keep = false",
+        "issue, plan steps, findings, refusals, gate output and your PATH; unless keep = false, "
+        "its transcript and the messages that wait for its agent",
         "decisions and work records for good; the rest for retention.days",
     ),
     "pending decisions": (

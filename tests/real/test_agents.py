@@ -89,8 +89,10 @@ def test_a_missing_login_says_what_to_do(machine, model, name):
     }
     machine.project(gates={"check": ["true"]})
     if name == "opencode":  # it tries a free hosted model, which it cannot reach from here
-        work = machine.work(agent=name)
-        until(lambda: "trying again" in machine.cli("tail", work["id"], "--json").stdout)
+        work = machine.work(agent=name)  # and says so after over a minute of its own tries
+        until(
+            lambda: "trying again" in machine.cli("tail", work["id"], "--json").stdout, patience=200
+        )
         return
     assert "not signed in" in machine.work("--wait", agent=name, code=1)["reason"]
 

@@ -30,9 +30,9 @@ PATIENCE = 60
 FOREVER = "tail -f /dev/null"
 
 
-def until(condition, what="the condition"):
+def until(condition, what="the condition", patience=PATIENCE):
     """The first true value of `condition`, for states that another process brings about."""
-    deadline, never = time.monotonic() + PATIENCE, threading.Event()
+    deadline, never = time.monotonic() + patience, threading.Event()
     while True:
         asked = time.monotonic()
         if value := condition():
