@@ -5,7 +5,7 @@ import importlib
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from devplane.actors.shared.sandbox.agents import clear_after_crash
+from devplane.actors.shared.sandbox.homes import clear_after_crash
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError

@@ -18,7 +18,7 @@ from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.actors.shared.checks.walled import Walled
-from devplane.actors.shared.sandbox.network.proxy import OnRefusal
+from devplane.actors.shared.sandbox.network.allowed import OnRefusal
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CheckCommit, RunGate

@@ -12,7 +12,6 @@ from devplane.actors.shared.checks.checkout import FreshCheckout
 from devplane.actors.shared.checks.runner import run_commands
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox import (
-    agents,
     caches,
     dependencies,
     inventory,
@@ -21,8 +20,7 @@ from devplane.actors.shared.sandbox import (
 )
 from devplane.actors.shared.sandbox.backends import Backend
 from devplane.actors.shared.sandbox.history import private_git
-from devplane.actors.shared.sandbox.network.proxy import OnRefusal
-from devplane.actors.shared.sandbox.network.wayout import WayOut
+from devplane.actors.shared.sandbox.network.allowed import OnRefusal
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sandbox.scratch import scratch_folder
 from devplane.actors.shared.sandbox.toolchains import Toolchains
@@ -42,6 +40,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import RunGate
 from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.talk import Refusal
 
 
 class Walled:
@@ -142,6 +141,8 @@ class Walled:
 
     async def set_up(self, run: RunGate, home: Layout, on_refusal: OnRefusal) -> GateReport:
         """In place, within walls like those of the agent that wrote it, and behind the proxy."""
+        from devplane.actors.shared.sandbox.network.wayout import WayOut  # an idle daemon has none
+
         settings, given = load_machine_file(home).sandbox, self.origin.environment
         try:
             backend = await asyncio.to_thread(proven_backend, settings, given, home, for_agent=True)
@@ -159,9 +160,13 @@ class Walled:
                 )
         except UnavailableError as error:
             return GateReport("unavailable", [], str(error))
-        return replace(_with_refusals(report, way), backend=backend.name)
+        return replace(
+            _with_refusals(report, list(way.proxy.refused.values())), backend=backend.name
+        )
 
     def _walls(self, run: RunGate, home: Layout, backend: Backend, scratch: Path) -> Walls:
+        from devplane.actors.shared.sandbox.agents import usual_variables
+
         tree, hidden, own_home = (
             run.directory,
             private_folders(home, run.repository),
@@ -176,7 +181,7 @@ class Walled:
         mounts.append(Mount(str(git) if is_own else f"{tree}/.git", f"{tree}/.git", is_own))
         if backend.remaps:
             mounts += screening.covers(self.credentials(), layer, scratch)
-        variables = tools.variables | agents.usual_variables(run.environment, backend.settings)
+        variables = tools.variables | usual_variables(run.environment, backend.settings)
         variables["PATH"] = search_path(run.environment.get("PATH", ""), mounts)
         variables |= {"HOME": str(own_home)} | ({} if backend.remaps else {"TMPDIR": str(own_home)})
         if toolchains.uses_pnpm(tree):
@@ -189,9 +194,9 @@ class Walled:
         return walls
 
 
-def _with_refusals(report: GateReport, way: WayOut) -> GateReport:
+def _with_refusals(report: GateReport, refused: list[Refusal]) -> GateReport:
     """Package managers seldom repeat why a proxy turned them away."""
-    lines = [f"{each.subject} was refused: {each.reason}" for each in way.proxy.refused.values()]
+    lines = [f"{each.subject} was refused: {each.reason}" for each in refused]
     if report.outcome == "passed" or not lines:
         return report
     *earlier, last = report.results

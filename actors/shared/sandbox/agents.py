@@ -1,7 +1,6 @@
 """The walls around a driven agent: its worktree, a scratch home, its own login, and the proxy."""
 
 import asyncio
-import contextlib
 import os
 import shutil
 import sys
@@ -14,6 +13,7 @@ from devplane.actors.shared.sandbox import (
     caches,
     fetching,
     hardlinks,
+    homes,
     installations,
     logins,
     providers,
@@ -25,7 +25,7 @@ from devplane.actors.shared.sandbox.backends import Backend
 from devplane.actors.shared.sandbox.history import private_git
 from devplane.actors.shared.sandbox.inventory import inert_git
 from devplane.actors.shared.sandbox.network import registries
-from devplane.actors.shared.sandbox.network.proxy import OnRefusal
+from devplane.actors.shared.sandbox.network.allowed import OnRefusal
 from devplane.actors.shared.sandbox.network.wayout import WayOut
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sandbox.walls import (
@@ -36,15 +36,12 @@ from devplane.actors.shared.sandbox.walls import (
     private_folders,
     search_path,
 )
-from devplane.schemas import stores
 from devplane.schemas.config import Sandbox
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Layer
 from devplane.schemas.work.record import Work
 
 ALWAYS = "LANG LC_ALL TZ TERM VIRTUAL_ENV".split()
-FORGETFUL = "forgetful"  # beside a scratch home that is emptied whenever its agent ends
-NPX_CACHE = ".npm"
 ROTATION_SECONDS = 3
 
 
@@ -99,7 +96,7 @@ class Confinement:
             self._syncing.cancel()
         if self._way:
             await self._way.close()
-        await asyncio.to_thread(_clear, self._folder, self._home)
+        await asyncio.to_thread(homes.clear, self._folder, self._home)
 
     def _build(self, command: Command) -> tuple[list[str], dict[str, str]]:
         work, home, given = self._work, self._home, command.given
@@ -107,7 +104,7 @@ class Confinement:
         backend = proven_backend(settings, given, home, for_agent=True)
         home.make_folder(self._own_home)
         if not work.terms.keep_transcript:
-            home.write(self._folder / FORGETFUL, b"")
+            home.write(self._folder / homes.FORGETFUL, b"")
         way = WayOut(home, work.terms.hosts, given, backend.has_own_loopback, self._on_refusal)
         self._way, walls = way, self._walls(command, backend)
         walls.environment |= self._lend(command, way)
@@ -196,22 +193,3 @@ def _git(root: str, git_dir: str, private: Path, home: Layout, remaps: bool) -> 
         Mount(str(private), str(private), True),
         Mount(str(pointer) if remaps else marker, marker),
     ]
-
-
-def clear_after_crash(home: Layout) -> None:
-    """For a driver that is starting, and so has no agent. Each died with the one before."""
-    for own_home in home.root.glob("work/*/home"):
-        if own_home.resolve() == home.root.resolve() / own_home.relative_to(home.root):
-            _clear(own_home.parent, home)
-
-
-def _clear(folder: Path, home: Layout) -> None:
-    names = list(logins.FILES)
-    with contextlib.suppress(OSError):
-        (folder / "home").chmod(0o700)  # the agent may have locked it
-        if (folder / FORGETFUL).exists():
-            names = [name for name in os.listdir(folder / "home") if name != NPX_CACHE]
-    rotation.end(folder, home)
-    for name in names:
-        with contextlib.suppress(OSError, RecursionError):
-            stores.remove_beneath(str(folder), f"home/{name}")

@@ -2,17 +2,20 @@
 
 import contextlib
 import ipaddress
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
+from urllib.parse import SplitResult
 
 import psutil
 
 from devplane.schemas import hosts
+from devplane.schemas.work.talk import Refusal
 
 LOOPBACK = ("127.0.0.1", "::1")
 # Each of these carries an IPv4 address in its last 32 bits.
 TRANSLATED = [ipaddress.ip_network(each) for each in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
 Place = tuple[str, int]
+OnRefusal = Callable[[Refusal], Awaitable[None]]
 
 
 class HostList:
@@ -72,6 +75,15 @@ class Allowed:
 
 
 NARROWED = "sandbox.hosts in the repository's devplane.toml leaves it out"
+
+
+def place_of(url: SplitResult) -> Place:
+    """Raises ValueError for what is no host."""
+    port = url.port or (443 if url.scheme == "https" else 80)
+    host, port = hosts.split(hosts.joined(url.hostname or "", port))
+    if "*" in host:
+        raise ValueError(f"{host} is no host")
+    return host, port
 
 
 def _remedy(entry: str) -> str:

@@ -4,13 +4,19 @@ import base64
 import contextlib
 import hmac
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, urlsplit
 
 import h11
 
-from devplane.actors.shared.sandbox.network.allowed import LOOPBACK, Allowed, Place
+from devplane.actors.shared.sandbox.network.allowed import (
+    LOOPBACK,
+    Allowed,
+    OnRefusal,
+    Place,
+    place_of,
+)
 from devplane.actors.shared.sandbox.network.dialling import Dialler, RefusedError
 from devplane.actors.shared.sandbox.network.exchange import Party, Stream, onward, relay, splice
 from devplane.hookclient.secrets import redact
@@ -20,7 +26,6 @@ from devplane.schemas.work.talk import NETWORK, Refusal
 USER = "devplane"
 KEY_HEADERS = (b"authorization", b"x-api-key", b"api-key", b"x-goog-api-key")
 MAX_REFUSED = 50
-OnRefusal = Callable[[Refusal], Awaitable[None]]
 
 
 @dataclass
@@ -38,15 +43,6 @@ class Gateway:
     def with_key(self, value: bytes) -> bytes:
         scheme, space, token = value.rpartition(b" ")
         return scheme + space + self.keys.get(token, token)
-
-
-def place_of(url: SplitResult) -> Place:
-    """Raises ValueError for what is no host."""
-    port = url.port or (443 if url.scheme == "https" else 80)
-    host, port = hosts.split(hosts.joined(url.hostname or "", port))
-    if "*" in host:
-        raise ValueError(f"{host} is no host")
-    return host, port
 
 
 class Proxy:

@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 
 import tomlkit
 
-from devplane.actors.shared.sandbox.network.allowed import HostList, is_address
-from devplane.actors.shared.sandbox.network.proxy import place_of
+from devplane.actors.shared.sandbox.network.allowed import HostList, is_address, place_of
 from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.hosts import joined, split

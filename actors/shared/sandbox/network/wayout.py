@@ -19,10 +19,16 @@ import h11
 
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox import installations
-from devplane.actors.shared.sandbox.network.allowed import Allowed, HostList, Place
+from devplane.actors.shared.sandbox.network.allowed import (
+    Allowed,
+    HostList,
+    OnRefusal,
+    Place,
+    place_of,
+)
 from devplane.actors.shared.sandbox.network.dialling import CERTIFICATES, Dialler
 from devplane.actors.shared.sandbox.network.exchange import Stream
-from devplane.actors.shared.sandbox.network.proxy import USER, Gateway, OnRefusal, Proxy, place_of
+from devplane.actors.shared.sandbox.network.proxy import USER, Gateway, Proxy
 from devplane.actors.shared.sandbox.walls import Mount, Walls
 from devplane.actors.shared.system.stamps import stamp
 from devplane.schemas.errors import UserError

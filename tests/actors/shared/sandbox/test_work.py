@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from devplane.actors.shared.sandbox import agents
+from devplane.actors.shared.sandbox import homes
 from support.machine import toml
 
 
@@ -205,7 +205,7 @@ def test_what_a_crash_left_in_scratch_homes_is_cleared(machine):
         for name in (".codex/auth.json", ".codex/sessions/log"):
             (path := machine.state / "work" / work / "home" / name).parent.mkdir(parents=True)
             path.touch()
-    (machine.state / "work/unkept" / agents.FORGETFUL).touch()
+    (machine.state / "work/unkept" / homes.FORGETFUL).touch()
     machine.cli("start")
     left = [each for each in machine.state.glob("work/*/home/**/*") if each.is_file()]
     assert left == [machine.state / "work/kept/home/.codex/sessions/log"]
