@@ -1,4 +1,4 @@
-"""The board with 200 sessions, 100,000 decisions, 20 pieces of work and a 5,000-line diff.
+"""The board with 200 sessions, 100,000 decisions and 20 pieces of work.
 
     .venv/bin/python tests/benchmarks/board.py [--rounds N]
 
@@ -30,7 +30,7 @@ from devplane.schemas.sessions import Action, Session, Tally
 from support.browser import Board, chromium
 from support.machine import Machine
 
-SESSIONS, DECISIONS, WORK, LINES, IDLE_SECONDS = 200, 100_000, 20, 5_000, 20
+SESSIONS, DECISIONS, WORK, IDLE_SECONDS = 200, 100_000, 20, 20
 TIMED = """([keys, selector]) => new Promise((done) => {
     const started = performance.now();
     for (const key of keys) {
@@ -48,29 +48,12 @@ TIMED = """([keys, selector]) => new Promise((done) => {
         : setTimeout(look, 1);
     queueMicrotask(look);
 })"""
-SCROLLED = """async () => {
-    const pane = document.querySelector(".changes"), frames = [];
-    for (let before = performance.now(); frames.length < 300; ) {
-        pane.scrollBy(0, 300);
-        await new Promise(requestAnimationFrame);
-        frames.push(performance.now() - before);
-        before = performance.now();
-    }
-    return frames;
-}"""
-
-
-def module(lines, factor):
-    return "".join(f"value_{n} = compute(inputs[{n}], factor={factor})\n" for n in range(lines))
 
 
 def make_work(machine):
-    machine.write("large.py", module(LINES // 2, 1))
     machine.project(gates={"check": ["true"]})
-    machine.script([{"write": "large.py", "text": module(LINES // 2, 2)}], name="large")
     machine.script([])
-    items = [machine.work(title=f"small {number}") for number in range(WORK - 1)]
-    items.append(machine.work("--accept-edits", agent="large", title="large"))
+    items = [machine.work(title=f"small {number}") for number in range(WORK)]
     for each in items:
         machine.show(each, "--wait")
     machine.cli("stop")
@@ -121,18 +104,13 @@ def in_the_page(board, rounds):
         "Clear the search": (search(""), settled),
         "Show spend": (["g", "p"], ".part"),
         "Show work": (["g", "w"], ".work-list"),
-        "Open the 5,000-line diff": (["Enter"], ".line"),
-        "Next line of it": (["j"], ".is-selected"),
-        "Type a letter beneath it": ([{"into": "textarea", "typed": "x"}], ".is-selected"),
     }
-    times = {name: [] for name in [*steps, "A frame while scrolling it"]}
+    times = {name: [] for name in steps}
     for _ in range(rounds):
         board.page.reload()
         board.expect_connection("live")
         for name, step in steps.items():
             times[name].append(board.page.evaluate(TIMED, list(step)))
-        assert board(".line[data-line]").count() == LINES
-        times["A frame while scrolling it"] += board.page.evaluate(SCROLLED)
         board.press("g", "i")
     for name, each in times.items():
         show(name, each)

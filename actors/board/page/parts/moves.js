@@ -37,9 +37,9 @@ function wording(verb, work) {
   if (verb === "approve") {
     if (attention === "review_exhausted") return { label: "Approve anyway" };
     if (attention === "held") return { label: "Accept the change", did: "Accepted" };
-    if (attention !== "ready_for_review") return {};
-    if (!pull && work.outcome_actions?.includes("land")) return { label: "Mark done", look: "" };
-    if (!pull) return { label: "Mark done" };
+    const beside = work.outcome_actions?.includes("land") && !pull ? { look: "" } : {}; // Land leads
+    if (attention !== "ready_for_review") return beside;
+    if (!pull) return { label: "Mark done", ...beside };
     return { label: work.unpublished ? "Mark done, unpushed" : "Mark done, unmerged", look: "" };
   }
   if (verb !== "retry" || !pull || !isThrough) return {};
