@@ -106,7 +106,10 @@ def test_its_launcher_decides_until_any_command_upgrades_it(name):
     assert machine.verdict("rm -rf x") == "deny" and not launcher.is_as_written(home)
     machine.cli("check")
     assert machine.verdict("rm -rf x") == "deny" and launcher.is_as_written(home)
-    assert not machine.json("connect", "claude", "--yes")["changed"]
+    settings = json.loads(machine.settings.read_text())
+    settings["hooks"]["PermissionRequest"][-1]["hooks"][0]["timeout"] = 86_400  # all that is new
+    machine.cli("connect", "claude", "--yes")
+    assert json.loads(machine.settings.read_text()) == settings
 
 
 @each_release

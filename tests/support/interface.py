@@ -100,10 +100,14 @@ def _call_routes(machine, ids, note, cli):
         assert status < 300, answer
         return note(f"POST {route}", answer)
 
+    # The stream is read below, and a stored home has neither a run nor rivals.
+    apart = ("/api/events", "/api/runs/{id}", "/api/work/{id}/rivals")
     for method, path in TABLE:
-        if method == "GET" and path.startswith(("/api/", "/healthz")) and path != "/api/events":
-            work = ids["planned" if path.endswith("/plan") else "verified"]
-            note(f"GET {path}", api.get(path.replace("{id}", work)))
+        if method == "GET" and path.startswith(("/api/", "/healthz")) and path not in apart:
+            key = ids["planned" if path.endswith("/plan") else "verified"]
+            if path.startswith("/api/decisions/"):
+                key = str(api.get("/api/decisions")[0]["id"])
+            note(f"GET {path}", api.get(path.replace("{id}", key)))
     with api.pushes() as pushes:
         note("GET /api/events", next(pushes))
     work = post("/api/work", "", repository=str(machine.repo), title="more", agent="asks")
