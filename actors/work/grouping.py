@@ -81,6 +81,7 @@ class Grouping:
             moves.require(work, "pick", others)
             for each in others:
                 await self.tell(each.id, on.Lost(work.id))
+            moves.require(work, "pick", await self._rivals_of(work))  # one may have just landed
             await self.tell(work.id, on.Picked())
         await self.settle()
 

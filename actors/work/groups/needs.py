@@ -11,10 +11,12 @@ TROUBLES = {"held": "is held", "blocked": "is blocked", "landing_failed": "could
 
 def standing(work: Work, works: dict[str, Work]) -> on.Stands:
     group = work.group
-    pending = [(need, [works[each] for each in need.ids if each in works]) for need in group.needs]
+    has_begun = bool(work.checkout.git_dir) or work.stage == "prepare"
+    needs = [_as_stacked(each, group.stack, works) if has_begun else each for each in group.needs]
+    pending = [(need, [works[each] for each in need.ids if each in works]) for need in needs]
     pending = [(need, some) for need, some in pending if not any(map(_is_on_base, some))]
     left = [need for need, _ in pending]
-    if work.checkout.git_dir or work.stage == "prepare":
+    if has_begun:
         is_due = work.landing.ask and work.attention == "ready_for_review"
         return on.Stands(left, group.stack, _wait(pending, True, False) if is_due else None)
     if work.landing.ask or group.rivalry.ask:
@@ -22,6 +24,12 @@ def standing(work: Work, works: dict[str, Work]) -> on.Stands:
     commits = [_to_stack_on(some) for _, some in pending]
     unready = [each for each, commit in zip(pending, commits, strict=True) if not commit]
     return on.Stands(left, [] if unready else commits, _wait(unready, False, True))
+
+
+def _as_stacked(need: Need, stack: list[str], works: dict[str, Work]) -> Need:
+    """It holds one rival's commits, and would bring them in on top of another that had landed."""
+    beneath = [each for each in need.ids if each in works and works[each].checks.commit in stack]
+    return Need(need.label, beneath or need.ids)
 
 
 def _is_finished(work: Work) -> bool:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared import landable
 from devplane.actors.work.groups.look import look
+from devplane.actors.work.groups.needs import standing
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine.advance import advance
 from devplane.schemas.work.budget import Usage
@@ -13,6 +14,7 @@ from devplane.schemas.work.checks import Attempt, CommandResult, GateReport
 from devplane.schemas.work.group import Group, GroupWait, Need, Rivalry, Run
 from devplane.schemas.work.landing import Ask, Landed, Repair
 from devplane.schemas.work.record import Checkout, Work
+from devplane.schemas.work.state import Ended
 from devplane.schemas.work.talk import Opened, TurnResult
 from devplane.schemas.work.terms import Gate, Step, Terms
 from support.selection import examples
@@ -98,3 +100,15 @@ def test_past_its_time_a_run_leaves_nothing_running_or_waiting(random):
     works, _ = night(random, Run("r", "tasks.md", until=10))
     play(works, random, now=10)
     assert all(each.stage == "idle" and not landable.is_going_on(each) for each in works.values())
+
+
+def test_work_stacked_on_one_rival_does_not_bring_it_in_after_another_has_landed():
+    def piece(name):
+        work = Work(name, "t", "quick", "a", "/r", 0, TERMS, Checkout("m", "b", "", ""))
+        return work.with_checks(commit=name).with_checkout(git_dir="/git")
+
+    winner = replace(piece("b"), state=Ended("done", "")).with_landing(landed=Landed("b", "c", ASK))
+    works = {"a": piece("a"), "b": winner}
+    for beneath, left in (("a", [Need("T1", ["a"])]), ("b", [])):
+        top = piece("top").with_group(needs=[Need("T1", ["a", "b"])], stack=[beneath])
+        assert standing(top, works).needs == left
