@@ -162,7 +162,7 @@ class WorkActor(Actor):
                 for work_id in request.rejoining:
                     await self._groups.tell(work_id, on.Rejoined(request.run))
                 for work_id in request.superseded:
-                    await self._groups.tell(work_id, on.CalledOff("its task was started again"))
+                    await self._groups.tell(work_id, on.CalledOff("a later run replaced it"))
         await self._groups.settle()
         self._dispatcher.notice()
 

@@ -63,7 +63,7 @@ def _begin(
         rivaltext.show(items)
     else:
         output.say("Compare them with:", (f"devplane work compare {items[0].id}", "bold"))
-    sys.exit(int(wait and not runtext.has_ended_well(items)))
+    sys.exit(int(wait and not runtext.has_ended_well(items, bool(options.get("land")))))
 
 
 def _number(_: click.Context, __: click.Parameter, text: str | None) -> int:

@@ -81,5 +81,5 @@ def run(file: Path, dry_run: bool, cancel: bool, wait: bool, as_json: bool, **op
         tell_cautions(fresh[0], bool(options["base"]), planning.cautions(plan, fresh))
     if wait and items:
         items = runtext.follow_run(home.layout(), items, as_json)
-    runtext.show_end(run_id, items, wait, as_json)
-    sys.exit(int(wait and not runtext.has_ended_well(items)))
+    runtext.show_end(run_id, items, wait, as_json, options["land"])
+    sys.exit(int(wait and not runtext.has_ended_well(items, options["land"])))

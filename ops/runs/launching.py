@@ -23,7 +23,7 @@ def launch(plan: Plan, options: dict[str, Any]) -> tuple[str, list[Work]]:
     bounds = options.pop("jobs"), options.pop("budget_usd") or 0, options.pop("until") or 0
     run = Run(f"r-{secrets.token_hex(4)}", plan.file.name, *bounds)
     agents, before = options.pop("agents") or [""], steering.needs(options.pop("after"))
-    if not plan.pieces:
+    if not plan.pieces and not plan.outdated:
         return run.id, []
     made = assign(plan, len(agents), before, submit.new_id)
     layout = home.prepared()

@@ -29,6 +29,9 @@ def show_plan(plan: Plan, as_json: bool) -> None:
 def show_left_out(plan: Plan, err: bool) -> None:
     for why, names in left_out(plan).items():
         output.say((f"Not started ({why}): {some_of(names, 8)}", "quiet"), err=err)
+    if names := list(dict.fromkeys(w.group.task.id for w in plan.outdated if w.group.task)):
+        why = "not begun, and since ticked, removed or reworded"
+        output.say((f"To be dropped ({why}): {some_of(names, 8)}", "quiet"), err=err)
     for each in plan.unmet:
         output.warn(f"{each}, which --only leaves out")
 

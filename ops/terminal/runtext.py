@@ -46,28 +46,30 @@ def follow_run(layout: Layout, items: list[Work], err: bool) -> list[Work]:
     return follow_all(layout, ids, err, steering.last_sequence(), "over", False, _live_lines, how)
 
 
-def _is_good(work: Work) -> bool:
+def _is_good(work: Work, must_land: bool = False) -> bool:
     if work.outcome == "landed" or work.group.rivalry.lost_to:
         return True
-    is_to_land = work.landing.ask or work.group.rivalry.ask
+    is_to_land = must_land or work.landing.ask or work.group.rivalry.ask
     is_through = work.reviewable or (work.phase == "done" and not work.removed)
     return not is_to_land and is_through and (work.is_green or not work.terms.gates)
 
 
-def has_ended_well(items: list[Work]) -> bool:
-    """Of rivals, one is enough."""
-    good = {w.id for w in items if _is_good(w) and not w.group.rivalry.lost_to}
+def has_ended_well(items: list[Work], must_land: bool) -> bool:
+    """Of rivals, one is enough. Work may have left the queue, or have begun without `--land`."""
+    good = {w.id for w in items if _is_good(w, must_land) and not w.group.rivalry.lost_to}
     return all(not good.isdisjoint(each.group.rivalry.ids or [each.id]) for each in items)
 
 
-def show_end(run_id: str, items: list[Work], wait: bool, as_json: bool) -> None:
+def show_end(
+    run_id: str, items: list[Work], wait: bool, as_json: bool, must_land: bool = False
+) -> None:
     if as_json:
         return output.emit({"id": run_id, "work": [work_view(w, home.layout()) for w in items]})
     if items and wait:
         output.say()
         output.table(list(map(row, items)), clip=True)
-        output.say((_tally(items), "good" if has_ended_well(items) else "warn"))
-        for work in (w for w in items if not _is_good(w) and w.attention):
+        output.say((_tally(items), "good" if has_ended_well(items, must_land) else "warn"))
+        for work in (w for w in items if not _is_good(w, must_land) and w.attention):
             output.say(f"  {work.id}:", (moves.command_for(work, moves.next_move(work)), "bold"))
     if items:
         output.say("See where it stands with:", ("devplane report", "bold"))

@@ -21,6 +21,8 @@ class Box(Struct, frozen=True):
     text: str
     twin: int = 0  # how many before it have the same text
     own_id: str = ""
+    twins: int = 1  # how many in all have that text
+    setting: str = ""  # a digest of its heading and its details, which tells those apart
 
 
 class Task(Struct, frozen=True):

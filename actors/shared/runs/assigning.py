@@ -39,23 +39,45 @@ def needs_on(earlier: list[Work], owner: str | None) -> list[Need]:
 def assign(plan: Plan, rivals: int, before: list[Need], new_id: Callable[[], str]) -> Launch:
     ids = {name: [each.id for each in works] for name, works in plan.under_way.items()}
     ids |= {piece.id: [new_id() for _ in range(rivals)] for piece in plan.fresh}
-    needs = {p.id: before + [Need(each, ids[each]) for each in p.after] for p in plan.pieces}
+    # A rival that has failed may yet be repaired, and win.
+    any_of = ids | {
+        name: list(dict.fromkeys(n for w in works for n in w.group.rivalry.ids or [w.id]))
+        for name, works in plan.under_way.items()
+    }
+    needs = {p.id: before + [Need(each, any_of[each]) for each in p.after] for p in plan.pieces}
     beside = plan.file.beside()
-    going = {each.id: (name, each) for name, works in plan.under_way.items() for each in works}
+    going = {each.id: each for works in plan.under_way.values() for each in works}
     return Launch(
         [
             Assignment(ids[each.id], _title(each, plan), _task(each, beside), needs[each.id])
             for each in plan.fresh
         ],
-        {
-            key: [each for each in needs[name] if key not in each.ids]
-            for key, (name, each) in going.items()
-            if not each.checkout.git_dir
-        },
-        [each.id for each in plan.superseded],
-        [key for key, (_, each) in going.items() if _was_stopped(each)],
+        _relinked(plan, ids, needs),
+        [each.id for each in (*plan.superseded, *plan.outdated)],
+        [key for key, each in going.items() if _was_stopped(each)],
         list(dict.fromkeys(name for piece in plan.pieces for name in ids[piece.id])),
     )
+
+
+def _relinked(
+    plan: Plan, ids: dict[str, list[str]], needs: dict[str, list[Need]]
+) -> dict[str, list[Need]]:
+    """Work that has not begun follows the file as it is now, and keeps what that cannot undo."""
+    replanned = {each.id for each in plan.file.work} - plan.left_alone
+    found: dict[str, list[Need]] = {}
+    ranks: dict[str, int] = {}
+    for rank, piece in enumerate(plan.pieces):
+        ranks |= {name: rank for name in ids[piece.id] if name not in ranks}
+        for work in (w for w in plan.under_way.get(piece.id, []) if not w.checkout.git_dir):
+            kept = (each for each in work.group.after if replanned.isdisjoint(each.ids))
+            # One that holds several tasks would otherwise wait for itself.
+            wanted = (
+                each
+                for each in needs[piece.id]
+                if all(ranks.get(name, -1) < ranks[work.id] for name in each.ids)
+            )
+            found[work.id] = [*found.get(work.id, kept), *wanted]
+    return {key: list({e.ids[0]: e for e in some}.values()) for key, some in found.items()}
 
 
 def _was_stopped(work: Work) -> bool:

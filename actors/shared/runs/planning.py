@@ -71,6 +71,8 @@ class Plan:
     landed: list[str]  # the ids of tasks whose boxes are still open
     superseded: list[Work]
     unmet: list[str]  # dependencies that `--only` leaves out
+    outdated: list[Work]  # has not begun, and the file no longer asks for it in those words
+    left_alone: set[str]  # the earlier work of the tasks that `--only` leaves out
 
     @property
     def fresh(self) -> list[Piece]:
@@ -84,13 +86,14 @@ def is_under_way(work: Work) -> bool:
 
 def plan(file: TaskFile, by_section: bool, order: Order, only: list[str]) -> Plan:
     given, checklist = file.given, file.checklist()
-    of_line = _work_by_line(file.work, checklist)
+    outdated = [] if only else _outdated(file.work, checklist)
+    of_line = _work_by_line([each for each in file.work if each not in outdated], checklist)
     landed = [t for t in checklist.tasks if any(w.outcome == "landed" for w in of_line[t.line])]
-    going = {t.line for t in checklist.tasks if any(map(is_under_way, of_line[t.line]))}
+    going = {t.line: w.id for t in checklist.tasks for w in of_line[t.line] if is_under_way(w)}
     checklist.tasks = [each for each in checklist.tasks if each not in landed]
     if len(checklist.tasks) > MAX_PIECES:
         raise UserError(f"{given} has over {MAX_PIECES:,} open tasks. Split it into several files.")
-    pieces = checklist.pieces(by_section, order, apart=going)
+    pieces = checklist.pieces(by_section, order, going)
     under_way = {
         piece.id: list(
             {w.id: w for i in piece.items for w in of_line[i.line] if is_under_way(w)}.values()
@@ -98,7 +101,7 @@ def plan(file: TaskFile, by_section: bool, order: Order, only: list[str]) -> Pla
         for piece in pieces
         if piece.items[0].line in going
     }
-    unmet = []
+    unmet, left_alone = [], set[str]()
     if only:
         ids = [each.id for each in (pieces if by_section else checklist.items) if each.id]
         kept = ordering.choose(pieces, ids, only)
@@ -107,11 +110,35 @@ def plan(file: TaskFile, by_section: bool, order: Order, only: list[str]) -> Pla
             (p, n) for p in pieces if p.id in kept for i in p.items for n in checklist.named(i)
         )
         unmet = [f"{piece.id} depends on {each.id}" for piece, each in named if each.id in left]
+        left_alone = {
+            w.id for p in pieces if p.id in left for i in p.items for w in of_line[i.line]
+        }
         pieces = ordering.without(pieces, kept | under_way.keys())
     earlier = (w for p in pieces if p.id not in under_way for i in p.items for w in of_line[i.line])
     superseded = {each.id: each for each in earlier if each.phase == "failed"}
     ids = [each.id for each in landed]
-    return Plan(file, checklist, pieces, under_way, ids, list(superseded.values()), unmet)
+    return Plan(
+        file,
+        checklist,
+        pieces,
+        under_way,
+        ids,
+        list(superseded.values()),
+        unmet,
+        outdated,
+        left_alone,
+    )
+
+
+def _outdated(works: list[Work], checklist: Checklist) -> list[Work]:
+    tasks = [(work, work.group.task.boxes) for work in works if work.group.task]
+    found = finding.locate([box for _, boxes in tasks for box in boxes], checklist.items, [])
+    return [
+        work
+        for work, boxes in tasks
+        if not work.checkout.git_dir and (work.stage == "queued" or work.interrupted)
+        if not all(box in found and found[box].is_open for box in boxes)
+    ]
 
 
 def _work_by_line(works: list[Work], checklist: Checklist) -> dict[int, list[Work]]:

@@ -4,7 +4,7 @@ import graphlib
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Literal
@@ -78,10 +78,13 @@ class Checklist:
         is_within = _plain(ends[0]) not in self._by_id or ends[0] != ends[-1]
         return [each for each in named if each is not item or not is_within]
 
-    def pieces(self, by_section: bool, order: Order, apart: Container[int] = ()) -> list[Piece]:
-        """Each after all that it waits for. The boxes on the lines `apart` join no others."""
+    def pieces(
+        self, by_section: bool, order: Order, held_by: Mapping[int, str] | None = None
+    ) -> list[Piece]:
+        """Each after all that it waits for. `held_by` names the work that has a line's box."""
         if by_section:
-            sections = groupby(self.tasks, key=lambda each: (each.section, each.line in apart))
+            held = held_by or {}
+            sections = groupby(self.tasks, key=lambda each: (each.section, held.get(each.line)))
             found = [self._of_section(list(items)) for _, items in sections]
             for number, piece in enumerate(found):
                 if any(each.id == piece.id for each in found[:number]):

@@ -1,12 +1,14 @@
 """The top-level boxes of a Markdown checklist."""
 
 import re
+import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Literal
 
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
@@ -112,5 +114,13 @@ def _name(items: list[Item], kinds: tuple[re.Pattern[str], ...]) -> None:
             item.text, item.is_parallel = item.text[labels.end() :], "[P]" in labels[0]
         item.id = own or (f"T{position}" if item.mark in " xX" else "")
         key = redact(DEPENDS.sub("", item.text).strip().casefold())[:MAX_KEY]
-        item.box = Box(key, twins[key], own)
+        item.box = Box(key, twins[key], own, setting=_setting(item))
         twins[key] += 1
+    for item in items:
+        item.box = replace(item.box, twins=twins[item.box.text])
+
+
+def _setting(item: Item) -> str:
+    """Ticks and spacing are no part of it."""
+    words = re.sub(r"\[.\]", "", " ".join([*item.headings[-1:], item.details])).split()
+    return f"{zlib.crc32(ascii(words).encode()):08x}"

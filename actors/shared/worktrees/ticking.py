@@ -1,5 +1,6 @@
 """A task's box is Devplane's to tick, in the commit that lands it."""
 
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -54,5 +55,6 @@ def undo_agents_ticks(worktree: Worktree, base: str) -> None:
     if before and before != now:
         from devplane.actors.shared.tasks.finding import unticked
 
-        if (restored := unticked(before, now)) != now:
-            path.write_bytes(restored)
+        with contextlib.suppress(UserError):  # it has grown past the limits
+            if (restored := unticked(before, now, name)) != now:
+                path.write_bytes(restored)

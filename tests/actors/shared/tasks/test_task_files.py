@@ -142,3 +142,43 @@ def test_a_reworded_task_is_the_same_task_and_a_numbered_one_is_not():
     assert [(box, item.line) for box, item in finding.locate(old, new, old).items()] == [
         (old[0], 2)
     ]
+
+
+TWINS = "# A\n- [ ] Run the tests\n# B\n- [ ] Run the tests\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        (TWINS, "# B\n- [ ] Run the tests\n", None),
+        (TWINS, f"# New\n- [ ] Run the tests\n{TWINS}", 4),
+        (TWINS, "# B\n- [ ] Run the tests\n# A\n- [ ] Run the tests\n", 4),
+        (TWINS, TWINS.replace("# A", "# Renamed"), 2),
+        ("- [ ] Test\n  - a\n- [ ] Test\n  - b\n", "- [ ] Test\n  - b\n", None),
+        ("# A\n- [ ] Alone\n", "# B\n- [ ] Other\n- [ ] Alone\n  - more\n", 3),
+        ("- [ ] Fix pasrer\n", "- [ ] Fix the `parser`.\n", 1),
+        ("- [ ] T1 Add the login page\n", "- [ ] T1 Add the logout page\n", None),
+        ("- [ ] T1 Add tests\n", "- [ ] T1 Add tests, and docs\n", None),
+        ("- [ ] Use a < b\n", "- [ ] Use a > b\n", None),
+    ],
+    ids=lambda _: "",
+)
+def test_no_other_task_is_taken_for_the_one_that_was_done(old, new, line):
+    after = finding.ticked(new.encode(), "t.md", [read(old, "t.md")[0][0].box]).decode()
+    ticks = [at for at, each in enumerate(after.split("\n"), 1) if "[x]" in each]
+    assert ticks == ([line] if line else []) and after.replace("[x]", "[ ]") == new
+
+
+def test_a_task_that_reads_much_like_one_under_way_is_another():
+    text = "- [ ] Create the {} model, with its fields and its migration\n"
+    old = [read(text.format("user"), "t.md")[0][0].box]
+    assert not finding.locate(old, read(text.format("post"), "t.md")[0], old)
+    assert finding.locate(old, read(text.format("new user"), "t.md")[0], old)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_agents_ticks_are_undone_and_yours_are_not(encoding):
+    old = "- [x] Test\r\n- [ ] Test\r\n- [ ] Other\r\n"
+    new = old.replace("[ ]", "[x]").replace("Other", "**Other**")
+    undone = finding.unticked(old.encode(encoding), new.encode(encoding), "t.md")
+    assert undone == old.replace("Other", "**Other**").encode(encoding)

@@ -160,3 +160,20 @@ def test_running_again_takes_up_what_a_restart_or_the_clock_stopped(machine, nig
     does(machine, "gamma", FOREVER)
     (halted,) = run(machine, "--wait", "--until", "3s", code=1).values()
     assert "--until" in halted["reason"] and run(machine, "--wait")["T3"]["id"] == halted["id"]
+
+
+@pytest.mark.wide
+def test_a_blocked_task_holds_up_its_dependents_through_edits_until_it_is_answered(machine, night):
+    tasks = "\ufeff-\t[ ] Write alpha\r\n- [ ] Write beta (depends on T1)\r\n"
+    night(tasks + "- [ ] Write gamma (depends on T1)\r\n", reloaded="touch alpha")
+    does(machine, "alpha", "mkdir -p .devplane; echo Which one > .devplane/blocked.md")
+    first = run(machine, "--land", "--wait", code=1)
+    assert "is blocked" in first["T2"]["reason"]
+    machine.write("tasks.md", tasks := tasks + "- [ ] Write delta (depends on T1)\r\n")
+    machine.commit()
+    second = run(machine, "--land", "--wait", code=1)
+    assert machine.show(first["T3"])["removed"] and second["T2"]["id"] == first["T2"]["id"]
+    machine.cli("say", first["T1"]["id"], "the first")
+    run(machine, "--land", "--wait")
+    assert (machine.repo / "tasks.md").read_bytes() == tasks.replace("[ ]", "[x]").encode()
+    assert (machine.repo / "delta").exists() and not (machine.top / "told-gamma").exists()
