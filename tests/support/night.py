@@ -23,7 +23,8 @@ TASKS = "".join(
 )
 # It runs for every prompt, so it must be safe to repeat, and it mends whatever a merge has left.
 AGENT = """\
-name=$(git rev-parse --abbrev-ref HEAD | sed 's,.*/,,; s/-.*//')
+[ -s ~/task ] || echo "$PROMPT" | sed -n 's/^This is task T\\([0-9]*\\) .*/\\1/p' > ~/task
+name=$(sed -n "$(cat ~/task)p" tasks.md | cut -c7- | cut -d' ' -f1)
 case $name in
 left* | right*) list=${name%?}.txt; grep -qx $name $list || echo $name >> $list
     sed -i '/^[<=>]\\{7\\}/d' $list; git add $list ;;
