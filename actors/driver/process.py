@@ -51,6 +51,10 @@ class AgentProcess:
         self._connection = Connection(handler, self._lines)
         self._resources.push_async_callback(self._disconnect)
 
+    @property
+    def was_killed(self) -> bool:
+        return hasattr(self, "_process") and self._process.returncode == children.KILLED
+
     def freeze(self) -> None:
         if not self._frozen and self._process.returncode is None:
             self._frozen = freezing.freeze(self._process.pid)

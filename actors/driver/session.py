@@ -49,7 +49,10 @@ class Session:
         self.transcript = Transcript(bus, work.id, work.terms.keep_transcript)
         permissions = Permissions(work, environment, bus, layout)
         self.calls = CallDesk(self.agent, permissions, self.meter, self.transcript)
-        self._breakdown, self._setbacks = Breakdown(self.agent), Setbacks(self.process)
+        self._breakdown, self._setbacks = (
+            Breakdown(self.agent),
+            Setbacks(self.process, work.terms.unattended),
+        )
         self._confinement = Confinement(work, layout, self._report) if work.terms.sandbox else None
 
     async def open(self) -> Opened:

@@ -15,8 +15,8 @@ MAX_QUOTED = 400
 
 
 class Setbacks:
-    def __init__(self, process: AgentProcess) -> None:
-        self._process = process
+    def __init__(self, process: AgentProcess, is_unattended: bool) -> None:
+        self._process, self._is_unattended = process, is_unattended
         self.begin()
 
     def begin(self) -> None:
@@ -31,6 +31,8 @@ class Setbacks:
                 return self._told(found)
         if starvation.watch.kills() > self._kills:
             return Setback("out_of_memory", f"{starvation.REASON}, and the agent was ended")
+        if self._is_unattended and self._process.was_killed:
+            return Setback("killed", "the agent was killed")
         if isinstance(error, AgentError):
             advice = "Check its settings and its login, then run `devplane work retry`."
             raise UserError(f"{error}\n{advice}") from None

@@ -359,7 +359,7 @@ class WorkActor(Actor):
         if is_endless and work.terms.stall_timeout:
             piece.alarm = self.bus.spawn(self._notice_overdue(piece, work))
         try:
-            outcome = await self._effects.perform(work, piece.memory)
+            outcome = await self._effects.persist(work, piece.memory)
         except Exception as error:
             if not isinstance(error, UserError):
                 log.exception("%s: %s failed", work.id, work.stage)

@@ -9,7 +9,9 @@ from devplane.schemas.work.budget import Usage
 Occasion = Literal[
     "task", "feedback", "continue", "message", "pull_request", "repair", "held", "blocked"
 ]
-Cause = Literal["usage_limit", "signed_out", "outage", "too_long", "hung", "out_of_memory", "lost"]
+Cause = Literal[
+    "usage_limit", "signed_out", "outage", "too_long", "hung", "out_of_memory", "killed", "lost"
+]
 NETWORK = "Network"  # as the tool of a refused host
 
 

@@ -100,7 +100,7 @@ class Night:
         kinds = {}
         for process in filter(is_alive, self.machine.processes()[1:]):
             kinds.setdefault(actors.get(process.pid) or process.name(), []).append(process)
-        weights = [4 if each == "git" else 1 for each in kinds]
+        weights = [20 if each == "git" else 1 for each in kinds]
         (kind,) = self.random.choices(list(kinds), weights)
         self.random.choice(kinds[kind]).kill()
         self.killed[kind] += 1
@@ -121,3 +121,12 @@ class Night:
         self.machine.git("checkout", "-q", "--force", commit, cwd=clone)
         said = self.machine.run("sh", "-c", UNITTEST, cwd=clone, code=None)
         return said.returncode == 0 and "Ran 2 tests" in said.stderr
+
+    def strays(self):
+        """Every live process that has its working folder on this scratch machine."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.cwd().startswith(str(self.machine.top)) and is_alive(process):
+                    found.append(process.cmdline())
+        return found

@@ -97,6 +97,8 @@ class Git:
             raise UserError("git is not on the PATH. Install it, then try again.") from None
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
+        if done.returncode < 0:  # which is no answer, though `maybe` would take it for a no
+            raise UserError(f"git {verb} was killed by signal {-done.returncode}. Try again.")
         if done.returncode and not (done.returncode == status and done.stdout):
             said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
             if "GIT_DIR" in self.overrides and not os.path.exists(self.overrides["GIT_DIR"]):

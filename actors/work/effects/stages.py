@@ -39,7 +39,8 @@ from devplane.schemas.text import spelled
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import Opened, TurnResult
 
-PUBLISH_SECONDS = 60
+PUBLISH_SECONDS, MORE_TRIES = 60, 2
+REPEATABLE = ("prepare", "merge", "open", "snapshot", "gate", "commit", "tidy", "remove")
 
 
 @dataclass
@@ -68,6 +69,18 @@ class Effects:
     def __init__(self, bus: Endpoint, layout: Layout) -> None:
         self.bus, self.layout = bus, layout
         self.shell = Shell(bus, layout)
+
+    async def persist(self, work: Work, memory: Memory) -> on.Outcome:
+        """With nobody there to retry it, a stage that breaks is begun again, a few times."""
+        for _ in range(MORE_TRIES if work.terms.unattended and work.stage in REPEATABLE else 0):
+            with contextlib.suppress(UserError):
+                outcome = await self.perform(work, memory)
+                if not isinstance(outcome, on.Checked) or not outcome.attempt.report.detail:
+                    return outcome
+            await self.shell.stop(work)
+            if work.stage == "open":  # or the driver would give the same answer
+                await self.bus.request(messages.CloseSession(work.id), within=None)
+        return await self.perform(work, memory)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
         environment = variables_for(work, memory.shell)

@@ -51,7 +51,7 @@ def _anew(work: Work, setback: Setback) -> Work:
     """Where the conversation may itself be the trouble, the next begins from the brief."""
     if work.stage == "prompt" and work.talk.occasion == "task":
         work = work.with_talk(occasion="continue")
-    is_sound = setback.cause == "out_of_memory"
+    is_sound = setback.cause in ("out_of_memory", "killed")
     return work if is_sound else work.with_talk(continues=False, briefed=False)
 
 
