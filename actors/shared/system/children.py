@@ -134,10 +134,10 @@ async def _pipe(
     """Not a socket, which a command could not open again as /dev/stdout."""
     near, far = os.pipe()
     theirs.callback(os.close, far)
-    reader = asyncio.StreamReader()
-    transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(near, "rb", buffering=0)
-    )
+    reader, loop = asyncio.StreamReader(), asyncio.get_running_loop()
+    # uvloop closes the descriptor itself, and a second close could hit another thread's file.
+    file = os.fdopen(near, "rb", buffering=0, closefd=isinstance(loop, asyncio.BaseEventLoop))
+    transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
     ours.callback(transport.close)
     return far, reader
 

@@ -40,6 +40,7 @@ def ended(work: Work, result: TurnResult, now: float) -> Transition:
     said = _end_of(result.reply)
     if work.talk.occasion == "held":
         work = work.with_holding(explanation=said)
+    said = work.talk.last_words if work.step.findings else said  # a reviewer has its findings
     work = heard(work).with_talk(pull_feedback="", last_words=said)
     if result.ending == "bound":
         return transitions.over_budget(work, result.detail, "open")

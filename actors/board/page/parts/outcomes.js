@@ -60,9 +60,9 @@ function tidying() {
 function discarding() {
   return h(
     "p",
-    "This removes its worktree and branch. Restore brings them back, for ",
+    "This removes its worktree and branch. Restore brings them back for as many days as ",
     h("code", "retention.days"),
-    ".",
+    " says.",
   );
 }
 
