@@ -1,9 +1,12 @@
 """Repositories inside a sandboxed agent's worktree, whose settings git would run on the host."""
 
+import contextlib
 import json
 import os
+from pathlib import Path
 
 from devplane.actors.shared.system.stamps import read_cache, stamp
+from devplane.hookclient.system import read_file
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
@@ -24,6 +27,16 @@ def note(work: Work, home: Layout) -> None:
 
 def known(work: Work, home: Layout) -> dict[str, int]:
     return read_cache(home.work(work.id) / "nested.json")
+
+
+def out_of_reach(folder: Path, work: Work) -> str:
+    """A submodule's git folder, if that is where no sandboxed agent can write."""
+    with contextlib.suppress(OSError, ValueError):
+        pointer = os.fsdecode(read_file(f"{folder}/.git") or b"").removeprefix("gitdir: ")
+        found = Path(os.path.realpath(folder / pointer.rstrip("\r\n")))
+        if found.is_relative_to(Path(os.path.realpath(work.checkout.git_dir), "modules")):
+            return str(found)
+    return ""
 
 
 def planted(work: Work, home: Layout) -> list[str]:

@@ -9,7 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from devplane.actors.shared.git import filters, nested
-from devplane.actors.shared.git.run import NO_HOOKS, Git, GitError, faithful, terminated
+from devplane.actors.shared.git.run import (
+    NO_HOOKS,
+    UNHOOKED,
+    Git,
+    GitError,
+    configured,
+    faithful,
+    terminated,
+)
 from devplane.actors.shared.system.folders import is_within, outermost
 from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
@@ -34,8 +42,8 @@ class Worktree:
         place = {"GIT_DIR": work.checkout.git_dir, "GIT_WORK_TREE": work.checkout.worktree}
         owner = Git(work.repository, environment)
         is_confined = work.terms.sandbox and os.path.isdir(work.repository)
-        programs = filters.from_own_checkout(owner) if is_confined else {}
-        place |= faithful(Path(work.checkout.worktree, ".git"), programs)
+        self._programs = filters.from_own_checkout(owner) if is_confined else {}
+        place |= faithful(Path(work.checkout.worktree, ".git"), self._programs)
         self.git, self.layout = Git(work.checkout.worktree, environment, place), layout
 
     @contextlib.contextmanager
@@ -61,6 +69,8 @@ class Worktree:
         root = Path(self.work.checkout.worktree)
         with self.scratch_index() as git:
             try:
+                if self.work.terms.sandbox:
+                    _settle_submodules(git)
                 git("add", "--all")
             except GitError as error:
                 raise UncommittableError(str(error)) from None
@@ -115,12 +125,31 @@ class Worktree:
                     f"{path} is a git repository of its own, so its files cannot be committed. "
                     f"Remove {path}/.git."
                 )
-            untracked = "--untracked-files=" + ("normal" if strict else "no")
-            if Git(folder, self.git.environment, NO_HOOKS)("status", "--porcelain", untracked):
+            if self._has_changes(folder, strict):
                 raise UncommittableError(
                     f"the submodule {path} has changes, which a commit of this repository cannot "
                     "hold. Commit them in the submodule, or undo them."
                 )
+
+    def _has_changes(self, submodule: Path, strict: bool) -> bool:
+        """A running agent could swap its `.git` for one whose settings name programs.
+
+        So git is told which to use. Only a `strict` look comes while the agent is held still.
+        """
+        status = "status", "--porcelain", "--untracked-files=" + ("normal" if strict else "no")
+        if not self.work.terms.sandbox:
+            return bool(Git(submodule, self.git.environment, NO_HOOKS)(*status))
+        own = nested.out_of_reach(submodule, self.work)
+        if not own and not strict:
+            return False
+        place = {"GIT_DIR": own or f"{submodule}/.git", "GIT_WORK_TREE": str(submodule)}
+        git = Git(submodule, self.git.environment, place | configured(UNHOOKED | self._programs))
+        known = nested.known(self.work, self.layout)
+        return bool(git(*status, "--ignore-submodules=dirty")) or any(
+            self._has_changes(submodule / path, strict)
+            for path in _submodules(git)
+            if f"{submodule}/{path}/.git" in known
+        )
 
     def changes(self, before: str, after: str) -> Changes:
         if before == after:
@@ -159,6 +188,18 @@ def _entries(git: Git) -> tuple[dict[str, str], list[str]]:
     lines = [line.partition("\t") for line in git.listed("ls-files", "--stage", "-t", "-z")]
     entries = {path: details[2:].rpartition(" ")[0] for details, _, path in lines}
     return entries, [path for details, _, path in lines if details[0] == "S"]
+
+
+def _submodules(git: Git) -> list[str]:
+    return [path for path, entry in _entries(git)[0].items() if entry.startswith(GITLINK)]
+
+
+def _settle_submodules(git: Git) -> None:
+    """Record where each stands, so that `git add` does not run `git status` inside it."""
+    if paths := _submodules(git):
+        git("update-index", "--remove", "-z", "--stdin", stdin=terminated(paths))
+        left = terminated(_submodules(git))
+        git("update-index", "--assume-unchanged", "-z", "--stdin", stdin=left)
 
 
 def set_entries(git: Git, entries: dict[str, str], any_hash: str) -> None:
