@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from devplane.actors.shared.sandbox import logins
 from devplane.actors.shared.sandbox.logins import Json, Loan
+from devplane.actors.shared.sandbox.network.proxy import STAND_IN
 from devplane.actors.shared.sandbox.network.wayout import WayOut
 
 ANTHROPIC, OPENAI = "https://api.anthropic.com", "https://api.openai.com/v1"
@@ -25,6 +26,9 @@ KNOWN_TO_OPENCODE = {
     "google": (f"{GEMINI}/v1beta", "GEMINI_API_KEY", OF_GOOGLE),
     "github-copilot": ("", "", OF_COPILOT),
 }
+SECRET = re.compile(r"_(KEYS?|SECRET|PASSWORD)(_|$)")
+# An agent signs in with these, and the proxy cannot add them.
+LENT_KEYS = ("ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_AWS_API_KEY", "OPENCODE_API_KEY")
 
 
 def connect(agent: str, loan: Loan, given: dict[str, str], way: WayOut) -> None:
@@ -34,6 +38,10 @@ def connect(agent: str, loan: Loan, given: dict[str, str], way: WayOut) -> None:
             way.admit_url(url)
     if agent in CONNECTORS:
         CONNECTORS[agent](loan, given, way)
+    # A vendor's prefix also covers what its agent never uses, such as an organisation's admin key.
+    for name, value in list(loan.variables.items()):
+        if SECRET.search(name) and name not in LENT_KEYS and not value.startswith(STAND_IN):
+            del loan.variables[name]
 
 
 def _table(settings: Json, *path: str) -> Json:

@@ -23,7 +23,7 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas import hosts
 from devplane.schemas.work.talk import NETWORK, Refusal
 
-USER = "devplane"
+USER, STAND_IN = "devplane", "devplane-holds-the-key-"
 KEY_HEADERS = (b"authorization", b"x-api-key", b"api-key", b"x-goog-api-key")
 MAX_REFUSED = 50
 
@@ -36,7 +36,7 @@ class Gateway:
     keys: dict[bytes, bytes] = field(default_factory=dict, repr=False)  # by stand-in
 
     def stand_in(self, key: str) -> str:
-        name = f"devplane-holds-the-key-{secrets.token_hex(12)}"
+        name = STAND_IN + secrets.token_hex(12)
         self.keys[name.encode()] = key.strip().encode()
         return name
 

@@ -32,6 +32,8 @@ def lay(home, files):
         ("codex", ["OPENAI_API_KEY", "CODEX_API_KEY"], {}),
         ("codex", [], {logins.CODEX_LOGIN: {"OPENAI_API_KEY": "SECRET"}}),
         ("codex", ["K"], {logins.CODEX_SETTINGS: OWN_CODEX + OTHER_CODEX}),
+        ("claude", ["ANTHROPIC_API_KEY", "ANTHROPIC_ADMIN_KEY", "ANTHROPIC_API_KEY_PROD"], {}),
+        ("codex", ["OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"], {}),
         ("copilot", ["COPILOT_PROVIDER_API_KEY"], {}),
         ("gemini", ["GEMINI_API_KEY", "GOOGLE_API_KEY"], {}),
         ("opencode", logins.PROVIDER_KEYS, {}),
