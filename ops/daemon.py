@@ -30,6 +30,17 @@ ACTORS = {
     "notifier": "devplane.actors.notifier.actor:Notifier",
     "board": "devplane.actors.board.actor:Board",
 }
+# Several actors load each of these, and all that it imports. Loaded before a fork, it is held once.
+SHARED = (
+    "aiohttp.web",
+    "tomlkit",
+    "devplane.actors.shared.briefs.export",
+    "devplane.actors.shared.checks.runner",
+    "devplane.actors.shared.inbox.items",
+    "devplane.actors.shared.rules.prompts",
+    "devplane.actors.shared.sandbox.probe",
+    "devplane.actors.shared.worktrees.kept",
+)
 BOARD_PORT = 47831
 PORTS_TRIED = 200
 
@@ -74,8 +85,8 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
     url = f"http://127.0.0.1:{listeners['board'].getsockname()[1]}"
     port, otlp_url = listeners["broker"].getsockname()[1], otlp_port.url(otlp_port.reserve(home))
     announced = DaemonStatus(os.getpid(), port, url, [], otlp_url, build.fingerprint())
-    if forks:  # two actors serve HTTP, and so can share the library's memory
-        importlib.import_module("aiohttp.web")
+    for name in SHARED if forks else ():
+        importlib.import_module(name)
     wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
     held = listeners | {"work": vault.create()}

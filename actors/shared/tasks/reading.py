@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Literal
 
-from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from devplane.hookclient.secrets import redact
@@ -64,6 +63,8 @@ def read(text: str, path: str) -> tuple[list[Item], Format]:
 
 
 def _items(text: str) -> list[Item]:
+    from markdown_it import MarkdownIt  # an idle board does without it
+
     text = UNREAD.sub(lambda found: "\n" * found[0].count("\n"), LINE_END.sub("\n", text))
     tokens, lines = MarkdownIt().disable("inline").parse(text), text.split("\n")
     items, headings, section, inside_until = list[Item](), dict[str, str](), 0, 0
