@@ -8,7 +8,7 @@ from devplane.actors.driver.calls import Json, Request, as_object, as_objects, t
 from devplane.actors.driver.hookcalls import Approvals, read_hook, refusal
 from devplane.actors.driver.meter import Meter
 from devplane.actors.driver.opencalls import OpenCalls
-from devplane.actors.driver.permissions import Permissions
+from devplane.actors.driver.permissions import Permissions, subjects
 from devplane.actors.driver.transcript import Transcript
 from devplane.schemas.errors import UserError
 
@@ -44,11 +44,20 @@ class CallDesk:
     def forget_open(self) -> None:
         self._open = OpenCalls()
 
+    def running(self) -> str | None:
+        """The latest of the agent's commands that has not ended."""
+        for call in self._open.commands()[-1:]:
+            return " ".join(subjects(translate(call, self._agent)))
+        return None
+
     async def answer(self, parameters: Json) -> Json:
         """The reply to `session/request_permission`."""
-        request = translate(self._remember(as_object(parameters.get("toolCall"))), self._agent)
+        call = self._remember(as_object(parameters.get("toolCall")))
+        request = translate(call, self._agent)
         reason = "" if self._approved.cover(request) else await self._decide(request)
         self.last_refusal = reason
+        if reason:  # not every agent says that it is over
+            self._open.update(str(call.get("toolCallId")), {"status": "failed"})
         # Only ever once: "always" would let later calls bypass the rules.
         wanted = ["reject_once"] if reason else ["allow_once", "reject_once"]
         offered = {

@@ -28,6 +28,9 @@ class OpenCalls:
                 self._forget(max(self._sizes, key=self._sizes.__getitem__))
         return call
 
+    def commands(self) -> list[Json]:
+        return [call for call in self._calls.values() if call.get("kind") == "execute"]
+
     def _forget(self, key: str) -> None:
         del self._calls[key], self._sizes[key]
 

@@ -34,7 +34,8 @@ from devplane.schemas.work.talk import Opened, Refusal, Setback, TurnResult
 LEAST_OPENING_SECONDS, OPENING_SECONDS, FETCHING_SECONDS = 10, 120, 1_800
 RETRY_SECONDS = (2, 8, 30)  # through an outage, before the work gives its slot up
 TICK_SECONDS, REPORT_SECONDS, CANCEL_SECONDS = 0.25, 5, 5
-MAX_NUDGES = 20
+MAX_NUDGES, MAX_QUOTED = 20, 200
+COMMAND_PATIENCE = 6  # times `stall_timeout`: a build may print nothing, but a server never ends
 NUDGE = "Do not try to get round that. Carry on with the task without it."
 RETRY = "A request to your model failed. If you had begun on the following, carry on from there."
 
@@ -150,14 +151,25 @@ class Session:
         while not (await asyncio.wait([talking], timeout=TICK_SECONDS))[0]:
             if bound := self.meter.passed:
                 return TurnResult("bound", self.meter.usage, bound)
-            if 0 < (limit := self.work.terms.stall_timeout) < self.meter.silence:
-                return TurnResult("hung", self.meter.usage, f"it was silent for over {limit:g} s")
+            if why := self._why_hung():
+                return TurnResult("hung", self.meter.usage, why)
             await self.transcript.flush(whole=False)
             if (usage := self.meter.usage).turns != reported and time.monotonic() > due:
                 with contextlib.suppress(UserError):
                     await self.bus.request(ReportTurn(self.work.id, serial, usage), within=2)
                     reported, due = usage.turns, time.monotonic() + REPORT_SECONDS
         return talking.result()
+
+    def _why_hung(self) -> str:
+        limit, silence = self.work.terms.stall_timeout, self.meter.silence
+        if not 0 < limit < silence:
+            return ""
+        if (command := self.calls.running()) is None:
+            return f"it was silent for over {limit:g} s"
+        if silence <= (limit := limit * COMMAND_PATIENCE):
+            return ""
+        named = f" ({redact(command)[:MAX_QUOTED]})" * self.work.terms.keep_transcript
+        return f"a command{named} did not end, and was silent for over {limit:g} s"
 
     async def _converse(self, prompt: str, brief: str) -> TurnResult:
         """Some agents end their turn when a call is refused. That is not the end of the task."""

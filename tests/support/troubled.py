@@ -2,6 +2,7 @@
 
 Each turn is taken once, whichever process is running: {"run": LINE}, {"error": FIELDS}, or
 {"hang": METHOD}, which never answers that request. With "again", the last repeats for ever.
+With "command", it first announces a call of that command, which it never says is over.
 """
 
 import json
@@ -32,6 +33,10 @@ for request in map(json.loads, sys.stdin):
     with LOG.open("a") as file:
         print(json.dumps([method, "".join(each["text"] for each in blocks)]), file=file)
     turn = take(method)
+    if "command" in turn:
+        call = {"sessionUpdate": "tool_call", "toolCallId": "c", "kind": "execute"}
+        said = {"update": call | {"rawInput": {"command": turn["command"]}}}
+        print(json.dumps({"method": "session/update", "params": said}), flush=True)
     if "run" in turn:
         subprocess.run(turn["run"], shell=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
     result = {"agentCapabilities": {"loadSession": True}, "sessionId": f"s{os.getpid()}"}

@@ -27,7 +27,8 @@ def used(work: Work, usage: Usage) -> Work:
 
 def heard(work: Work) -> Work:
     """The agent has had its prompt."""
-    work = work.with_talk(mail=[each for each in work.talk.mail if not each.is_carried])
+    left = [each for each in work.talk.mail if not each.is_carried]
+    work = work.with_talk(mail=left, mishap="")
     return (
         setbacks.forgotten(work).with_talk(briefed=True, occasion="continue").with_budget(parks=0)
     )

@@ -67,6 +67,8 @@ def for_turn(work: Work, messages: list[str], plan: str = "") -> str:
         parts.append(
             "You were interrupted. Look at where things stand, and carry on with the task."
         )
+    if work.talk.mishap:
+        parts.append(f"The last turn was ended, since {work.talk.mishap}. Do not repeat the cause.")
     return "\n\n".join(parts + messages)
 
 

@@ -51,6 +51,8 @@ def _anew(work: Work, setback: Setback) -> Work:
     """Where the conversation may itself be the trouble, the next begins from the brief."""
     if work.stage == "prompt" and work.talk.occasion == "task":
         work = work.with_talk(occasion="continue")
+    if work.stage == "prompt" and setback.cause in ("hung", "out_of_memory"):
+        work = work.with_talk(mishap=setback.detail)  # or it would do the same again
     is_sound = setback.cause in ("out_of_memory", "killed")
     return work if is_sound else work.with_talk(continues=False, briefed=False)
 

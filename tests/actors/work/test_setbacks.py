@@ -37,6 +37,15 @@ def test_a_conversation_that_is_too_long_or_silent_begins_anew_from_the_brief(ma
 
 
 @pytest.mark.wide
+def test_a_quiet_command_has_longer_and_the_next_conversation_is_told_of_it(machine):
+    machine.project(gates=CHECK, policy={"stall_timeout": "1s"})
+    machine.fails("script", {"command": "make serve", "hang": "session/prompt"}, MAKES)
+    assert machine.work("--wait")["verified"]
+    told = machine.heard_by("script")[-1][1]
+    assert "(make serve) did not end, and was silent for over 6 s" in told
+
+
+@pytest.mark.wide
 @pytest.mark.parametrize("method", ["initialize", "session/load"])
 def test_an_agent_that_hangs_as_it_opens_is_started_again(machine, method):
     machine.project(gates={"check": ["true"]}, policy={"stall_timeout": "5s"})

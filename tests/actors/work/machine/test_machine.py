@@ -388,7 +388,9 @@ def test_a_setback_that_lasts_is_tried_a_bounded_number_of_times(cause, turns, a
         work, _ = advance(work, on.Finished(work.serial, TurnResult(cause, Usage(), "why")))
     assert work.attention == attention and not work.checks.attempts
     assert len(work.talk.conversations) == (turns if cause in ("hung", "too_long") else 1)
-    assert run(run(work), "resume").is_green
+    assert work.talk.mishap == "why" * (cause in ("hung", "out_of_memory"))
+    work = run(run(work), "resume")
+    assert work.is_green and not work.talk.mishap
 
 
 def test_flags_that_a_gate_raised_stand_until_the_tree_changes():
