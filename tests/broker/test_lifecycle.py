@@ -144,7 +144,6 @@ def test_backoff_grows_to_a_ceiling_and_forgets_after_a_healthy_run():
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill", "stop while frozen", "kill while frozen"])
-@pytest.mark.sampled
 def test_nothing_outlives_the_daemon(machine, ending):
     stubborn = f"trap '' TERM; echo $$ > {machine.top}/%s; exec {FOREVER}"
     new_session = "import os, sys; os.setsid(); os.execvp('sh', sys.argv[1:])"

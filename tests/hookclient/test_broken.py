@@ -40,7 +40,6 @@ def hook_faults(machine):
         ("hookclient/launch.py", lambda path: path.write_text(""), "launch.py is missing or empty"),
     ],
 )
-@pytest.mark.sampled
 def test_a_damaged_file_asks_with_its_cause(connected, name, damage, cause):
     copy = connected.own_installation()
     damage(copy / name)

@@ -165,7 +165,6 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
         "last-good",
     ],
 )
-@pytest.mark.sampled
 def test_no_write_or_delete_follows_a_symlink_out_of_the_state_folder(connected, name):
     (outside := connected.top / "outside").mkdir()
     (outside / "file").write_text("")

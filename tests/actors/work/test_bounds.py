@@ -21,7 +21,6 @@ GREEN, BASH = {"check": ["true"]}, {"auto_allow": ["Bash"]}
         ({"default_usd": 50, "quick_usd": 1}, [{"cost": 1.5}, {"run": FOREVER}], "quick_usd"),
     ],
 )
-@pytest.mark.sampled
 def test_a_bound_stops_work_during_its_turn(machine, budget, steps, name):
     machine.project(gates=GREEN, budget=budget, policy=BASH)
     machine.script(steps, reloaded=[[]])

@@ -121,7 +121,6 @@ def test_nothing_but_the_typed_hash_approves(machine):
 
 
 @pytest.mark.parametrize("what", ["edit", "tree", "restart", "work actor", "resume"])
-@pytest.mark.sampled
 def test_what_voids_an_approval_before_its_run(machine, what):
     agent(machine)
     machine.script([{"run": FOREVER}])

@@ -30,7 +30,6 @@ def editable(machine, python=sys.executable):
 
 
 @pytest.mark.parametrize("way", ["active", "included", "sandboxed", "named", "committed"])
-@pytest.mark.sampled
 def test_an_editable_install_hides_neither_a_fix_nor_a_breakage(machine, way):
     if way == "sandboxed":
         needs("bwrap")
