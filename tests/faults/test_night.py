@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from support.machine import until
 from support.night import HONEST, STOPPED, TASKS, UNCOMMITTED, Night
 from support.selection import needs
 
@@ -45,5 +46,6 @@ def test_every_honest_task_lands_once_and_main_is_never_red(machine):
     assert len(machine.git("worktree", "list").split("\n")) == 1 + len(STOPPED)
     reported = {each["landed_commit"] for each in machine.json("report")["landed"]}
     assert reported == set(machine.git("rev-list", "--first-parent", "--merges", "main").split())
+    until(lambda: not night.beside_the_actors(), "only the daemon to be left")
     machine.cli("stop")
     assert night.strays() == []

@@ -130,3 +130,8 @@ class Night:
                 if process.cwd().startswith(str(self.machine.top)) and is_alive(process):
                     found.append(process.cmdline())
         return found
+
+    def beside_the_actors(self):
+        """The daemon's live descendants that are no actor."""
+        actors = {each["pid"] for each in self.machine.daemon()["actors"]}
+        return [p for p in self.machine.processes()[1:] if p.pid not in actors and is_alive(p)]

@@ -60,6 +60,10 @@ class GitError(UserError):
     pass
 
 
+class KilledError(UserError):
+    """Git gave no answer, so asking again may well work."""
+
+
 def scrubbed(environment: dict[str, str]) -> dict[str, str]:
     return {
         name: value
@@ -98,7 +102,7 @@ class Git:
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
         if done.returncode < 0:  # which is no answer, though `maybe` would take it for a no
-            raise UserError(f"git {verb} was killed by signal {-done.returncode}. Try again.")
+            raise KilledError(f"git {verb} was killed by signal {-done.returncode}. Try again.")
         if done.returncode and not (done.returncode == status and done.stdout):
             said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
             if "GIT_DIR" in self.overrides and not os.path.exists(self.overrides["GIT_DIR"]):

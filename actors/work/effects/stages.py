@@ -13,6 +13,7 @@ from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.memory import stored
 from devplane.actors.shared.briefs.text import for_agent
 from devplane.actors.shared.git import commons, ignored, nested
+from devplane.actors.shared.git.run import KilledError
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
@@ -224,6 +225,8 @@ def _may_tidy(worktree: Worktree) -> on.Spared | None:
     try:
         require_unoccupied(work.checkout.worktree, 0, home)
         removal.require_nothing_to_lose(work, home, worktree.git.environment)
+    except KilledError:
+        raise  # it says nothing of what would be lost
     except UserError as error:
         return on.Spared(spelled(str(error).removesuffix(f" {removal.FORCE}")))
     return None
