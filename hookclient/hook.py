@@ -3,7 +3,7 @@
 import posix
 import sys
 
-from devplane.hookclient import leanjson, planlock, record
+from devplane.hookclient import deadline, leanjson, planlock, record
 from devplane.hookclient.checkouts import enclosing
 from devplane.hookclient.dialect import BEFORE_CALL, BEFORE_PROMPT, Dialect
 from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, strictest
@@ -39,6 +39,7 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
     """`event` is the one that this command was installed for."""
     if event == BRIEF:  # it needs the records, and so the whole installation
         posix.execv(sys.executable, [sys.executable, "-I", "-m", BRIEF_MODULE, state, vendor])
+    deadline.begin()
     data, dialect = read_all(0, MAX_INPUT), dialect_of(vendor)
     if len(data) > MAX_INPUT:
         reason = f"the call is larger than {MAX_INPUT:,} bytes, which is past what Devplane reads"
@@ -67,6 +68,7 @@ def run(state: str, event: str, vendor: str = "claude") -> None:
 def _unread(said: Dialect, event: str, verdict: Verdict, state: str) -> None:
     if channel := said.deciding.get(event):
         verdict = _in_doubt(said, verdict, posix.getcwd(), state)
+        deadline.decided()
         _say(said.answer(channel, said.honoured(channel, verdict)))
 
 
@@ -117,6 +119,7 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
     output = said.answer(channel, verdict)
     if problems and channel == BEFORE_CALL and not is_probe and said.vendor != "copilot":
         output |= _warning(problems, said.session(), state)
+    deadline.decided()
     _say(output)
     if is_probe:
         return
@@ -130,6 +133,7 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
         if is_prompted and courier and courier.connection:
             from devplane.hookclient.answering import offer
 
+            deadline.lift()  # the person is being asked, and may take all day
             _say(offer(said, call, data, seen, courier, private))
             return
         if private is not None:

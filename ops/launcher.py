@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from devplane import hookclient
+from devplane.hookclient import deadline
 from devplane.ops.home import layout
 from devplane.schemas.layout import Layout
 
@@ -49,6 +50,9 @@ exit 0
 
 STAND_IN = """\
 # Written by Devplane. It answers a call when the hook itself cannot.
+case "$? $1 $2" in
+{late_answers}
+esac
 case "$1 $2" in
 {answers}
 *) exit 0 ;;
@@ -83,13 +87,17 @@ def _launcher(home: Layout, python: Path | str, entry: Path) -> bytes:
 
 
 def _stand_in(home: Layout) -> bytes:
-    from devplane.actors.shared.vendors.broken import answers
+    from devplane.actors.shared.vendors.broken import LATE, answers
 
+    late = [
+        f"'{deadline.STATUS} {asker}') printf '%s\\n' {shlex.quote(answer)}; exit 0 ;;"
+        for asker, answer in answers(LATE).items()
+    ]
     cases = [
         f"{shlex.quote(asker)}) devplane_answer={shlex.quote(answer)} ;;"
         for asker, answer in answers().items()
     ]
-    return _filled(STAND_IN, home, {}, answers="\n".join(cases))
+    return _filled(STAND_IN, home, {}, answers="\n".join(cases), late_answers="\n".join(late))
 
 
 def install(home: Layout, python: Path | str = sys.executable, entry: Path = ENTRY) -> None:

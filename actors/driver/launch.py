@@ -16,7 +16,7 @@ from devplane.actors.driver.hookcalls import refusal
 from devplane.actors.shared.vendors.hooks import codex_trust_hash
 from devplane.schemas.errors import UserError
 
-HOOK_SECONDS = 14 * 86_400  # a hook that times out lets the call run, and a person may be slow
+HOOK_SECONDS = relay.PATIENCE_SECONDS + 86_400  # a hook that times out lets the call run
 # Codex trusts a hook by its place and a hash of its definition.
 CODEX_HOOK_KEY = "/<session-flags>/config.toml:pre_tool_use:0:0"
 CODEX_KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")  # in the order in which it looks
@@ -101,7 +101,7 @@ def _claude(launch: Launch, places: Places) -> None:
 
 
 def _relay_command(agent: str, folder: Path) -> str:
-    unreachable = refusal(agent, "Devplane could not be reached")
+    unreachable = refusal(agent, "Devplane could not be reached, or nobody answered")
     return shlex.join([sys.executable, "-I", "-S", relay.__file__, str(folder), unreachable])
 
 

@@ -18,7 +18,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 
 MARKER = "# devplane-hook"
-# A hook that times out does not block, so this is far above any real decision.
+# A hook that times out does not block, so this is above its own `deadline`.
 TIMEOUT_SECONDS = 60
 BRIEF_SECONDS = 10
 CODEX_LAST_SECONDS = 3  # the most that Codex allows a hook as it exits or is interrupted
