@@ -38,6 +38,7 @@ OUTSIDE = {
     "actors/shared/checks/sandboxed.py": "sandbox copies",
     "actors/shared/checks/walled.py": "sandbox copies",
     "actors/shared/environment/copying.py": "worktrees",
+    "actors/shared/environment/owninstall.py": "worktrees",
     "actors/shared/environment/pythonlayer.py": "worktrees",
     "actors/shared/environment/variables.py": "worktrees",
     "actors/shared/worktrees/kept.py": "worktrees",

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devplane.actors.shared.environment import pythonlayer
+from devplane.actors.shared.environment import owninstall, pythonlayer
 from devplane.actors.shared.environment.mapping import Mapping
 from devplane.actors.shared.system import folders
 from devplane.hookclient.engine.paths import inside
@@ -77,9 +77,10 @@ def relocate(name: str, repository: str, copy: str) -> None:
         elif entry.name == "pyvenv.cfg":
             venv = Path(entry.path).parent
             texts += venv.glob("bin/*")
-            texts += [
-                p for s in venv.glob("lib/*/site-packages") for p in pythonlayer.pointers_in(s)
-            ]
+            for site in venv.glob("lib/*/site-packages"):
+                texts += pythonlayer.pointers_in(site)
+                if inside(os.path.realpath(site), os.path.realpath(copy)):
+                    owninstall.redirect([str(site)], repository, copy, site)
         elif entry.name == ".bin":
             texts += Path(entry.path).glob("*")
     for link in links:

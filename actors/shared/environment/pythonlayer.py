@@ -57,7 +57,7 @@ def find(environment: dict[str, str], repository: str) -> Python | None:
     search = environment.get("PATH", os.defpath)
     program = shutil.which("python3", path=search) or shutil.which("python", path=search)
     for venv in (str(Path(program or "/").parent.parent), environment.get("VIRTUAL_ENV", "/")):
-        if os.path.isabs(venv) and (found := _of_venv(os.path.realpath(venv))):
+        if os.path.isabs(venv) and (found := of_venv(os.path.realpath(venv))):
             return found
     if not program:
         return None
@@ -66,7 +66,7 @@ def find(environment: dict[str, str], repository: str) -> Python | None:
         return None
     executable, version, sites, scripts, venv = said
     if venv:
-        return _of_venv(os.path.realpath(venv))
+        return of_venv(os.path.realpath(venv))
     sites, scripts = (list(dict.fromkeys(filter(os.path.isdir, each))) for each in (sites, scripts))
     python = Python(os.path.realpath(executable), version, sites, scripts)
     patterns = (f"{folder}{name}" for folder in ("", "*/") for name in MANIFESTS)
@@ -99,7 +99,7 @@ def leads_to(repository: str, files: list[Path]) -> bool:
     return any(mapping.text(text) != text for text in texts)
 
 
-def _of_venv(venv: str) -> Python | None:
+def of_venv(venv: str) -> Python | None:
     if not os.path.isfile(f"{venv}/pyvenv.cfg") or not os.path.exists(f"{venv}/bin/python"):
         return None
     for site in Path(venv).glob("lib/*/site-packages"):
@@ -109,8 +109,11 @@ def _of_venv(venv: str) -> Python | None:
     return None
 
 
-def make(python: Python, layer: Path, moves: dict[str, str], search: str) -> None:
-    """`search` is the person's PATH, whose order the layer's programs must not upset."""
+def make(python: Python, layer: Path, moves: dict[str, str], search: str) -> Path:
+    """Returns its folder of packages.
+
+    `search` is the person's PATH, whose order the layer's programs must not upset.
+    """
     library = Path(python.sites[0]).parent.name if python.venv else f"python{python.version}"
     site, programs = layer / "lib" / library / "site-packages", layer / "bin"
     site.mkdir(parents=True)
@@ -129,6 +132,7 @@ def make(python: Python, layer: Path, moves: dict[str, str], search: str) -> Non
         _lay_programs(python, programs, search)
         settings = f"home = {os.path.dirname(python.executable)}\nversion = {python.version}\n"
         (layer / "pyvenv.cfg").write_text(settings + "include-system-site-packages = false\n")
+    return site
 
 
 def _lay_packages(python: Python, site: Path, mapping: Mapping) -> None:

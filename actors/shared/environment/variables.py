@@ -1,13 +1,13 @@
 """The person's variables, made to lead into a copy instead of their checkout or a worktree."""
 
 import os
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from devplane.actors.shared.environment import pythonlayer
+from devplane.actors.shared.environment import commandpaths, owninstall, pythonlayer
 from devplane.actors.shared.environment.mapping import Mapping
+from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.stamps import digest
 from devplane.hookclient.engine.paths import inside
@@ -41,7 +41,7 @@ class Surroundings:
         """Makes the layer if it is missing. Ask again after setup, which may make a venv."""
         python, moves = self.python, self.moves
         if python:
-            self._lay(python)
+            self._lay(python, self.layer)
         venv = self._venv(python)
         mapping = Mapping(moves | ({python.venv: venv} if python and python.venv else {}))
         mapped = {name: self._mapped(name, value, mapping) for name, value in self.given.items()}
@@ -52,11 +52,13 @@ class Surroundings:
                 mapped["VIRTUAL_ENV"] = venv
         return mapped
 
-    def _lay(self, python: pythonlayer.Python) -> None:
-        mark, wanted = self.layer / "made-for", digest(python, self.moves[self.repository])
+    def _lay(self, python: pythonlayer.Python, layer: Path) -> None:
+        mark, wanted = layer / "made-for", digest(python, self.copy)
         if not mark.is_file() or mark.read_text() != wanted:
-            folders.remove(self.layer)
-            pythonlayer.make(python, self.layer, self.moves, self.given.get("PATH", os.defpath))
+            folders.remove(layer)
+            moves = self.moves | owninstall.other_clones(python.sites, self.repository, self.copy)
+            site = pythonlayer.make(python, layer, moves, self.given.get("PATH", os.defpath))
+            owninstall.redirect(python.sites, self.repository, self.copy, site)
             mark.write_text(wanted)
 
     def _venv(self, python: pythonlayer.Python | None) -> str:
@@ -73,17 +75,34 @@ class Surroundings:
         return str(self.layer) if is_plain_copy else own
 
     def commands(self, commands: list[str]) -> list[str]:
-        """One that names the active virtual environment by its path gets the layer instead."""
-        if not self.python or not (venv := self.python.venv):
-            return commands
-        home, own = (
-            self.given.get("HOME", "/nowhere"),
-            shlex.quote(f"{self._venv(self.python)}/bin"),
-        )
-        tops = (home, "~", "$HOME") if inside(venv, home) else ("",)
-        below = venv.removeprefix(home) if tops[0] else venv
-        mapping = Mapping({f"{top}{below}/bin": own for top in tops})
-        return list(map(mapping.text, commands))
+        """Where one names the project's files, or an environment that has them, by their path."""
+        home = self.given.get("HOME", "/nowhere")
+        known = [self.repository, self.python.venv if self.python else ""]
+        return [commandpaths.turned(each, home, known, self._stand_in) for each in commands]
+
+    def _stand_in(self, path: str) -> str:
+        folder, is_program, program = path.rpartition("/bin/")
+        venv = os.path.realpath(folder if is_program else os.path.dirname(path))
+        if (is_program or path.endswith("/bin")) and (python := pythonlayer.of_venv(venv)):
+            layer = self._layer_over(python)
+            return layer and os.path.normpath(f"{layer}/bin/{program * bool(is_program)}")
+        moved = Mapping({self.repository: self.copy}).path(path)
+        if moved == path or inside(path, self.copy):
+            return ""
+        # What only the person's checkout has, such as a .env, is what the command came for.
+        name, git = os.path.relpath(moved, self.copy), Git(self.repository, self.given)
+        return moved if git.maybe("--literal-pathspecs", "ls-files", "--", name) else ""
+
+    def _layer_over(self, python: pythonlayer.Python) -> str:
+        """Or "", for an environment that is not active and holds nothing of the project's."""
+        if self.python and python.venv == self.python.venv:
+            return self._venv(python)
+        if not pythonlayer.leads_to(self.repository, python.pointers()) and not (
+            owninstall.redirects(python.sites, self.repository, self.copy)
+        ):
+            return ""
+        self._lay(python, layer := self.own / f"python-{digest(python.venv)[:8]}")
+        return str(layer)
 
     def _mapped(self, name: str, value: str, mapping: Mapping) -> str:
         if name in NEVER_MAPPED:

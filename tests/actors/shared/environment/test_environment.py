@@ -1,6 +1,8 @@
 """Included files and variables lead into the copy, and never back to the person's checkout."""
 
+import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -49,6 +51,86 @@ def test_an_editable_install_hides_neither_a_fix_nor_a_breakage(machine, way):
     machine.write("src/app/__init__.py", "VALUE = 'mended'\n")
     machine.commit()
     assert not machine.does("rm -r src/app", env=active)["verified"]
+
+
+def installed(machine, origin):
+    """As `pip install` leaves the project, from this folder or else from a registry."""
+    active = editable(machine, "/usr/bin/python3")
+    machine.write("pyproject.toml", '[project]\nname = "My.App"\n')
+    site = next(machine.repo.glob(".venv/lib/*/site-packages"))
+    (site / "__editable__.app.pth").unlink()
+    files = {"app/__init__.py": "VALUE = 'mended'", "space/own.py": "", "space/others.py": ""}
+    files["my_app-1.dist-info/RECORD"] = "app/__init__.py,,\nspace/own.py,,\n../../../bin/x.py,,"
+    if origin:
+        said = {"url": origin.as_uri(), "dir_info": {}}
+        files["my_app-1.dist-info/direct_url.json"] = json.dumps(said)
+    for name, text in files.items():
+        machine.write(site / name, text)
+    return active
+
+
+@pytest.mark.parametrize("way", ["active", "released", "included", "inactive", "other clone"])
+def test_an_installed_copy_of_the_project_never_stands_in_for_the_commit(machine, way):
+    active, copy = installed(machine, way != "released" and machine.repo), machine.top / "a copy"
+    site = next(machine.repo.glob(".venv/lib/*/site-packages"))
+    if way == "other clone":
+        (clone := machine.top / "clone").mkdir()
+        (site / "app").rename(clone / "app")
+        (site / "space/own.py").unlink()
+        (site / "app.pth").write_text(f"{clone}\n{clone}/src\n")
+        said = {"url": clone.as_uri(), "dir_info": {"editable": True}}
+        (site / "my_app-1.dist-info/direct_url.json").write_text(json.dumps(said))
+    machine.write(copy / "src/app/__init__.py", "VALUE = 'of the commit'")
+    if way == "included":
+        copying.bring([".venv"], str(machine.repo), str(copy))
+    given = machine.env | ({} if way in ("included", "inactive") else active)
+    around = Surroundings(given, str(machine.repo), str(copy), machine.top / "env")
+    python = {"included": ".venv/bin/python", "inactive": f"{machine.repo}/.venv/bin/python"}
+
+    def run(code):
+        [command] = around.commands([f"{python.get(way, 'python')} -Bc '{code}' 2>&1"])
+        return machine.run("sh", "-c", command, env=around.variables(), cwd=copy, code=None)
+
+    assert run("import app, library, space.others; print(app.VALUE)").stdout == "of the commit\n"
+    assert "No module named 'space.own'" in run("import space.own").stdout
+    shutil.rmtree(copy / "src/app")
+    assert "No module named 'app'" in run("import app").stdout
+    if way == "included":  # setup installs the commit over it
+        os.utime(next(copy.glob(".venv/lib/*/*/*/RECORD")), (1, 1))
+        assert run("import app").returncode == 0
+
+
+def test_an_installed_copy_hides_no_breakage_in_the_sandbox(machine):
+    needs("bwrap")
+    active = installed(machine, machine.repo)
+    gates = {"check": ["tester"], "max_feedback_rounds": 0, "sandbox": True}
+    machine.project(gates=gates, policy=BASH)
+    assert not machine.does("touch other", env=active)["verified"]
+    assert machine.does("echo \"VALUE = 'mended'\" > src/app/__init__.py", env=active)["verified"]
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("cd {repo} && cat tests/a", "commit"),
+        ('cat "{repo}/tests/a" {repo}/tests/*', "commitcommit"),
+        ("sh -c 'true' && cat '{repo}/tests/a' ~/../repo/tests/a", "commitcommit"),
+        ("cat {repo}/.env {repo}-lib/a", "ignoredbeside"),
+    ],
+)
+def test_a_command_that_names_the_checkout_gets_the_copy(machine, command, said):
+    copy = machine.top / "a copy"
+    machine.write("tests/a", "person")
+    machine.commit()
+    for path, text in {
+        ".env": "ignored",
+        "../repo-lib/a": "beside",
+        copy / "tests/a": "commit",
+    }.items():
+        machine.write(path, text)
+    around = Surroundings(machine.env, str(machine.repo), str(copy), machine.top / "env")
+    [turned] = around.commands([command.format(repo=machine.repo)])
+    assert machine.run("sh", "-c", turned, cwd=copy).stdout == said
 
 
 def test_what_an_agent_or_setup_installs_leaves_the_persons_environment_alone(machine):
