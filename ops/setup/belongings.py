@@ -15,7 +15,8 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
 HEX = "[0-9a-f]+"
-# What Devplane writes in each store that is a folder. Anything else there is somebody else's.
+# What Devplane writes in each store that is a folder, beside the files that `Layout` names.
+# Anything else there is somebody else's.
 OWN_FILES = {
     "plans": rf"w-[^/]+/{HEX}\.md",
     "memory": rf"{HEX}/m-{HEX}\.json",
@@ -26,8 +27,8 @@ OWN_FILES = {
     "last-good": rf"{HEX}\.json",
     "snoozed": rf"[^/]+\.\w+\.{HEX}",
     "logs": rf"(supervisor|{'|'.join(ACTORS)})\.log(\.1)?",
-    "cache": rf"\w+\.bundle(\.more)?|(claude-agents|checks)\.json|(rules|warned|logged)/{HEX}",
-    "run": r"\w+\.lock|(daemon|notified|runs-seen)\.json|otlp-port\.error|open\.html",
+    "cache": rf"\w+\.bundle(\.more)?|(rules|warned|logged)/{HEX}",
+    "run": r"[\w-]+\.lock|open\.html|prompts/[\d.]+",
 }
 DRAFT = rf"(\.{HEX}\.tmp)?"  # what a killed atomic write leaves
 
@@ -61,7 +62,9 @@ def strangers(entry: Path) -> list[Path]:
     """The files below one of a store's entries that Devplane did not write. A link holds none."""
     if entry.is_symlink():
         return []
-    own = re.compile(f"({OWN_FILES.get(entry.name, '')}){DRAFT}", re.DOTALL)
+    named = [each.name for each in vars(Layout(entry.parent)).values() if each.parent == entry]
+    patterns = [OWN_FILES.get(entry.name, ""), *map(re.escape, named)]
+    own = re.compile(f"({'|'.join(patterns)}){DRAFT}", re.DOTALL)
     below = (Path(folder, name) for folder, _, names in os.walk(entry) for name in names)
     return sorted(
         path

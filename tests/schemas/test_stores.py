@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from devplane.hookclient.prompts import socket_name
+from devplane.ops.setup import belongings
 from devplane.schemas import stores
+from devplane.schemas.layout import Layout
 from support.machine import ROOT, until
 from support.otlp import Exporter, logs, request
 from support.selection import needs
@@ -248,3 +251,13 @@ def test_uninstall_spares_a_strangers_file_inside_a_store(connected):
     done = connected.json("uninstall", "--yes")
     assert {each["what"] for each in done["spared"]} == set(map(str, mine))
     assert set(files(connected.state)) == mine
+
+
+def test_every_file_that_devplane_names_counts_as_its_own(tmp_path):
+    home = Layout(tmp_path)
+    named = [path for path in vars(home).values() if path.parent.parent == tmp_path]
+    named += [home.landing_lock("q-d652f5c7db9f"), tmp_path / socket_name(1.5), home.log("work")]
+    for path in (*named, tmp_path / "cache/mine.json"):
+        if path != home.prompts:
+            home.write(path, b"", durable=False)
+    assert belongings.unknown(home) == [tmp_path / "cache/mine.json"]
