@@ -20,6 +20,12 @@ def grave_flags(work: Work) -> list[Flag]:
     return [flag for flag in work.checks.flags if flag.kind in UNNAMED]
 
 
+def _is_flagged_and_untried(work: Work) -> bool:
+    """0.1.0 noted no judge, and called work verified however it had weakened its checks."""
+    attempts = work.checks.attempts
+    return bool(work.checks.flags and attempts) and not attempts[-1].judge
+
+
 def holdup(work: Work, ask: Ask) -> str:
     """Why work that has come to rest does not land at that wish, and what to do. Or ""."""
     if ask.is_forced:
@@ -29,6 +35,11 @@ def holdup(work: Work, ask: Ask) -> str:
     is_named = ask.means in ("work land", "work apply")
     if not work.checks.changed and not is_named:
         return "it changes nothing"
+    if not is_named and _is_flagged_and_untried(work):
+        return (
+            "it is flagged, and was verified before changes to the checks were put to the test. "
+            f"Run `devplane work verify {work.id}`"
+        )
     waiting = [flag for flag in grave_flags(work) if flag not in ask.accepted]
     if not (kinds := dict.fromkeys(flag.kind for flag in waiting)):
         return ""

@@ -3,9 +3,11 @@
 import contextlib
 import json
 import math
+import os
 import sqlite3
 import sys
 import typing
+from pathlib import Path
 
 import pytest
 
@@ -92,8 +94,45 @@ def test_its_work_in_every_phase_reads_as_it_did_and_goes_on(name):
             assert machine.show(work)["verified"], key
         for key, work in before.items():
             assert machine.move("resume", work, "--wait")["verified"], key
+        landed = machine.json("work", "land", "--all", "--wait")
+        assert {each["id"] for each in landed} >= {each["id"] for each in before.values()}
+        assert "made" in machine.git("ls-tree", "--name-only", "main").split()
+        assert machine.json("privacy", "audit")["unknown"] == []
     finally:
         machine.cli("stop")
+
+
+@pytest.mark.sealed(agents=False)
+def test_flagged_work_of_the_first_release_lands_unnamed_only_once_it_is_verified_anew():
+    machine = release.unpack(release.RELEASES / "0.1.0")
+    machine.is_warm, work = True, {"id": recorded("0.1.0", "stored")["ids"]["verified"]}
+    try:
+        assert machine.show(work)["verified"] and machine.show(work)["flags"]
+        said = machine.cli("work", "land", "--all", "--wait", code=None).stderr
+        assert f"work verify {work['id']}" in said and not machine.show(work)["outcome"]
+        machine.move("verify", work)
+        machine.cli("work", "land", "--all", "--wait")
+        assert machine.show(work)["outcome"] == "landed"
+    finally:
+        machine.cli("stop")
+
+
+def test_what_the_first_releases_setup_made_is_kept_and_does_not_stop_finish(machine):
+    machine.write(".gitignore", "lib/\n")
+    setup = {"setup": "mkdir -p lib; touch lib/made.py"}
+    machine.project(workspace=setup, gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
+    work = machine.does("touch lib/early.py")
+    notes, lib = Layout(machine.state).work(work["id"]), Path(work["worktree"], "lib")
+    (notes / "ignored-files").write_text("lib/early.py")  # as it left them after a gate
+    (notes / "handed-over").write_bytes(b"")
+    os.utime(notes / "handed-over", ns=(0, (lib / "early.py").stat().st_ctime_ns))
+    (lib / "late.py").touch()
+    assert "(lib/early.py, lib/late.py)" in machine.move("finish", work, code=1)["error"]
+    for name in ("early.py", "late.py"):
+        (lib / name).unlink()
+    machine.move("finish", work)
+    machine.move("restore", work)
+    assert (lib / "made.py").exists()
 
 
 @each_release

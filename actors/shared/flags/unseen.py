@@ -25,7 +25,7 @@ def _is_generated(folder: str) -> bool:
 def flags(worktree: Worktree) -> list[Flag]:
     edited = filter(ignored.is_newer(worktree), ignored.edited_includes(worktree))
     found = [Flag("include_edited", path) for path in sorted(edited)]
-    for path in sorted(itertools.islice(ignored.written(worktree, _is_generated), MAX_SEEN)):
+    for path in sorted(itertools.islice(ignored.surely_written(worktree, _is_generated), MAX_SEEN)):
         if SOURCE_FILE.search(path) or OTHER_SOURCE.search(path):
             found.append(Flag("ignored_source", path))
     return found[:MAX_FLAGS]
@@ -36,7 +36,7 @@ def lacking(worktree: Worktree, tree: str) -> list[str]:
     root, is_newer = worktree.work.checkout.worktree, ignored.is_newer(worktree)
     edited = filter(is_newer, ignored.edited_includes(worktree, is_cache))
     found = [f"{path} (included, and edited)" for path in sorted(edited)[: MAX_NAMED // 4]]
-    found += _briefly(sorted(itertools.islice(ignored.written(worktree), MAX_SEEN)))
+    found += _briefly(sorted(itertools.islice(ignored.surely_written(worktree), MAX_SEEN)))
     own = set(worktree.work.checkout.included)
     for path in (each for each in worktree.ignored if each not in own):
         if holds_dependencies(f"{root}/{path}"):

@@ -55,6 +55,21 @@ def written(worktree: Worktree, skip: Callable[[str], object] = is_rebuildable) 
             yield path
 
 
+def surely_written(
+    worktree: Worktree, skip: Callable[[str], object] = is_rebuildable
+) -> Iterator[str]:
+    """Enough to object to. Whatever else may have been `written` is only kept.
+
+    0.1.0 noted when its setup or last gate ended, and listed the agent's files from before that.
+    """
+    marker = _marker(worktree)
+    if not marker.exists() or marker.stat().st_size:
+        return written(worktree, skip)
+    record, came_later = marker.with_name("ignored-files"), is_newer(worktree)
+    listed = set(os.fsdecode(record.read_bytes()).split("\0")) if record.exists() else set()
+    return (path for path in written(worktree, skip) if path in listed or came_later(path))
+
+
 def is_newer(worktree: Worktree) -> Callable[[str], bool]:
     marker, root = _marker(worktree), worktree.work.checkout.worktree
     since = marker.stat().st_mtime_ns if marker.exists() else 0

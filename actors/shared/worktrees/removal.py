@@ -64,7 +64,7 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
         }
         edited = list(worktree.changes(tree, worktree.snapshot(own, before_gate=True)))
         edited += ignored.edited_includes(worktree)
-        written = ignored.written(worktree, _is_built)
+        written = ignored.surely_written(worktree, _is_built)
         edited += sorted(path for path in written if not BY_PRODUCT.search(path))
         if edited:
             raise UserError(
