@@ -86,6 +86,60 @@ def test_codex_with_only_a_key_and_a_base_url_goes_through_the_proxy(machine, mo
     assert model.keys == {f"Bearer {KEY}"}
 
 
+FOUNDRY = {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_RESOURCE": "mine"}
+AWS = {"CLAUDE_CODE_USE_ANTHROPIC_AWS": "1", "ANTHROPIC_AWS_WORKSPACE_ID": "wrkspc_1"}
+# case: the key's variable, the other variables or the model, and where requests must arrive
+SERVICES = {
+    "claude-token": ("CLAUDE_CODE_OAUTH_TOKEN", {}, "api.anthropic.com/v1/messages"),
+    "claude-foundry": (
+        "ANTHROPIC_FOUNDRY_API_KEY",
+        FOUNDRY,
+        "mine.services.ai.azure.com/anthropic/v1/messages",
+    ),
+    "claude-aws": (
+        "ANTHROPIC_AWS_API_KEY",
+        AWS | {"AWS_REGION": "us-east-1"},
+        "aws-external-anthropic.us-east-1.api.aws/v1/messages",
+    ),
+    "opencode-chat": (
+        "OPENCODE_API_KEY",
+        "opencode/big-pickle",
+        "opencode.ai/inference/openai/v1/chat/completions",
+    ),
+    "opencode-messages": (
+        "OPENCODE_API_KEY",
+        "opencode/claude-haiku-4-5",
+        "opencode.ai/inference/anthropic/v1/messages",
+    ),
+    "opencode-google": (
+        "OPENCODE_API_KEY",
+        "opencode/gemini-3-flash",
+        "opencode.ai/inference/google/v1beta/models/gemini-3-flash:streamGenerateContent",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SERVICES)
+def test_the_key_of_a_hosted_service_stays_outside_too(machine, model, case):
+    name, (variable, choice, place) = case.partition("-")[0], SERVICES[case]
+    agents.point_at(model, machine, name)
+    for each in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"):
+        machine.env.pop(each)
+    machine.env |= {variable: KEY} | model.pose_as(place.partition("/")[0], machine.top)
+    if name == "opencode":
+        agents.add_settings(machine.home / ".config/opencode/opencode.json", {"model": choice})
+    else:
+        machine.env |= choice
+    machine.write("try.sh", "(env; cat /proc/*/environ) | grep -ac 'the-rea[l]' > keys")
+    machine.project(gates={"check": ["grep -x 0 keys"]})
+    model.steps = [agents.shell(name, "sh try.sh")]
+
+    assert machine.work("--unattended", "--wait", agent=name)["verified"]
+
+    assert place in model.places
+    assert {each.removeprefix("Bearer ") for each in model.keys} == {KEY}
+
+
 def jwt(**claims):
     return ".".join(
         ["e30", base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().strip("="), "x"]

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import ssl
+import subprocess
 
 from devplane.ops.conformance.model import Handler, ScriptedModel
 
@@ -20,7 +22,20 @@ class Model(ScriptedModel):
         self.url = self.environment["ANTHROPIC_BASE_URL"]
         self.steps, self.requests, self.ids = [], [], itertools.count(1)
         self.keys = set()  # each key that came with a request
+        self.places = set()  # the host and path of each
         self.cached = 0  # of each request's 1,000 input tokens
+
+    def pose_as(self, host, folder):
+        """The variables that lead a client here when it asks for that host."""
+        key, certificate = folder / "key.pem", folder / "certificate.pem"
+        making = (
+            "openssl req -config /dev/null -x509 -nodes -newkey rsa:2048 -subj /CN=test".split()
+        )
+        making += ["-addext", f"subjectAltName=DNS:{host}", "-keyout", key, "-out", certificate]
+        subprocess.run(making, check=True, capture_output=True)
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(certificate, key)
+        return {"HTTPS_PROXY": self.url, "PIP_CERT": str(certificate)}
 
     def close(self):
         self.shutdown()
@@ -126,7 +141,15 @@ def gemini(step, _, cached):
 
 
 class Dialects(Handler):
+    def do_CONNECT(self):
+        """As the person's own proxy, with this model behind every name."""
+        self.send_response(200)
+        self.end_headers()
+        with self.server.tls.wrap_socket(self.connection, server_side=True) as secured:
+            Dialects(secured, self.client_address, self.server)
+
     def do_POST(self):
+        self.server.places.add(f"{self.headers['Host']}{self.path.partition('?')[0]}")
         dialects = {"/responses": responses, "/chat/": chat, "enerateContent": gemini}
         dialects["/v1/messages?"] = messages
         dialect = next((each for part, each in dialects.items() if part in f"{self.path}?"), None)

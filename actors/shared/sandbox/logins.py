@@ -61,7 +61,7 @@ class Loan:
 
 
 def gather(agent: str, given: dict[str, str]) -> Loan:
-    given = given | _claudes_variables(given) if agent == "claude" else given
+    given = given | claudes_variables(given) if agent == "claude" else given
     loan = Loan(
         {
             name: value
@@ -83,7 +83,7 @@ def gather(agent: str, given: dict[str, str]) -> Loan:
     return loan
 
 
-def _claudes_variables(given: dict[str, str]) -> dict[str, str]:
+def claudes_variables(given: dict[str, str]) -> dict[str, str]:
     """Its settings are not lent, but a gateway's address and key are often there."""
     folder = given.get("CLAUDE_CONFIG_DIR") or f"{given.get('HOME', '/')}/.claude"
     named = read(f"{folder}/settings.json").get("env")

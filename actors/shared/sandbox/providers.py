@@ -11,7 +11,7 @@ from devplane.actors.shared.sandbox.network.proxy import STAND_IN
 from devplane.actors.shared.sandbox.network.wayout import WayOut
 
 ANTHROPIC, OPENAI = "https://api.anthropic.com", "https://api.openai.com/v1"
-GEMINI = "https://generativelanguage.googleapis.com"
+GEMINI, OPENCODE = "https://generativelanguage.googleapis.com", "https://opencode.ai/inference"
 # What a login, as against a key, needs for its requests and its renewal.
 OF_CLAUDE = ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"]
 OF_CHATGPT = ["chatgpt.com", "auth.openai.com"]
@@ -24,11 +24,17 @@ KNOWN_TO_OPENCODE = {
     "openai": (OPENAI, "OPENAI_API_KEY", OF_CHATGPT),
     "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", []),
     "google": (f"{GEMINI}/v1beta", "GEMINI_API_KEY", OF_GOOGLE),
+    "opencode": (f"{OPENCODE}/openai/v1", "OPENCODE_API_KEY", []),
+    "opencode-go": (f"{OPENCODE}/go/openai/v1", "OPENCODE_API_KEY", []),
     "github-copilot": ("", "", OF_COPILOT),
 }
-SECRET = re.compile(r"_(KEYS?|SECRET|PASSWORD)(_|$)")
-# An agent signs in with these, and the proxy cannot add them.
-LENT_KEYS = ("ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_AWS_API_KEY", "OPENCODE_API_KEY")
+# Each model of opencode's own service has one of three base URLs, and a setting can name only one.
+ROUTES_OF_OPENCODE = {
+    "/openai/v1/messages": "/anthropic/v1/messages",
+    "/openai/v1/models/": "/google/v1beta/models/",
+}
+SECRET = re.compile(r"_(KEYS?|SECRET|PASSWORD)(_|$)|_TOKEN$")
+LENT_LOGIN = "COPILOT_GITHUB_TOKEN"  # Copilot trades it for another, inside TLS
 
 
 def connect(agent: str, loan: Loan, given: dict[str, str], way: WayOut) -> None:
@@ -40,7 +46,7 @@ def connect(agent: str, loan: Loan, given: dict[str, str], way: WayOut) -> None:
         CONNECTORS[agent](loan, given, way)
     # A vendor's prefix also covers what its agent never uses, such as an organisation's admin key.
     for name, value in list(loan.variables.items()):
-        if SECRET.search(name) and name not in LENT_KEYS and not value.startswith(STAND_IN):
+        if SECRET.search(name) and name != LENT_LOGIN and not value.startswith(STAND_IN):
             del loan.variables[name]
 
 
@@ -60,13 +66,29 @@ def _hold(loan: Loan, way: WayOut, base: str, usual: str, *keys: str) -> None:
             loan.variables[base], loan.variables[name] = way.hold_key(url, loan.variables[name])
 
 
-def _claude(loan: Loan, _: dict[str, str], way: WayOut) -> None:
+def _claude(loan: Loan, given: dict[str, str], way: WayOut) -> None:
     has_login = logins.CLAUDE_LOGIN in loan.files or "CLAUDE_CODE_OAUTH_TOKEN" in loan.variables
     way.admit(
         OF_CLAUDE if has_login else OF_CLAUDE[:1] * ("ANTHROPIC_BASE_URL" not in loan.variables)
     )
-    _hold(loan, way, "ANTHROPIC_BASE_URL", ANTHROPIC, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    keys = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"
+    _hold(loan, way, "ANTHROPIC_BASE_URL", ANTHROPIC, *keys)
+    _claude_in_a_cloud(loan, given | logins.claudes_variables(given), way)
     loan.variables.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+
+
+def _claude_in_a_cloud(loan: Loan, given: dict[str, str], way: WayOut) -> None:
+    variables, base = loan.variables, "ANTHROPIC_FOUNDRY_BASE_URL"
+    resource = variables.get("ANTHROPIC_FOUNDRY_RESOURCE", "")
+    usual = resource and f"https://{resource}.services.ai.azure.com/anthropic"
+    _hold(loan, way, base, usual, "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN")
+    if base in variables:  # it refuses to have both
+        variables.pop("ANTHROPIC_FOUNDRY_RESOURCE", None)
+    region = given.get("AWS_REGION") or given.get("AWS_DEFAULT_REGION", "")
+    usual = region and f"https://aws-external-anthropic.{region}.api.aws"
+    _hold(loan, way, "ANTHROPIC_AWS_BASE_URL", usual, "ANTHROPIC_AWS_API_KEY")
+    if region and "ANTHROPIC_AWS_API_KEY" in variables:
+        variables["AWS_REGION"] = region
 
 
 def _codex(loan: Loan, given: dict[str, str], way: WayOut) -> None:
@@ -131,21 +153,35 @@ def _opencode(loan: Loan, given: dict[str, str], way: WayOut) -> None:
         _table(each, "provider") for each in (loan.files.get(logins.OPENCODE_SETTINGS, {}), inline)
     ]
     way.admit(OF_OPENCODE)
-    for name in {*KNOWN_TO_OPENCODE, *layers[0], *layers[1]}:
+    in_use = _chosen_provider(loan.files.get(logins.OPENCODE_SETTINGS, {}), inline)
+    for name in {*KNOWN_TO_OPENCODE, *layers[0], *layers[1], *stored}:
         usual, variable, of_login = KNOWN_TO_OPENCODE.get(name, ("", "", []))
         options = [_table(layer, name, "options") for layer in layers if name in layer]
         chosen = {key: _filled(value, given) for each in options for key, value in each.items()}
-        login, from_shell = stored.get(name, {}), variables.pop(variable, "")
+        login, from_shell = stored.get(name, {}), given.get(variable, "")
+        login = login if isinstance(login, dict) else {}
+        variables.pop(variable, None)
         url, key = chosen.get("baseURL"), chosen.get("apiKey") or login.get("key") or from_shell
         way.admit_url(url or "")
-        if login.get("type") == "oauth":
+        if login.get("type") == "oauth" and (name == in_use or (of_login and not in_use)):
             way.admit(of_login)
-        elif key and (url or usual):
-            url, key = way.hold_key(url or usual, key)
+        elif key and (url or usual) and login.get("type") != "oauth":
+            is_own = not url and usual.startswith(OPENCODE)
+            url, key = way.hold_key(url or usual, key, ROUTES_OF_OPENCODE if is_own else None)
             for each in (*options, _table(layers[1], name, "options")):
                 each |= {"baseURL": url, "apiKey": key}
             login |= {"key": key} if "key" in login else {}
+        elif name != in_use:  # it could only be lent, and is not needed
+            stored.pop(name, None)
+            for each in options:
+                each.pop("apiKey", None)
     variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(inline)
+
+
+def _chosen_provider(settings: Json, inline: Json) -> str:
+    agents = inline.get("agent") or {}
+    named = [agents.get(inline.get("default_agent"), {}), inline, settings]
+    return next((str(each["model"]).partition("/")[0] for each in named if each.get("model")), "")
 
 
 def _filled(value: object, given: dict[str, str]) -> str:

@@ -21,7 +21,7 @@ from devplane.actors.shared.system.stamps import digest, read_cache
 from devplane.schemas import stores
 from devplane.schemas.layout import Layout
 
-LEDGER = "lent.json"  # beside the scratch home: where each login is from, and a digest of it
+LEDGER = "lent.json"  # beside the scratch home: each login's source, digest and lent keys
 TOKENS = "accessToken refreshToken access_token refresh_token id_token access refresh".split()
 TIMES = "expiresAt refreshTokenExpiresAt expiry_date expires last_refresh".split()
 TOKEN = re.compile(r"[!-~]{1,16000}")
@@ -33,7 +33,7 @@ _one_at_a_time = threading.Lock()  # several agents may have the same login
 
 def begin(loan: Loan, folder: Path, home: Layout) -> None:
     ledger = {
-        relative: [loan.sources[relative], _mark(tokens)]
+        relative: [loan.sources[relative], _mark(tokens), *settings]
         for relative, settings in loan.files.items()
         if relative in logins.ROTATING and (tokens := _tokens(settings))
     }
@@ -43,10 +43,10 @@ def begin(loan: Loan, folder: Path, home: Layout) -> None:
 def keep_in_step(folder: Path, home: Layout) -> None:
     with _one_at_a_time:
         ledger = read_cache(folder / LEDGER)
-        for relative, (source, mark) in list(ledger.items()):
+        for relative, (source, mark, *keys) in list(ledger.items()):
             with contextlib.suppress(OSError, ValueError, RecursionError):
-                if (now := _reconcile(folder / "home", relative, source, mark)) != mark:
-                    ledger[relative] = [source, now]
+                if (now := _reconcile(folder / "home", relative, source, mark, keys)) != mark:
+                    ledger[relative] = [source, now, *keys]
                     home.write(folder / LEDGER, json.dumps(ledger).encode())
 
 
@@ -55,10 +55,12 @@ def end(folder: Path, home: Layout) -> None:
     home.remove(folder / LEDGER)
 
 
-def _reconcile(own_home: Path, relative: str, source: str, mark: str) -> str:
+def _reconcile(own_home: Path, relative: str, source: str, mark: str, keys: list[str]) -> str:
     """Returns the digest of what both now have. If both have changed, the person's stands."""
     theirs, lent = logins.read(source), _read_inside(own_home, relative)
     outside = _tokens(logins.lendable(relative, theirs))
+    # One file may hold the logins of several providers, of which only some were lent.
+    outside = {path: value for path, value in outside.items() if len(path) == 1 or path[0] in keys}
     inside = {path: value for path, value in _tokens(lent).items() if path in outside}
     if not outside:  # the person has signed out
         return mark

@@ -34,6 +34,7 @@ class Gateway:
 
     url: SplitResult
     keys: dict[bytes, bytes] = field(default_factory=dict, repr=False)  # by stand-in
+    routes: dict[str, str] = field(default_factory=dict)  # a part of a path, and what it becomes
 
     def stand_in(self, key: str) -> str:
         name = STAND_IN + secrets.token_hex(12)
@@ -95,6 +96,8 @@ class Proxy:
             return await client.answer(405, "a provider takes no such request")
         path = urlsplit(request.target.decode()) if request.target[:1] != b"/" else None
         target = _origin_form(path) if path else request.target.decode()
+        for part, instead in gateway.routes.items():
+            target = target.replace(part, instead, 1)
         await self._pass_on(client, request, gateway.url, headers, target)
 
     async def _pass_on(

@@ -85,7 +85,7 @@ class WayOut:
         with contextlib.suppress(ValueError):
             self._allowed.chosen.add(place_of(urlsplit(url)))
 
-    def hold_key(self, url: str, key: str) -> tuple[str, str]:
+    def hold_key(self, url: str, key: str, routes: dict[str, str] | None = None) -> tuple[str, str]:
         """The base URL and the key that the sandbox gets in place of these."""
         try:
             self._allowed.chosen.add(place_of(parts := urlsplit(url)))
@@ -98,6 +98,7 @@ class WayOut:
             gateway = Gateway(parts)
             port = self._door(partial(self.proxy.as_provider, gateway))
             self.proxy.gateways[port] = gateway
+        self.proxy.gateways[port].routes |= routes or {}
         inside = parts._replace(scheme="http", netloc=f"{HERE}:{port}")
         return inside.geturl(), self.proxy.gateways[port].stand_in(key)
 

@@ -16,6 +16,8 @@ OTHER_CODEX = '[model_providers.b]\nexperimental_bearer_token = "SECRET"\n'
 OWN_OPENCODE = {
     "provider": {"a": {"options": {"baseURL": "https://a.example", "apiKey": "{env:K}"}}}
 }
+CLOUDS = {"ANTHROPIC_FOUNDRY_RESOURCE": "mine", "AWS_REGION": "us-east-1"}
+IN_A_CLOUD = {".claude/settings.json": {"env": CLOUDS}}
 
 
 def lay(home, files):
@@ -36,7 +38,9 @@ def lay(home, files):
         ("codex", ["OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"], {}),
         ("copilot", ["COPILOT_PROVIDER_API_KEY"], {}),
         ("gemini", ["GEMINI_API_KEY", "GOOGLE_API_KEY"], {}),
-        ("opencode", logins.PROVIDER_KEYS, {}),
+        ("claude", ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_IDENTITY_TOKEN"], {}),
+        ("claude", ["ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_AWS_API_KEY"], IN_A_CLOUD),
+        ("opencode", [*logins.PROVIDER_KEYS, "OPENCODE_API_KEY"], {}),
         ("opencode", [], {logins.OPENCODE_LOGIN: {"openai": {"type": "api", "key": "SECRET"}}}),
         ("opencode", ["K"], {logins.OPENCODE_SETTINGS: OWN_OPENCODE}),
     ],
@@ -54,18 +58,34 @@ def test_a_key_stays_with_the_proxy_wherever_the_person_keeps_it(tmp_path, agent
 
 
 class Lent:
-    def __init__(self, machine, agent, relative, login, work="w-1"):
+    def __init__(self, machine, agent, relative, login, work="w-1", is_connected=False):
         lay(machine.home, {relative: login} if login else {})
         self.home, self.outside = Layout(machine.state), machine.home / relative
         self.folder = self.home.work(work)
         self.home.make_folder(self.folder / "home")
-        (loan := logins.gather(agent, machine.env)).write(self.folder / "home")
+        loan = logins.gather(agent, machine.env)
+        if is_connected:
+            providers.connect(agent, loan, machine.env, WayOut(self.home, None, {}, True, None))
+        loan.write(self.folder / "home")
         rotation.begin(loan, self.folder, self.home)
         self.inside = self.folder / "home" / relative
 
     def sync(self):
         rotation.keep_in_step(self.folder, self.home)
         return json.loads(self.outside.read_text()) if self.outside.exists() else None
+
+
+def test_opencode_is_lent_only_what_its_models_provider_needs(machine):
+    stored = {"groq": {"type": "api", "key": "unused"}}
+    stored["openai"] = {"type": "oauth", "refresh": "unused"}
+    settings = {"model": "used/m", "provider": {"other": {"options": {"apiKey": "unused"}}}}
+    lay(machine.home, {logins.OPENCODE_SETTINGS: settings})
+    stored["used"] = {"type": "oauth", "refresh": "used"}
+    lent = Lent(machine, "opencode", logins.OPENCODE_LOGIN, stored, is_connected=True)
+    stored["used"]["refresh"] = "renewed"
+    lent.outside.write_text(json.dumps(stored))
+    assert lent.sync() == stored and json.loads(lent.inside.read_text()) == {"used": stored["used"]}
+    assert "unused" not in (lent.folder / "home" / logins.OPENCODE_SETTINGS).read_text()
 
 
 def of_claude(token, **more):
