@@ -40,6 +40,13 @@ def as_object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def merged(earlier: Json, later: Json) -> Json:
+    return earlier | {
+        key: merged(as_object(earlier.get(key)), value) if isinstance(value, dict) else value
+        for key, value in later.items()
+    }
+
+
 def as_objects(value: object) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 

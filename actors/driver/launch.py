@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devplane.actors.driver import geminipolicy, opencodeagent, relay
-from devplane.actors.driver.calls import Json, as_object
+from devplane.actors.driver import codexkey, geminipolicy, opencodeagent, relay
+from devplane.actors.driver.calls import Json, as_object, merged
 from devplane.actors.driver.hookcalls import refusal
 from devplane.actors.shared.vendors.hooks import codex_trust_hash
 from devplane.schemas.errors import UserError
@@ -19,22 +19,13 @@ from devplane.schemas.errors import UserError
 HOOK_SECONDS = relay.PATIENCE_SECONDS + 86_400  # a hook that times out lets the call run
 # Codex trusts a hook by its place and a hash of its definition.
 CODEX_HOOK_KEY = "/<session-flags>/config.toml:pre_tool_use:0:0"
-CODEX_KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")  # in the order in which it looks
-
-
-@dataclass(frozen=True)
-class KeyLogin:
-    """For an agent that uses the key in its environment only once it is told to."""
-
-    method: str
-    key: str = field(repr=False)
-    stored: Path  # where it then writes the key
 
 
 @dataclass(frozen=True)
 class Places:
     folder: Path  # for the files of this run
     worktree: Path
+    repository: Path | None  # the owning checkout
 
 
 @dataclass
@@ -45,15 +36,20 @@ class Launch:
     mode: str = ""  # the session mode in which the agent asks
     relays: bool = False
     files: dict[Path, str] = field(default_factory=dict)  # that it needs for this run
-    login: KeyLogin | None = None
+    login: Json | None = field(default=None, repr=False)  # for `authenticate`, if it wants that
 
 
 def prepare(
-    agent: str, argv: list[str], environment: dict[str, str], folder: Path, worktree: Path
+    agent: str,
+    argv: list[str],
+    environment: dict[str, str],
+    folder: Path,
+    worktree: Path,
+    repository: Path | None = None,
 ) -> Launch:
     launch = Launch(list(argv), dict(environment))
     if agent in ADAPTERS:
-        ADAPTERS[agent](launch, Places(folder, worktree))
+        ADAPTERS[agent](launch, Places(folder, worktree, repository))
     return launch
 
 
@@ -120,9 +116,7 @@ def _codex(launch: Launch, places: Places) -> None:
     # In the default mode, Codex's own reviewer would answer in our place.
     given |= {"INITIAL_AGENT_MODE": "workspace-write", "NO_BROWSER": "1"}
     launch.relays = True
-    if key := next(filter(None, (given.get(name, "").strip() for name in CODEX_KEYS)), ""):
-        own = given.get("CODEX_HOME") or Path(given.get("HOME", "/"), ".codex")
-        launch.login = KeyLogin("api-key", key, Path(own, "auth.json"))
+    launch.login = codexkey.login(given, theirs)
 
 
 def _copilot(launch: Launch, places: Places) -> None:
@@ -150,16 +144,22 @@ def _gemini(launch: Launch, places: Places) -> None:
     launch.mode = "default"
 
 
-def _opencode(launch: Launch, _: Places | None = None, uses_tools: bool = True) -> None:
+def _opencode(launch: Launch, places: Places | None = None, uses_tools: bool = True) -> None:
     theirs, name = _json_variable(launch, "OPENCODE_CONFIG_CONTENT"), opencodeagent.NAME
+    # The variable outranks every file, so it is taken in with the inline settings.
+    outranking = {"permission": _json_variable(launch, "OPENCODE_PERMISSION")}
+    inline = merged(theirs, outranking) if outranking["permission"] else theirs
+    repository = places.repository if places else None
     ours = {
         "default_agent": name,
         "permission": {opencodeagent.EVERYTHING: "ask" if uses_tools else "deny"},
-        "agent": {name: opencodeagent.definition(launch.environment, theirs, uses_tools)},
+        "agent": {
+            name: opencodeagent.definition(launch.environment, inline, uses_tools, repository)
+        },
         "experimental": {"continue_loop_on_deny": True},
     }
     launch.environment |= {
-        "OPENCODE_CONFIG_CONTENT": json.dumps(opencodeagent.merged(theirs, ours)),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(merged(theirs, ours)),
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
     }

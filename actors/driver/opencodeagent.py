@@ -7,49 +7,30 @@ would be merged with theirs in their order, so only a new agent is sure to ask.
 from pathlib import Path
 
 from devplane.actors.driver.calls import Json, as_object
-from devplane.actors.shared.vendors.jsonfile import JsonFile
+from devplane.actors.driver.opencodesettings import default_agent, load
 
 NAME = "devplane"
-FILES = ("config.json", "opencode.json", "opencode.jsonc")
 CHOICES = ("model", "variant", "temperature", "top_p")
 # A subagent's requests never reach the client, and the plan tools would change the agent.
 REFUSED = ("task", "question", "plan_enter", "plan_exit")
 EVERYTHING = "**"  # not `*`, which keeps its place among the user's own entries
 
 
-def definition(environment: dict[str, str], inline: Json, uses_tools: bool) -> Json:
-    """It has the model and the prohibitions of the user's default agent."""
-    settings: Json = {}
-    for each in (*(JsonFile(path, comments=True).value for path in _files(environment)), inline):
-        settings = merged(settings, each)
-    default = str(settings.get("default_agent", "build"))
-    theirs = merged(
-        *(as_object(as_object(settings.get(key)).get(default)) for key in ("agent", "mode"))
-    )
+def definition(
+    environment: dict[str, str], inline: Json, uses_tools: bool, repository: Path | None = None
+) -> Json:
+    """It has the model of the user's default agent, and every prohibition that would bind that."""
+    chosen = default_agent(load(environment, inline))
+    settings = load(environment, inline, repository)
+    theirs = default_agent(settings)
     permission: Json = {EVERYTHING: "ask" if uses_tools else "deny"}
     for table in (settings, theirs) if uses_tools else ():
         for tool, answer in _permissions(table).items():
             _add_last(permission, tool, _asking(answer))
     for tool in REFUSED:
         _add_last(permission, tool, "deny")
-    choices = {key: theirs[key] for key in CHOICES if key in theirs}
+    choices = {key: chosen[key] for key in CHOICES if key in chosen}
     return choices | {"mode": "primary", "permission": permission}
-
-
-def merged(earlier: Json, later: Json) -> Json:
-    return earlier | {
-        key: merged(as_object(earlier.get(key)), value) if isinstance(value, dict) else value
-        for key, value in later.items()
-    }
-
-
-def _files(environment: dict[str, str]) -> list[Path]:
-    home = Path(environment.get("HOME", "/"))
-    usual = Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "opencode")
-    files = [usual / name for name in FILES]
-    files += map(Path, filter(None, [environment.get("OPENCODE_CONFIG")]))
-    folders = filter(None, [home / ".opencode", environment.get("OPENCODE_CONFIG_DIR")])
-    return files + [Path(folder, name) for folder in folders for name in FILES[1:]]
 
 
 def _permissions(table: Json) -> Json:

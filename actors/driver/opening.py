@@ -1,18 +1,13 @@
 """The start of any conversation: agreeing on the protocol, signing in, and choosing the mode."""
 
-import asyncio
-import contextlib
-
 from devplane.actors.driver.calls import Json, as_object, as_objects
-from devplane.actors.driver.launch import KeyLogin, Launch
+from devplane.actors.driver.launch import Launch
 from devplane.actors.driver.process import AgentProcess, SignedOutError
 from devplane.schemas.errors import UserError
 from devplane.schemas.text import well_formed
 
 PROTOCOL = 1
 CAPABILITIES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
-
-_signing_in = asyncio.Lock()  # agents share the file in which each leaves its key
 
 
 async def initialize(process: AgentProcess) -> Json:
@@ -35,23 +30,10 @@ async def open_session(process: AgentProcess, launch: Launch, method: str, **pla
     try:
         return await process.request(method, **parameters)
     except SignedOutError:
-        if not launch.login or not await _sign_in(process, launch.login):
+        if not launch.login:
             raise
+    await process.request("authenticate", **launch.login)
     return await process.request(method, **parameters)
-
-
-async def _sign_in(process: AgentProcess, login: KeyLogin) -> bool:
-    """The key stays in the agent's memory. On disk it would become the user's login."""
-    async with _signing_in:
-        if login.stored.exists():  # a login of the user's that no longer works
-            return False
-        try:
-            await process.request("authenticate", methodId=login.method)
-        finally:
-            with contextlib.suppress(OSError):
-                if login.key.encode() in login.stored.read_bytes():
-                    login.stored.unlink()
-    return True
 
 
 async def choose_mode(process: AgentProcess, launch: Launch, session: str, opened: Json) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from devplane.actors.driver import opening, relay
+from devplane.actors.driver import codexkey, opening, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
 from devplane.actors.driver.calls import Json, as_object
@@ -59,7 +59,9 @@ class Session:
     async def open(self) -> Opened:
         work, folder = self.work, self.layout.work(self.work.id)
         argv, worktree = work.terms.agents[self.agent], Path(work.checkout.worktree)
-        launch = prepare(self.agent, argv, self.environment, folder, worktree)
+        launch = prepare(
+            self.agent, argv, self.environment, folder, worktree, Path(work.repository)
+        )
         for path, text in launch.files.items():
             self.layout.write(path, text.encode("utf-8", "surrogateescape"), durable=False)
         if launch.relays:  # the daemon runs in the state folder, where a relative path is short
@@ -94,6 +96,7 @@ class Session:
         }
         if self.agent == "codex":  # its own sandbox cannot start inside ours, and its hook stays
             added["INITIAL_AGENT_MODE"] = "agent-full-access"
+            launch.login = launch.login and codexkey.STORING
         helper = relay.__file__ if launch.relays else ""
         command = Command(launch.argv, request.environment, mapped, added, helper, request.layer)
         launch.argv, launch.environment = await confinement.begin(command)

@@ -67,11 +67,15 @@ def test_codex_signs_in_with_only_a_key_and_does_not_keep_it(machine, model, var
     agents.add_settings(machine.home / ".codex/config.toml", settings)
     machine.project(gates={"check": ["test -f made"]}, policy={"auto_allow": ["Bash(touch *)"]})
     model.steps = ["not yet", agents.shell("codex", "touch made")]
+    # A login that is stored even for a moment would be found at the link's end.
+    (machine.home / ".codex/auth.json").symlink_to("stored")
 
     work = machine.work("--wait", agent="codex", env={variable: "KEY-CANARY"})
 
     assert work["verified"] and model.keys == {"Bearer KEY-CANARY"}
-    assert not (machine.home / ".codex/auth.json").exists()
+    assert (machine.home / ".codex/auth.json").is_symlink()
+    kept = [path for path in (machine.home / ".codex").rglob("*") if path.is_file()]
+    assert [path for path in kept if b"KEY-CANARY" in path.read_bytes()] == []
 
 
 def test_gemini_needs_only_a_key(machine, model):

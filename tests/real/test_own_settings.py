@@ -93,6 +93,11 @@ PROHIBITIONS = {
             "agent": {"mine": {"permission": {"bash": {"touch theirs": "deny"}}}},
         }
     },
+    "opencode-markdown": {
+        "~/.config/opencode/agents/build.md": "---\ndescription: Builds: carefully\npermission:\n"
+        '  bash:\n    "touch theirs": deny\n---\nBe brief.\n'
+    },
+    "opencode-project": {"opencode.json": {"permission": {"bash": {"touch theirs": "deny"}}}},
 }
 
 

@@ -85,3 +85,37 @@ def test_the_tests_install_the_versions_that_devplane_pins():
     for agent in BUILT_IN.values():
         overrides = tested["overrides"].get(agent.package, {})
         assert agent.companions == tuple(map("@".join, overrides.items()))
+
+
+DENYING = "---\ndescription: a: b\npermission:\n  webfetch: deny\n  edit: allow\n---\nText"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".config/opencode/agents/build.md", DENYING),
+        (".config/opencode/mode/build.md", DENYING.replace("\n", "\r\n")),
+        (".opencode/agent/deep/other.md", DENYING.replace("---\n", "---\nname: build\n", 1)),
+        ("repository/.opencode/agents/build.md", DENYING),
+        ("repository/opencode.jsonc", '{"permission": {"webfetch": "deny", "edit": "allow"}}'),
+        ("", '{"webfetch": "deny", "edit": "allow"}'),
+    ],
+)
+def test_opencodes_prohibitions_are_taken_from_wherever_it_reads_them(tmp_path, path, text):
+    given = {"HOME": str(tmp_path)} | ({} if path else {"OPENCODE_PERMISSION": text})
+    file = tmp_path / (path or "unread")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    launch = prepare("opencode", [], given, tmp_path, tmp_path / "tree", tmp_path / "repository")
+    settings = json.loads(launch.environment["OPENCODE_CONFIG_CONTENT"])
+    permission = settings["agent"]["devplane"]["permission"]
+    assert (permission["webfetch"], permission["edit"]) == ("deny", "ask")
+
+
+def test_only_the_default_agents_unreadable_file_stops_opencode(tmp_path):
+    (folder := tmp_path / ".opencode/agents").mkdir(parents=True)
+    (folder / "other.md").write_text("---\n[\n---\n")
+    prepare("opencode", [], {"HOME": str(tmp_path)}, tmp_path, tmp_path)
+    (folder / "other.md").rename(folder / "build.md")
+    with pytest.raises(UserError, match=r"build\.md does not begin with valid YAML"):
+        prepare("opencode", [], {"HOME": str(tmp_path)}, tmp_path, tmp_path)
