@@ -57,16 +57,20 @@ class Actor:
     async def stop(self) -> None:
         """Release what outlives a task. Being killed instead must be safe."""
 
+    def orphaned(self) -> None:
+        """The supervisor has died, and this actor is about to. Called from another thread."""
+
 
 def run(launch: Launch) -> int:
     logs.configure()
     lifeline = socket.socket(fileno=launch.lifeline)
     lifeline.set_inheritable(False)
     _wake_when_orphaned()
-    threading.Thread(target=_follow_supervisor, args=(lifeline,), daemon=True).start()
+    living: list[Actor] = []
+    threading.Thread(target=_follow_supervisor, args=(lifeline, living), daemon=True).start()
     try:
         module, _, name = launch.factory.partition(":")
-        uvloop.run(_live(getattr(importlib.import_module(module), name), launch, lifeline))
+        uvloop.run(_live(getattr(importlib.import_module(module), name), launch, lifeline, living))
     except UserError as error:
         log.error("%s", error)
         lifeline.sendall(REFUSAL + str(error).encode("utf-8", "replace"))
@@ -83,16 +87,23 @@ def _wake_when_orphaned() -> None:
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGCONT), 0, 0, 0)
 
 
-def _follow_supervisor(lifeline: socket.socket) -> None:
+def _follow_supervisor(lifeline: socket.socket, living: list[Actor]) -> None:
     """In a thread, so that even an actor whose loop is stuck dies with the supervisor."""
     with contextlib.suppress(OSError):
         lifeline.recv(1)
+    try:
+        for each in living:
+            each.orphaned()
+    except Exception:
+        log.exception("its last deed failed")
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(STOP_GRACE_SECONDS)
     os._exit(1)
 
 
-async def _live(factory: type[Actor], launch: Launch, lifeline: socket.socket) -> None:
+async def _live(
+    factory: type[Actor], launch: Launch, lifeline: socket.socket, living: list[Actor]
+) -> None:
     actor = factory(launch)
 
     async def pong(_: Ping) -> int:
@@ -110,12 +121,14 @@ async def _live(factory: type[Actor], launch: Launch, lifeline: socket.socket) -
 
     actor.bus.serve(Ping, pong)
     await actor.start()
+    living.append(actor)
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     actor.bus.accepting = True
     actor.bus.spawn(beat())
     await stopping.wait()
+    living.clear()  # it was told to stop, whatever becomes of the supervisor now
     await actor.bus.close()
     await actor.stop()
 

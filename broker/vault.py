@@ -22,6 +22,10 @@ def create() -> BinaryIO:
         descriptor = shared.shm_open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode=0o600)
         shared.shm_unlink(name)
     os.ftruncate(descriptor, SIZE)
+    return opened(descriptor)
+
+
+def opened(descriptor: int) -> BinaryIO:
     return os.fdopen(descriptor, "rb", buffering=0)
 
 

@@ -6,6 +6,7 @@ import importlib
 import os
 import socket
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from devplane.actors.shared.projects.github_optin import opted_in
@@ -66,10 +67,17 @@ def listen_for_board() -> socket.socket:
     )
 
 
-def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
-    """Actors are spawned unless it `forks`: macOS's frameworks do not survive a fork."""
+def serve(
+    home: Layout, forks: bool = sys.platform == "linux", inherited: Sequence[int] = ()
+) -> None:
+    """Actors are spawned unless it `forks`: macOS's frameworks do not survive a fork.
+
+    The heir of a daemon that died has `inherited` its lock and its vault.
+    """
     os.chdir(home.root)
-    own_lock = locks.acquire(home.supervisor_lock, patience=1)
+    for descriptor in inherited:
+        os.set_inheritable(descriptor, False)
+    own_lock = inherited[0] if inherited else locks.acquire(home.supervisor_lock, patience=1)
     if own_lock is None:
         raise UserError("another daemon is running for this state folder")
     os.ftruncate(own_lock, 0)
@@ -89,13 +97,13 @@ def serve(home: Layout, forks: bool = sys.platform == "linux") -> None:
         importlib.import_module(name)
     wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    held = listeners | {"work": vault.create()}
+    held = listeners | {"work": vault.opened(inherited[1]) if inherited else vault.create()}
     Supervisor(home, ACTORS, held, announced, [own_lock], forks, wanted).run()
 
 
 if __name__ == "__main__":
     logs.configure()
     try:
-        serve(Layout(Path(sys.argv[1])))
+        serve(Layout(Path(sys.argv[1])), inherited=list(map(int, sys.argv[2:])))
     except UserError as error:
         sys.exit(str(error))

@@ -305,6 +305,7 @@ class ResumeAll(ToWork[Resumed], frozen=True):
 
     id: str
     environment: dict[str, str]
+    force: bool = False  # even work whose variables this shell lacks
 
 
 class WithdrawMessages(ToWork[Work], frozen=True):

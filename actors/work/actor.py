@@ -3,19 +3,19 @@
 import asyncio
 import contextlib
 import logging
+import os
 import time
 
 from msgspec.structs import replace
 
-from devplane.actors.shared import moves
+from devplane.actors.shared import landable, moves
 from devplane.actors.shared.git import moved
 from devplane.actors.shared.git.vanished import has_vanished
 from devplane.actors.shared.records.recording import record
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.shared.system.stamps import read_cache, write_cache
-from devplane.actors.work.admission import groupdesk, plandesk, pulldesk
+from devplane.actors.work.admission import groupdesk, plandesk, pulldesk, shells
 from devplane.actors.work.admission.admit import admit, check_command, free_ports
-from devplane.actors.work.admission.shells import for_one_of_many
 from devplane.actors.work.admission.terms import heir_for, late_setup
 from devplane.actors.work.dispatcher import Dispatcher
 from devplane.actors.work.effects import comparing, plantext
@@ -30,7 +30,7 @@ from devplane.actors.work.memories import Memories
 from devplane.actors.work.piece import Piece
 from devplane.actors.work.queues import Queues
 from devplane.actors.work.scheduler.slots import is_answered
-from devplane.broker import clock
+from devplane.broker import clock, succession
 from devplane.broker.actor import Actor
 from devplane.broker.vault import Vault
 from devplane.hookclient.secrets import redact
@@ -104,9 +104,16 @@ class WorkActor(Actor):
                     await self._apply(
                         piece, on.Finished(work.serial, on.Broke(reason, "interrupted"))
                     )
-            await self._apply(piece, on.Restarted(list(piece.memory.messages)))
+            has_shell = bool(piece.memory.environment) or not shells.lacking(work, os.environ)
+            await self._apply(piece, on.Restarted(list(piece.memory.messages), has_shell))
             self._pieces[work.id] = piece
             self._follow(piece)
+
+    def orphaned(self) -> None:
+        """Nobody is there to start the daemon again, or to give it their shell's variables."""
+        works = [each.work for each in list(self._pieces.values())]
+        if any(each.terms.unattended and landable.is_under_way(each) for each in works):
+            succession.start_heir(self.layout, self.launch.listeners["work"])
 
     async def _require(self, work_id: str) -> Piece:
         if work_id in self._pieces:
@@ -211,19 +218,34 @@ class WorkActor(Actor):
         return after
 
     async def _resume_all(self, request: messages.ResumeAll) -> messages.Resumed:
-        stranded = [each for each in self._pieces.values() if moves.is_stranded(each.work)]
+        stranded = [each for each in self._pieces.values() if _needs_a_shell(each)]
         resumed, problems = [], []
         async with self._dispatcher.deciding:  # so that the oldest starts first
             for piece in sorted(stranded, key=lambda each: each.work.created_at):
                 await piece.released()
-                work = piece.work
-                shell = for_one_of_many(work, piece.memory.environment, request.environment)
-                command = messages.CommandWork(request.id, work.id, "resume", shell)
                 try:
-                    resumed.append(await self._carry_out(piece, command))
+                    resumed.append(await self._resume(piece, request))
                 except UserError as error:
-                    problems.append(f"{work.id}: {error}")
+                    problems.append(f"{piece.work.id}: {error}")
         return messages.Resumed(resumed, problems)
+
+    async def _resume(self, piece: Piece, request: messages.ResumeAll) -> Work:
+        work, own = piece.work, piece.memory.environment
+        if not own and not request.force and (names := shells.lacking(work, request.environment)):
+            raise UserError(
+                f"it was started with {names}, which this shell lacks. Set that and try again, "
+                "or add --force to go on without."
+            )
+        shell = shells.for_one_of_many(work, own, request.environment)
+        if not landable.is_queued(work):
+            command = messages.CommandWork(request.id, work.id, "resume", shell)
+            return await self._carry_out(piece, command)
+        async with piece.changing:
+            piece.memory.environment = shell
+            self._memories.keep(piece)
+            self._queues.notice(piece)
+            await self._advance(piece, on.Held(None))
+        return piece.work
 
     async def _carry_out(self, piece: Piece, request: messages.CommandWork) -> Work:
         said = await pulldesk.read_feedback(piece.work, request, self.bus, self.layout)
@@ -399,3 +421,9 @@ class WorkActor(Actor):
         work = piece.work
         if has_vanished(work):
             await self._apply(piece, await asyncio.to_thread(comparing.vanished, work))
+
+
+def _needs_a_shell(piece: Piece) -> bool:
+    work = piece.work
+    is_held_up = landable.is_queued(work) and bool(shells.lacking(work, os.environ))
+    return moves.is_stranded(work) or (is_held_up and not piece.memory.environment)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from devplane.actors.shared import landable
 from devplane.actors.shared.records.recording import record
-from devplane.actors.work.admission import landdesk
+from devplane.actors.work.admission import landdesk, shells
 from devplane.actors.work.effects.queuesteps import Steps
 from devplane.actors.work.effects.shell import Shell
 from devplane.actors.work.landing import advance as on
@@ -54,6 +54,7 @@ class Conductor:
         is_new = all(each.id != piece.work.id for each in self.queue.entries)
         is_news = is_new or not self._environment  # as after a restart
         if is_news and landable.is_queued(piece.work) and piece.memory.environment:
+            self._patience *= bool(self._environment)  # it may have waited for just this
             self._environment = piece.memory.environment
         self._woken.set()
 
@@ -89,9 +90,9 @@ class Conductor:
         return [piece for _, piece in sorted(asked, key=lambda each: each[0])]
 
     def _steps(self, pieces: Iterable[Piece]) -> Steps:
-        # A restart loses the shell's environment. If this one will not do, the base shows red.
-        environment = self._environment or dict(os.environ)
         works = {piece.work.id: piece.work for piece in pieces}
+        borrowed = (shells.of_the_daemon(each) for each in reversed(works.values()))
+        environment = self._environment or next(borrowed, None) or dict(os.environ)
         return Steps(self.queue, works, environment, self._layout, self._shell)
 
     async def _rest(self, seconds: float | None, is_idle: bool = True) -> None:
@@ -123,6 +124,7 @@ class Conductor:
         async with self.boarding:
             steps = self._steps(self._members())
         if any(map(landable.is_queued, steps.works.values())):
+            self._require_variables(steps)
             await self._learn(await asyncio.to_thread(steps.look, self._paths))
         elif self.queue.entries:
             await self._learn(on.Emptied())
@@ -130,6 +132,15 @@ class Conductor:
             self._paths, self._patience = {}, 0
         steps.queue = self.queue
         return steps
+
+    def _require_variables(self, steps: Steps) -> None:
+        """After a restart, the daemon's own serve only if none is missing."""
+        for work in () if self._environment else steps.works.values():
+            if names := shells.lacking(work, steps.environment):
+                raise UserError(
+                    f"a restart lost your shell's variables, and the check may need {names}. "
+                    "Run `devplane work resume --all` in a shell that has them"
+                )
 
     async def _round(self) -> bool:
         """Returns whether there was anything to do."""

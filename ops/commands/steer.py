@@ -49,9 +49,12 @@ def retry(work_id: str, wait: bool, as_json: bool) -> None:
 @click.option(
     "--all", "everything", is_flag=True, help="All work that was interrupted, or waits for a login."
 )
+@click.option(
+    "--force", is_flag=True, help="With --all: also work whose variables this shell lacks."
+)
 @wait_option
 @output.json_option
-def resume(work_id: str, everything: bool, wait: bool, as_json: bool) -> None:
+def resume(work_id: str, everything: bool, force: bool, wait: bool, as_json: bool) -> None:
     """Go on from where work stopped, in the agent's own conversation.
 
     Work that reached its budget is granted the same budget again. Work that is paused goes on
@@ -60,7 +63,7 @@ def resume(work_id: str, everything: bool, wait: bool, as_json: bool) -> None:
     if bool(work_id) == everything:
         raise click.UsageError("give the id of a piece of work, or --all")
     if everything:
-        return resuming.resume_all(wait, as_json)
+        return resuming.resume_all(force, wait, as_json)
     report(home.layout(), send(work_id, "resume", wait, as_json), as_json)
 
 

@@ -15,13 +15,13 @@ from devplane.actors.shared.system.diskspace import require_room
 from devplane.broker import locks
 from devplane.broker.interpreter import PYTHON
 from devplane.broker.logs import open_log
+from devplane.broker.succession import MODULE
 from devplane.ops import build, output
 from devplane.ops.home import unusable
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.records import DaemonStatus
 
-MODULE = "devplane.ops.daemon"
 START_SECONDS = 60
 STOP_SECONDS = 10
 POLL_SECONDS = 0.01
@@ -139,5 +139,7 @@ def _stop(home: Layout) -> bool:
     from devplane.ops.control import family
 
     family.end(home, STOP_SECONDS)
+    if locks.is_held(home.supervisor_lock):  # by an heir that began meanwhile
+        family.end(home, STOP_SECONDS)
     home.status.unlink(missing_ok=True)
     return True

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from devplane.actors.shared import landable
 from devplane.actors.shared.records.database import reading
 from devplane.actors.shared.system.text import some_of
+from devplane.broker import locks
 from devplane.broker.endpoint import NoAnswerError
 from devplane.broker.peer import Peer
 from devplane.ops import output
@@ -57,6 +58,10 @@ GOES_ON: dict[Until, Callable[[Work], bool]] = {
     "over": lambda work: landable.is_going_on(work) or work.stage == "parked",
     "applied": lambda work: work.active or bool(work.landing.urgent),
 }
+
+
+class SucceededError(Exception):
+    """Another daemon has taken the place of the one that was followed."""
 
 
 def _activity(work: Work) -> str:
@@ -142,6 +147,15 @@ class Follower:
     async def run(self, after: dict[str, int]) -> list[Work]:
         self.after, self.changed, self.unread = after, asyncio.Event(), set(after)
         started = time.monotonic()
+        while True:
+            try:
+                return await self._follow(started)
+            except SucceededError:
+                self.daemon = await asyncio.to_thread(client.running, self.home)
+                self.unread.update(after)
+
+    async def _follow(self, started: float) -> list[Work]:
+        after = self.after
         async with client.connected(self.home, self.daemon) as peer:
             peer.subscribe(Committed, self._hear)
             try:
@@ -206,6 +220,8 @@ class Follower:
 
     def _require_daemon(self, work_id: str) -> None:
         if not startstop.is_still(self.home, self.daemon):
+            if locks.is_held(self.home.supervisor_lock):
+                raise SucceededError
             raise UserError(
                 f"the daemon stopped while {work_id} ran. Its worktree is kept: "
                 f"see `devplane work show {work_id}`."

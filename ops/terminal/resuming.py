@@ -12,9 +12,10 @@ from devplane.ops.terminal.follow import follow_all
 from devplane.schemas.messages import ResumeAll
 
 
-def resume_all(wait: bool, as_json: bool) -> None:
+def resume_all(force: bool, wait: bool, as_json: bool) -> None:
     layout = home.prepared()
-    resumed = client.ask(layout, ResumeAll(secrets.token_hex(8), client.shell_environment()))
+    request = ResumeAll(secrets.token_hex(8), client.shell_environment(), force)
+    resumed = client.ask(layout, request)
     items = resumed.work
     for problem in resumed.problems:
         output.error(problem)

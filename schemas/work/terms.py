@@ -70,6 +70,7 @@ class Terms(Struct, frozen=True):
     unattended: bool = False
     fallback: Heir | None = None
     toolchain: dict[str, str] = {}  # the few variables that choose its programs; none is a secret
+    variables: list[str] = []  # the names of the others
     withhold: list[str] = []
     inspect: list[str] = []
     planner_is_seen: bool = True  # whether all its calls reach the rules

@@ -11,7 +11,7 @@ from devplane.actors.shared.projects import datapolicy
 from devplane.actors.shared.projects.agents import SEEN, configured, launch_command
 from devplane.actors.shared.projects.repository import load_config, load_machine_file, read_bytes
 from devplane.actors.shared.system import capacity
-from devplane.actors.work.admission.shells import toolchain_of
+from devplane.actors.work.admission.shells import names_in, toolchain_of
 from devplane.hookclient.engine.datapolicy import STORE
 from devplane.schemas import config as model
 from devplane.schemas.errors import UserError
@@ -79,6 +79,7 @@ def terms_for(request: StartWork, config: model.Config, owner: str, layout: Layo
         unattended=request.unattended,
         fallback=_fallback(request, steps, layout),
         toolchain=toolchain_of(request.environment),
+        variables=names_in(request.environment),
         withhold=config.gates.withhold,
         inspect=[each.strip() for each in config.plan.inspect],
         planner_is_seen=_is_seen(planner, layout),

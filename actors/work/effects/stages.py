@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,7 @@ from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
+from devplane.actors.work.admission import shells
 from devplane.actors.work.effects import (
     blocked,
     checking,
@@ -52,10 +52,8 @@ class Memory:
     messages: dict[str, str] = field(default_factory=dict)  # whole, by id
     saw_tree: bool = False  # whether this process took the snapshot that a gate is to check
 
-    @property
-    def shell(self) -> dict[str, str]:
-        """The daemon's own environment serves what goes on by itself after a restart."""
-        return self.environment or dict(os.environ)
+    def shell(self, work: Work) -> dict[str, str]:
+        return self.environment or shells.of_the_daemon(work)
 
     def forget_what_is_over(self, work: Work) -> None:
         waiting = {each.id for each in work.talk.mail}
@@ -84,7 +82,7 @@ class Effects:
         return await self.perform(work, memory)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
-        environment = variables_for(work, memory.shell)
+        environment = variables_for(work, memory.shell(work))
         worktree = Worktree(work, self.layout, environment)
         match work.stage:
             case "prepare":
@@ -132,7 +130,7 @@ class Effects:
         if wanted and may_push(work.repository, self.layout):
             with contextlib.suppress(UserError):
                 await self.bus.request(
-                    messages.Publish(work.id, memory.shell),
+                    messages.Publish(work.id, memory.shell(work)),
                     PUBLISH_SECONDS,
                 )
 

@@ -73,8 +73,8 @@ def _apply(work: Work, event: on.Event) -> Transition:
             return work.with_plan(critique=critique), []
         case on.Vanished() if work.checkout.git_dir and work.stage != "remove":
             return _vanished(work, event)
-        case on.Restarted(remembered):
-            return _restarted(work, remembered)
+        case on.Restarted():
+            return _restarted(work, event)
         case on.Unsaid(message_ids):
             return mail.withdrawn(work, message_ids)
         case on.Refused(refusal):
@@ -117,13 +117,13 @@ def _refused(work: Work, refusal: Refusal) -> Transition:
     return work.with_talk(refused=[*earlier, refusal]), notes
 
 
-def _restarted(work: Work, remembered: list[str]) -> Transition:
-    work, notes = mail.after_restart(work, remembered)
+def _restarted(work: Work, event: on.Restarted) -> Transition:
+    work, notes = mail.after_restart(work, event.remembered)
     if work.is_plan_locked and work.plan.approval:
         if isinstance(work.state, Ended) or work.attention == "worktree_lost":
             return work.with_plan(approval=None), notes
         return after(notes, await_approval(work, "Devplane restarted before its run began"))
-    return after(notes, landing.restarted(work))
+    return after(notes, landing.restarted(work)) if event.has_shell else (work, notes)
 
 
 def _finished(work: Work, outcome: on.Outcome, now: float) -> Transition:

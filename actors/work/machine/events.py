@@ -153,6 +153,7 @@ class Vanished(Struct, frozen=True):
 
 class Restarted(Struct, frozen=True):
     remembered: list[str] = []  # the messages whose text is still in memory
+    has_shell: bool = True  # whether the variables that it was started with are to be had
 
 
 class Unsaid(Struct, frozen=True):

@@ -5,6 +5,8 @@ import shutil
 import psutil
 import pytest
 
+from devplane.ops.control import startstop
+from devplane.schemas.layout import Layout
 from support.machine import is_alive, until
 
 
@@ -87,6 +89,36 @@ def test_one_command_resumes_all_that_a_stop_interrupted_each_with_its_own_progr
     prompts = "".join(prompt for _, prompt in machine.heard_by("script"))
     assert prompts.count("keep this") == 1 and "take this back" not in prompts
     assert resumed[0]["messages"] == [] and machine.json("work", "resume", "--all") == []
+
+
+def test_work_is_not_resumed_by_a_shell_that_lacks_its_variables(machine):
+    machine.project(gates={"check": ['test "$DATABASE" = mine']})
+    machine.fails("script", {"run": machine.held("agent")})
+    work = machine.work(env={"DATABASE": "only-in-" + "memory", "WAYLAND_DISPLAY": "0"})
+    machine.await_process("agent")
+    machine.cli("stop")
+    stored = [each.read_bytes() for each in machine.state.rglob("*") if each.is_file()]
+    assert not any(b"only-in-memory" in each for each in stored)
+    said = machine.cli("work", "resume", "--all", code=1).stderr
+    assert "started with DATABASE, which" in said and machine.show(work)["interrupted"]
+    (resumed,) = machine.json("work", "resume", "--all", "--wait", env={"DATABASE": "mine"})
+    assert resumed["verified"]
+
+
+def test_unattended_work_outlives_the_supervisor_with_its_variables(machine):
+    machine.project(gates={"check": ['test "$SECRET" = kept']})
+    machine.fails("script", {"run": machine.held("agent")})
+    machine.cli("start")
+    work = machine.work("--unattended", "--no-sandbox", env={"SECRET": "kept"})
+    machine.await_process("agent")
+    supervisor, *others = machine.processes()
+    supervisor.kill()
+    until(lambda: not any(map(is_alive, others)))
+    until(lambda: startstop.status(Layout(machine.state)))  # with no command, which would start one
+    assert machine.show(work, "--wait")["verified"]
+    heirs = machine.processes()
+    machine.cli("stop")
+    assert not any(map(is_alive, heirs))
 
 
 def test_a_question_outlives_the_work_actor(machine):

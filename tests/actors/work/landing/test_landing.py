@@ -341,3 +341,20 @@ def test_a_kill_during_the_check_leaves_each_piece_landed_once(machine, victim):
     assert outcomes(machine.show(each, "--wait") for each in works) == ["landed"] * 2
     assert machine.git("rev-list", "--count", "--merges", "main") == "2"
     assert machine.git("status", "--porcelain") == ""
+
+
+def test_after_a_restart_the_queue_waits_for_variables_that_it_has_lost(machine):
+    create(machine)
+    shell = {"DATABASE": "mine"}
+    work = piece(machine, "touch piece", env=shell)
+    person_commits(machine, "touch mine")
+    in_each_check(machine, machine.held("check"))
+    machine.json("work", "land", "--all", env=shell)
+    machine.await_process("check")
+    machine.kill_daemon()
+    in_each_check(machine, 'test -n "$DATABASE" || exit 0')  # as tests that skip themselves
+    runs(machine)
+    assert machine.show(work, "--wait", code=None)["outcome"] is None
+    ((_, reason),) = until(lambda: [e for e in queue(machine) if e[0] == "waiting"])
+    assert "may need DATABASE" in reason and runs(machine) == []
+    assert outcomes(machine.json("work", "resume", "--all", "--wait", env=shell)) == ["landed"]
