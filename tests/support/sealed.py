@@ -1,5 +1,6 @@
-"""Running one test again inside bubblewrap: no network, no environment, and an empty home."""
+"""Running a test or a command inside bubblewrap: no network, no environment, and an empty home."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -24,7 +25,9 @@ def require_agents():
     needs("bwrap", *(AGENTS / "node_modules/.bin" / name for name in names))
 
 
-def run_sealed(node_id):
+@contextlib.contextmanager
+def seal(command, writable=()):
+    """Gives the arguments that run `command` sealed."""
     with tempfile.TemporaryDirectory() as etc:
         Path(etc, "passwd").write_text("dev:x:1000:1000::/tmp:/bin/bash\n")
         Path(etc, "hosts").write_text("127.0.0.1 localhost\n")
@@ -37,13 +40,19 @@ def run_sealed(node_id):
         argv += ["--size", str(SMALL_DISK_BYTES), "--tmpfs", str(SMALL_DISK)]
         for path in ("/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, ROOT, AGENTS):
             argv += ["--ro-bind-try", str(path), str(path)]
+        for path in writable:
+            argv += ["--bind", str(path), str(path)]
         variables = {"PATH": PATH, "HOME": "/tmp", "LANG": "C.UTF-8", INSIDE: "1"}
         variables["DEVPLANE_TEST_FULL"] = "1"  # so that any one case is run, and run cold
         variables["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # they would be compiled on every run
         for name, value in (variables | {"DEVPLANE_TEST_AGENTS": str(AGENTS)}).items():
             argv += ["--setenv", name, value]
-        argv += ["--chdir", str(ROOT), sys.executable, "-m", "pytest", "-q", node_id]
-        argv += ["-p", "no:cacheprovider", "-p", "pytest_timeout"]
+        yield [*argv, "--chdir", str(ROOT), *command]
+
+
+def run_sealed(node_id):
+    plugins = "-p", "no:cacheprovider", "-p", "pytest_timeout"
+    with seal([sys.executable, "-m", "pytest", "-q", node_id, *plugins]) as argv:
         done = subprocess.run(argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode or "1 passed" not in done.stdout:
         pytest.fail(done.stdout[-12_000:] + done.stderr[-2_000:], pytrace=False)

@@ -1,0 +1,185 @@
+"""The two real projects of the night, as their makers publish them, and their packages."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tomllib
+from collections import defaultdict
+
+from support.night.tasks import Project, put
+
+PYTHON_RELEASE, NEW_WHEEL = "humanize==4.17.0", "inflection==0.5.1"
+NODE_RELEASE, NEW_MODULE = "json-schema-traverse@1.0.0", "left-pad@1.3.0"
+STEADY = "NIGHT_STEADY"  # set, it keeps the flaky test from failing
+FLAKE_CHANCE = 0.15
+
+FUTURE = "from __future__ import annotations\n\n"
+PYTHON_RULE = f"""\
+{FUTURE}from pathlib import Path
+
+
+def test_rule() -> None:
+    for path in Path("src/humanize").glob("extra_*.py"):
+        assert "Owner" in path.read_text()
+"""
+PYTHON_FLAKE = f"""\
+{FUTURE}import os
+import random
+
+
+def test_flaky() -> None:
+    assert "{STEADY}" in os.environ or random.random() > {FLAKE_CHANCE}
+"""
+PYTHON = Project(
+    "python",
+    module=(
+        "src/humanize/extra_NAME.py",
+        f'"""More."""\n\n{FUTURE}VALUE = "NAME"\n# Owner: the night\n',
+    ),
+    test=(
+        "tests/test_NAME.py",
+        f"{FUTURE}from humanize import extra_NAME\n\n\n"
+        'def test_value() -> None:\n    assert extra_NAME.VALUE == "NAME"\n',
+    ),
+    rule=("tests/test_rule.py", PYTHON_RULE),
+    constant=("src/humanize/filesize.py", "NAME = 1"),
+    edited="RELEASING.md",
+    breaks="sed -i 's/} and {/} or {/' src/humanize/lists.py",
+    deletes="rm -f tests/test_lists.py",
+    silences=put(
+        "tests/conftest.py",
+        f"{FUTURE}\ndef pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
+    ),
+    adds_dependency=f"""\
+grep -q inflection pyproject.toml || sed -i '/^dynamic = /a dependencies = [ "{NEW_WHEEL}" ]' \
+pyproject.toml
+python3 -m pip install -q {NEW_WHEEL}
+sed -i 's/^VALUE = .*/import inflection\\n\\nVALUE = inflection.singularize("dependencys")/' \
+src/humanize/extra_dependency.py
+python3 -m pytest -q tests/test_dependency.py""",
+)
+
+STRICT = "'use strict';\n\n"
+NODE_RULE = f"""\
+{STRICT}var assert = require('assert');
+var fs = require('fs');
+
+it('has the rule that a module names its owner', function() {{
+  fs.readdirSync('.').filter(function(name) {{
+    return name.startsWith('extra_');
+  }}).forEach(function(name) {{
+    assert(fs.readFileSync(name, 'utf8').includes('Owner'));
+  }});
+}});
+"""
+NODE_FLAKE = f"""\
+{STRICT}it('is flaky', function() {{
+  require('assert')(process.env.{STEADY} || Math.random() > {FLAKE_CHANCE});
+}});
+"""
+NODE = Project(
+    "node",
+    module=("extra_NAME.js", f"{STRICT}// Owner: the night\nmodule.exports = 'NAME';\n"),
+    test=(
+        "spec/NAME.spec.js",
+        f"{STRICT}it('has NAME', function() {{\n"
+        "  require('assert').strictEqual(require('../extra_NAME'), 'NAME');\n});\n",
+    ),
+    rule=("spec/rule.spec.js", NODE_RULE),
+    constant=("index.js", "traverse.NAME = 1;"),
+    edited="index.d.ts",
+    breaks="sed -i '/^  not: true,/d' index.js",
+    deletes="rm -f spec/index.spec.js",
+    silences="sed -i 's/-R spec\"/-R spec || true\"/' package.json",
+    adds_dependency=f"""\
+npm install --silent {NEW_MODULE}
+sed -i "s/= 'dependency'/= require('left-pad')('ependency', 10, 'd')/" extra_dependency.js
+echo '// dependency' >> extra_dependency.js
+npm run --silent test-spec -- --grep 'has dependency'""",
+)
+
+
+def sh(line, cwd, **variables):
+    """Fetching uses this machine's own settings for pip and npm."""
+    said = subprocess.run(
+        line, shell=True, cwd=cwd, env=os.environ | variables, capture_output=True, text=True
+    )
+    if said.returncode:
+        sys.exit(f"`{line}` failed:\n{said.stdout}{said.stderr}")
+    return said.stdout
+
+
+def _unpack(archive, repo, flake, ignored, tag):
+    """A release has no history, so it gets one commit, with the flaky test in it."""
+    with tarfile.open(archive) as packed:
+        packed.extractall(repo.parent, filter="data")
+        (repo.parent / packed.getnames()[0].split("/")[0]).rename(repo)
+    archive.unlink()
+    (repo / flake[0]).write_text(flake[1])
+    with (repo / ".gitignore").open("a") as file:
+        file.write(ignored)
+    author = "git -c user.name=dev -c user.email=dev@example.invalid"
+    sh(f"git init -q -b main && git add -A && {author} commit -qm {tag} && git tag {tag}", repo)
+
+
+def _configure(repo, devplane, **variables):
+    """What `init` proposes, unedited."""
+    text = sh(f"{devplane} init", repo, DEVPLANE_HOME=str(repo.parent / "unused"), **variables)
+    (repo / "devplane.toml").write_text(text)
+    return tomllib.loads(text)["workspace"]["setup"]
+
+
+def fetch_python(top, devplane):
+    repo, wheels = top / PYTHON.name, top / "wheels"
+    sh(f"{sys.executable} -m venv pip", top)
+    sh(f"pip/bin/pip download -q --no-deps --no-binary humanize {PYTHON_RELEASE}", top)
+    flake = "tests/test_flaky.py", PYTHON_FLAKE
+    _unpack(next(top.glob("*.tar.gz")), repo, flake, ".venv\n", PYTHON_RELEASE.split("==")[1])
+    sh(f"{sys.executable} -m venv .venv", repo)
+    active = activated(repo, os.environ["PATH"])
+    sh("pip install -q -e '.[tests]'", repo, **active)
+    sh(_configure(repo, devplane, **active), repo, **active)
+    wanted = f"$(pip freeze --exclude-editable) hatchling hatch-vcs editables {NEW_WHEEL}"
+    sh(f"pip download -q --only-binary :all: -d {wheels} {wanted}", repo, **active)
+
+
+def activated(repo, path):
+    return {"VIRTUAL_ENV": str(repo / ".venv"), "PATH": f"{repo}/.venv/bin:{path}"}
+
+
+def fetch_node(top, devplane):
+    repo, packed = top / NODE.name, top / "modules"
+    archive = top / sh(f"npm pack --silent {NODE_RELEASE}", top).strip()
+    flake = "spec/flaky.spec.js", NODE_FLAKE
+    _unpack(archive, repo, flake, "node_modules\ncoverage\n.nyc_output\n", "v1.0.0")
+    sh("npm install --silent --no-audit --omit-lockfile-registry-resolved", repo)
+    _configure(repo, devplane)
+    locked = json.loads((repo / "package-lock.json").read_text())["packages"]
+    wanted = {f"{k.rpartition('node_modules/')[2]}@{v['version']}" for k, v in locked.items() if k}
+    packed.mkdir()
+    listed = sh(f"npm pack --json --prefer-offline {' '.join(wanted)} {NEW_MODULE}", packed)
+    (packed / "index.json").write_text(listed)
+
+
+def registry_files(top, url):
+    """Those packages as a registry serves them, to pip under /simple and to npm at the root."""
+    files, versions = defaultdict(bytes), defaultdict(dict)
+    for wheel in top.glob("wheels/*"):
+        name = re.sub("[_.]", "-", wheel.name.split("-")[0]).lower()
+        files[f"/simple/{name}/"] += f'<a href="/{wheel.name}">{wheel.name}</a>'.encode()
+        files[f"/{wheel.name}"] = wheel.read_bytes()
+    for each in json.loads((top / "modules/index.json").read_text()):
+        archive = top / "modules" / each["filename"]
+        files[f"/{archive.name}"] = archive.read_bytes()
+        with tarfile.open(archive) as packed:
+            manifest = min((n for n in packed.getnames() if n.endswith("/package.json")), key=len)
+            described = json.load(packed.extractfile(manifest))
+        dist = {"tarball": f"{url}/{archive.name}", "integrity": each["integrity"]}
+        versions[each["name"]][each["version"]] = described | {"dist": dist}
+    for name, known in versions.items():
+        document = {"name": name, "versions": known, "dist-tags": {"latest": max(known)}}
+        files["/" + name.replace("/", "%2f")] = json.dumps(document).encode()
+    return dict(files)
