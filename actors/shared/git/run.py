@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
 
 TIME_LIMIT = 600
+LOCKED = re.compile(rb"Unable to create '(.+\.lock)': File exists")
+SHARED_LOCKS = ("config.lock", "packed-refs.lock")  # which would stop the person's git too
 MOVED = "If it was moved, move it back."
 FALLBACK_IDENTITY = ("-c", "user.name=Devplane", "-c", "user.email=devplane@localhost")
 # These say who the user is or where their configuration lives, not which repository to use.
@@ -85,11 +88,28 @@ class Git:
     def tolerating(self, status: int, *arguments: str, stdin: str = "") -> tuple[int, str]:
         """For a command whose answer may be that exit status, with output."""
         verb = next(each for each in arguments if each != "-c" and "=" not in each)
+        done = self._run(verb, arguments, stdin)
+        while done.returncode > 0 and self._has_outlasted_lock(done.stderr):
+            done = self._run(verb, arguments, stdin)
+        if done.returncode < 0:  # which is no answer, though `maybe` would take it for a no
+            self._clear_shared_locks()
+            raise KilledError(f"git {verb} was killed by signal {-done.returncode}. Try again.")
+        if done.returncode and not (done.returncode == status and done.stdout):
+            said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
+            if "GIT_DIR" in self.overrides and not os.path.exists(self.overrides["GIT_DIR"]):
+                said = f"its repository is not where it was. {MOVED}"
+            raise GitError(f"git {verb} failed in {self.directory}: {said}")
+        return done.returncode, os.fsdecode(done.stdout).removesuffix("\n")
+
+    def _run(
+        self, verb: str, arguments: Iterable[str], stdin: str = ""
+    ) -> subprocess.CompletedProcess[bytes]:
+        manner = {"GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}  # its errors are read
         try:
-            done = subprocess.run(
+            return subprocess.run(
                 ["git", *arguments],
                 cwd=self.directory,
-                env={**scrubbed(self.environment), "GIT_TERMINAL_PROMPT": "0", **self.overrides},
+                env=scrubbed(self.environment) | manner | self.overrides,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=TIME_LIMIT,
@@ -101,14 +121,23 @@ class Git:
             raise UserError("git is not on the PATH. Install it, then try again.") from None
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} did not finish in {TIME_LIMIT} s") from None
-        if done.returncode < 0:  # which is no answer, though `maybe` would take it for a no
-            raise KilledError(f"git {verb} was killed by signal {-done.returncode}. Try again.")
-        if done.returncode and not (done.returncode == status and done.stdout):
-            said = redact(done.stderr.decode("utf-8", "replace").strip()[-2000:])
-            if "GIT_DIR" in self.overrides and not os.path.exists(self.overrides["GIT_DIR"]):
-                said = f"its repository is not where it was. {MOVED}"
-            raise GitError(f"git {verb} failed in {self.directory}: {said}")
-        return done.returncode, os.fsdecode(done.stdout).removesuffix("\n")
+
+    def _has_outlasted_lock(self, error: bytes) -> bool:
+        """The lock on a person's index is theirs to remove: an editor may be open under it."""
+        if not (found := LOCKED.search(error)):
+            return False
+        from devplane.actors.shared.git import locks  # psutil is too slow for every command
+
+        lock = Path(self.directory, os.fsdecode(found[1]))
+        is_ours = lock.name != "index.lock" or self.overrides.keys() & {"GIT_DIR", "GIT_INDEX_FILE"}
+        return bool(is_ours) and os.path.lexists(lock) and locks.has_gone(lock)
+
+    def _clear_shared_locks(self) -> None:
+        from devplane.actors.shared.git import locks
+
+        if common := self._run("rev-parse", ["rev-parse", "--git-common-dir"]).stdout.strip():
+            for name in SHARED_LOCKS:
+                locks.has_gone(Path(self.directory, os.fsdecode(common), name))
 
     def maybe(self, *arguments: str, stdin: str = "") -> str:
         """The output, or "" if git says no."""

@@ -10,7 +10,7 @@ import psutil
 from devplane.actors.shared import landable
 from devplane.actors.shared.records.database import reading
 from devplane.schemas.layout import Layout
-from support.machine import is_alive, until
+from support.machine import is_alive
 
 ACTORS = "broker store work driver gates policy telemetry board notifier".split()
 # An agent or a gate stands for any of its processes, the sandbox's own included.
@@ -53,17 +53,10 @@ class Trouble:
         self.killed[kind] += 1
         landed = sum(work.outcome == "landed" for work in works)
         self.tell(f"{landed} landed; kill {self.killed.total()} of {self.size}: {kind}")
-        if kind == "supervisor":
-            self._resume()
         evening = self.random.choice(self.evenings)
         if self.random.random() < 0.25:
             evening.commit()
             evening.edit()
-
-    def _resume(self):
-        until(lambda: not any(map(is_alive, self._daemon)))
-        for evening in self.evenings:
-            evening.machine.cli("work", "resume", "--all", code=None)
 
     def _kill(self, kind):
         with contextlib.suppress(OSError, ValueError, psutil.Error):
@@ -74,8 +67,7 @@ class Trouble:
 
     def _of_kind(self, kind):
         if kind == "supervisor":
-            self._daemon = self.machine.processes()
-            return self._daemon[:1]
+            return self.machine.processes()[:1]
         if kind == "git":
             return [each for each in self.machine.processes() if each.name() == "git"]
         owner = self.machine.actor({"agent": "driver", "gate": "gates"}.get(kind, kind))
