@@ -57,7 +57,7 @@ def _look(request: web.Request, name: str) -> list[str]:
 
 def _carried_onto(git: Git, base: str, earlier_base: str, tree: str) -> str:
     """What was seen, merged with today's base, so that others' work does not pass for news."""
-    if not git.maybe("rev-parse", "--verify", "--quiet", f"{tree}^{{tree}}"):
+    if not git.resolve(f"{tree}^{{tree}}"):
         raise UserError("git no longer has what you last looked at. Read all the changes.")
     if earlier_base == base:
         return tree

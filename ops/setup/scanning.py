@@ -36,10 +36,7 @@ class Scan:
         return self._of_file() if self.name else self._of_folder()
 
     def _ignored(self, paths: list[str]) -> set[str]:
-        listing = "".join(f"./{path}\0" for path in paths)
-        git = Git(self.root, overrides=inventory.INERT)
-        said = git.maybe("check-ignore", "-z", "--stdin", stdin=listing) if paths else ""
-        return {each.removeprefix("./") for each in said.split("\0")}
+        return set(Git(self.root, overrides=inventory.INERT).ignored_among(paths))
 
     def _of_file(self) -> Iterator[Finding]:
         """One that was asked for by name is read even if git ignores it."""

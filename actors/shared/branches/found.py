@@ -20,8 +20,8 @@ def bases_of(work: Work) -> list[str]:
 
 def tips_of(git: Git, work: Work) -> list[str]:
     """The base's, and its upstream's."""
-    asked = (("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}") for name in bases_of(work))
-    return list(dict.fromkeys(filter(None, (git.maybe(*each) for each in asked))))
+    tips = (git.resolve(f"{name}^{{commit}}") for name in bases_of(work))
+    return list(dict.fromkeys(filter(None, tips)))
 
 
 def dropped_start(git: Git, work: Work, tip: str, commit: str) -> str:

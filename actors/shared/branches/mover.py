@@ -86,7 +86,7 @@ def _move(git: Git, order: Order) -> str:
 
 
 def _tip(git: Git, order: Order) -> str:
-    return git.maybe("rev-parse", "--verify", "--quiet", ref_of(order.branch))
+    return git.resolve(ref_of(order.branch))
 
 
 def _has_lock(git_dir: Path) -> bool:

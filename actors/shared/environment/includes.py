@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from devplane.actors.shared.git.run import Git, terminated
+from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.rebuildable import CACHES, holds_dependencies
 from devplane.actors.shared.system.stamps import digest
@@ -76,14 +76,8 @@ def _matching(git: Git, *patterns: str, outermost: bool = True) -> list[str]:
     return folders.outermost(found) if outermost else found
 
 
-def _ignored(git: Git, paths: list[str]) -> set[str]:
-    asked = terminated(f"./{each}" for each in paths)  # or a colon would begin a pathspec's magic
-    said = git.maybe("check-ignore", "-z", "--stdin", stdin=asked) if paths else ""
-    return {each.removeprefix("./") for each in said.split("\0")}
-
-
 def _only_ignored(git: Git, paths: list[str]) -> list[str]:
-    ignored, found = _ignored(git, paths), []
+    ignored, found = set(git.ignored_among(paths)), []
     for path in paths:
         found += [path] if path in ignored else _only_ignored(git, _children(git, path))
     return found
@@ -111,7 +105,7 @@ def _with_target(root: Path, name: str) -> list[str]:
 def _whole_or_by_file(git: Git, paths: list[str]) -> list[str]:
     """In a folder that git does not ignore, a file that the agent adds is part of its work."""
     inner = {path: _children(git, path) for path in paths}
-    ignored, found = _ignored(git, [path for path in paths if inner[path]]), []
+    ignored, found = set(git.ignored_among(path for path in paths if inner[path])), []
     for path in paths:
         if (
             inner[path]

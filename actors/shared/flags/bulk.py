@@ -7,7 +7,6 @@ from devplane.actors.shared.git.trees import Changes
 from devplane.schemas.work.checks import Flag
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_NEW_FILES = 50 * 10**6, 200 * 10**6, 2_000
-LIMITS = "a change may add files of up to 50 MB each, 200 MB in all, and 2,000 in number"
 MAX_FLAGS = 10
 OBJECTS = ("--objects", "--no-object-names")  # how rev-list names them for `is_among`
 

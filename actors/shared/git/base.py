@@ -28,7 +28,7 @@ def tip_of(git: Git, name: str) -> str:
     """The commit of a branch of the repository's own, else of a remote's. Or ""."""
     name = name.removeprefix("refs/remotes/origin/")
     for place in ("",) if name == "HEAD" else PLACES:
-        if commit := git.maybe("rev-parse", "--verify", "--quiet", f"{place}{name}^{{commit}}"):
+        if commit := git.resolve(f"{place}{name}^{{commit}}"):
             return commit
     return ""
 

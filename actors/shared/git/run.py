@@ -34,6 +34,8 @@ THOROUGH = {
     "core.untrackedCache": "false",
     "submodule.recurse": "false",
 }
+# A folder that is ignored whole is one entry, which ends in a slash.
+LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 def configured(settings: dict[str, str]) -> dict[str, str]:
@@ -149,6 +151,16 @@ class Git:
     def listed(self, *arguments: str, stdin: str = "") -> list[str]:
         """The output of a command that was given -z."""
         return self(*arguments, stdin=stdin).split("\0")[:-1]
+
+    def resolve(self, name: str) -> str:
+        """The object that it names, or "" if there is none."""
+        return self.maybe("rev-parse", "--verify", "--quiet", name)
+
+    def ignored_among(self, paths: Iterable[str], *options: str) -> list[str]:
+        # Without the ./ a colon would begin a pathspec's magic.
+        asked = terminated(f"./{each}" for each in paths)
+        said = asked and self.maybe("check-ignore", "-z", *options, "--stdin", stdin=asked)
+        return [each.removeprefix("./") for each in said.split("\0") if each]
 
     def entries(self, tree: str) -> dict[str, str]:
         """Each path in a tree, with its "MODE HASH"."""

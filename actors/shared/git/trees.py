@@ -10,6 +10,7 @@ from pathlib import Path
 
 from devplane.actors.shared.git import filters, nested
 from devplane.actors.shared.git.run import (
+    LIST_IGNORED,
     NO_HOOKS,
     UNHOOKED,
     Git,
@@ -164,8 +165,7 @@ class Worktree:
     @cached_property
     def ignored(self) -> list[str]:
         """Each ignored file or folder that is in no ignored folder, when this was first asked."""
-        asked = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        return outermost([each.rstrip("/") for each in self.git.listed(*asked)])
+        return outermost([each.rstrip("/") for each in self.git.listed(*LIST_IGNORED)])
 
     def made_here(self) -> list[tuple[str, str]]:
         """Each commit that its HEAD has been at, with git's word on how it got there."""
@@ -174,9 +174,7 @@ class Worktree:
         return [(head.split()[1], how) for head, _, how in lines if " " in head]
 
     def tip(self) -> str:
-        return self.git.maybe(
-            "rev-parse", "--verify", "--quiet", f"refs/heads/{self.work.checkout.branch}"
-        )
+        return self.git.resolve(f"refs/heads/{self.work.checkout.branch}")
 
 
 def _entry(mode: str, blob: str) -> str:

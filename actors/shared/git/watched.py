@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from devplane.actors.shared.git.run import Git, terminated
+from devplane.actors.shared.git.run import LIST_IGNORED, Git
 from devplane.actors.shared.git.trees import Worktree
 
 NAMED_FILES = r"^core\.(excludes|attributes)file$"
@@ -45,10 +45,8 @@ def _walk(worktree: Worktree) -> list[str] | None:
 
 def _ignored_folders(git: Git) -> list[str]:
     """Those that a pattern names. Git also lists one that merely holds nothing else just now."""
-    asked = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    folders = terminated(f"./{each[:-1]}" for each in git.listed(*asked) if each.endswith("/"))
-    said = folders and git.maybe("check-ignore", "-z", "--no-index", "--stdin", stdin=folders)
-    return [each.removeprefix("./") for each in said.split("\0")]
+    folders = [each[:-1] for each in git.listed(*LIST_IGNORED) if each.endswith("/")]
+    return git.ignored_among(folders, "--no-index")
 
 
 def _tracked(worktree: Worktree) -> list[str]:

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.run import LIST_IGNORED, Git
 from devplane.actors.shared.plans import lock
 from devplane.actors.shared.plans.fingerprints import GENERATED_FOLDER, MAX_FILES_SEEN
 from devplane.actors.shared.system.stamps import stamp
@@ -52,8 +52,7 @@ def _fingerprint(root: str) -> dict[str, int | str]:
 
 def _ignored(root: str) -> dict[str, str]:
     """One digest for each ignored file or folder, since the hook reads this on every call."""
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listing = Git(root).maybe("-c", "core.fsmonitor=false", "ls-files", *options)
+    listing = Git(root).maybe("-c", "core.fsmonitor=false", *LIST_IGNORED)
     entries = [
         entry
         for entry in filter(None, listing.split("\0"))

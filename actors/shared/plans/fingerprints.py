@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from devplane.actors.shared.git.run import LIST_IGNORED
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system.stamps import stamp
 from devplane.broker import locks
@@ -68,11 +69,9 @@ def ignored_files(worktree: Worktree) -> Iterator[str]:
 
 def _ignored(worktree: Worktree) -> Iterator[str]:
     root = worktree.work.checkout.worktree
-    listing = worktree.git(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    ).split("\0")
+    listing = worktree.git.listed(*LIST_IGNORED)
     folders = tuple(entry for entry in listing if entry.endswith("/"))
-    for entry in filter(None, listing):
+    for entry in listing:
         nested = any(entry != folder and entry.startswith(folder) for folder in folders)
         if nested or any(map(GENERATED_FOLDER.fullmatch, entry.split("/")[:-1])):
             continue

@@ -5,7 +5,7 @@ import os
 import stat
 from dataclasses import dataclass, field
 
-from devplane.actors.shared.git.run import NO_HOOKS, Git
+from devplane.actors.shared.git.run import LIST_IGNORED, NO_HOOKS, Git
 from devplane.actors.shared.sandbox.walls import InvalidError
 from devplane.actors.shared.system.rebuildable import is_cache
 from devplane.hookclient.engine.credentials import is_credential
@@ -44,9 +44,7 @@ def take(root: str, git_dir: str = "", withhold: list[str] | None = None) -> Inv
     git = inert_git(root, git_dir)
     listing = git.maybe("ls-files", "-z", "--recurse-submodules") or git.maybe("ls-files", "-z")
     found = Inventory(root, git, set(listing.split("\0")))
-    ignored = set(
-        git.maybe("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory").split("\0")
-    )
+    ignored = set(git.maybe(*LIST_IGNORED).split("\0"))
     holders = {path[:at] for path in found.tracked for at, char in enumerate(path) if char == "/"}
     extra, digest, size = PatternList(root, ignore_patterns(withhold or [])), hashlib.sha256(), 0
     pending = [("", False)]

@@ -48,7 +48,7 @@ def _heads(worktree: Worktree, branch: Ref) -> list[str]:
     place, git = worktree.work.checkout, worktree.git
     heads = [branch.commit or place.base_commit]
     if not branch.is_head:
-        heads += git.maybe("rev-parse", "--verify", "--quiet", "HEAD").split()
+        heads += git.resolve("HEAD").split()
     if (merging := Path(place.git_dir, "MERGE_HEAD")).is_file():
         heads += merging.read_text().split()
     needed = git("merge-base", "--independent", *heads).split() if heads[1:] else heads

@@ -67,7 +67,7 @@ def _pack(worktree: Worktree, tip: str, is_merged: bool, folder: Path) -> bool:
     git = Git(work.repository, worktree.git.environment, NO_HOOKS)
     own = Git(work.repository, git.environment, NO_HOOKS | {"GIT_DIR": work.checkout.git_dir})
     named = [tip, *(commit for commit, _ in worktree.made_here())]
-    named += own.maybe("rev-parse", "--verify", "--quiet", "HEAD").split()
+    named += own.resolve("HEAD").split()
     named += git("for-each-ref", "--format=%(objectname)", private_ref(work.id, "was")).split()
     for name in AUTOSTASHES:
         if (file := Path(work.checkout.git_dir, name)).is_file():
@@ -166,7 +166,7 @@ def bring_back(worktree: Worktree) -> None:
     for file in sorted(folder.glob("pack-*"), key=lambda each: each.suffix == ".idx"):
         if not Path(objects, file.name).exists():
             shutil.copyfile(file, Path(objects, file.name))
-    if not git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}"):
+    if not git.resolve(f"refs/heads/{place.branch}"):
         git("branch", "--no-track", place.branch, facts["tip"])
     if (folder / "tree").exists():
         os.rename(folder / "tree", place.worktree)

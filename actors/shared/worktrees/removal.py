@@ -51,7 +51,7 @@ def is_merged(git: Git, work: Work, commit: str) -> bool:
 
 def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, str]) -> None:
     git = Git(work.repository, environment)
-    commits = {git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{work.checkout.branch}")}
+    commits = {git.resolve(f"refs/heads/{work.checkout.branch}")}
     if work.checkout.git_dir and Path(work.checkout.worktree).is_dir():
         worktree = Worktree(work, layout, environment)
         head, tree = worktree.git("rev-parse", "HEAD", "HEAD^{tree}").split()
@@ -99,7 +99,7 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
         )
     if place.git_dir and Path(place.git_dir, "locked").exists():
         raise UserError(f"{place.worktree} is locked. Run `git worktree unlock` on it first.")
-    tip = git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{place.branch}")
+    tip = git.resolve(f"refs/heads/{place.branch}")
     last = tip or work.checks.commit
     where = last and landed_as(git, work, last)
     is_safe = bool(where) or not last or is_merged(git, work, last)

@@ -65,7 +65,7 @@ def target_of(work: Work, git: Git) -> str:
             f"Switch to {start[:10]}, or to a branch that has it."
         )
     loose = Path(work.repository, ".git/refs/heads", name)
-    if loose.is_file() or git.maybe("rev-parse", "--verify", "--quiet", f"refs/heads/{name}"):
+    if loose.is_file() or git.resolve(f"refs/heads/{name}"):
         return name
     raise UserError(
         f"work lands only on a branch of your own, and {name} is none. Make it with `git branch`, "
