@@ -10,6 +10,9 @@ from devplane.schemas.leanclass import record
 from devplane.schemas.toml_reader import Document, Problem, Seconds
 
 CONFIG_NAME = "devplane.toml"
+DOLLARS_ALONE = (
+    "a budget in dollars alone binds only agents that report a cost; add max_turns or max_runtime"
+)
 
 Kind = Literal["quick", "chore", "bug", "feature"]
 KINDS: tuple[Kind, ...] = ("quick", "chore", "bug", "feature")

@@ -1,5 +1,6 @@
 """What is stored. A new field needs a default."""
 
+import json
 from typing import Literal
 
 from msgspec import Struct
@@ -19,6 +20,11 @@ class Advice(Struct, frozen=True):
     rules: list[str]  # the narrowest grants that cover them
     wider_rules: list[str]  # ones that also cover calls like it
     note: str = ""  # why no grant would do, or what else it takes
+
+    @property
+    def quoted(self) -> str:
+        """The rules, as they are pasted into a list."""
+        return ", ".join(json.dumps(rule, ensure_ascii=False) for rule in self.rules)
 
 
 class Sighting(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """Deciding a driven agent's call: the policy actor first, then a person."""
 
-import json
 import posixpath
 import secrets
 import time
@@ -115,6 +114,5 @@ def _remedy(advice: Advice | None) -> str:
     """What would have let a refused call run. The advice is worded for a prompt."""
     if advice is None:
         return ""
-    quoted = ", ".join(json.dumps(rule, ensure_ascii=False) for rule in advice.rules)
     note = advice.note.replace("end this prompt", "allow it").replace("end the prompt", "allow it")
-    return " ".join(filter(None, [quoted and f"add to auto_allow: {quoted}", note]))
+    return " ".join(filter(None, [advice.quoted and f"add to auto_allow: {advice.quoted}", note]))

@@ -58,11 +58,16 @@ def _decide(call: Call, context: Context) -> Verdict:
     except TooComplexError as error:
         if finding := Subject(call, context, Resolver(context.disk)).covered(context.deny, True):
             return _prohibited(DENY, finding)
-        return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
+        return unjudged(error)
     except Exception as error:
-        return Verdict(
-            ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})"
-        )
+        return unjudged(error)
+
+
+def unjudged(error: Exception) -> Verdict:
+    """A call that cannot be judged asks."""
+    if isinstance(error, TooComplexError):
+        return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
+    return Verdict(ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})")
 
 
 def strictest(calls: list[Call], context: Context) -> tuple[Call, Verdict]:

@@ -5,6 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from devplane.actors.shared.system.programs import run_briefly
+
 
 def installed_version(command: str, package: str = "@anthropic-ai/claude-code") -> str:
     """Read from where the installer put it if possible, which is quicker than asking."""
@@ -21,14 +23,7 @@ def installed_version(command: str, package: str = "@anthropic-ai/claude-code") 
         if str(manifest.get("name")).startswith(package):
             return str(manifest.get("version"))
     try:
-        done = subprocess.run(
-            [command, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=10,
-        )
+        done = run_briefly([command, "--version"], 10)
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return "".join(re.findall(r"\d+\.\d+\.\d+", done.stdout)[:1])

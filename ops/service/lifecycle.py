@@ -1,12 +1,9 @@
 """Starting, stopping and removing an installed service."""
 
-import contextlib
 import time
 
-import psutil
-
 from devplane.actors.shared.projects.repository import read_bytes
-from devplane.ops.control import startstop
+from devplane.ops.control import family, startstop
 from devplane.ops.service import files
 from devplane.ops.service.managers import Manager, tell
 from devplane.ops.service.run import MODULE, REFUSED
@@ -17,9 +14,7 @@ from devplane.schemas.records import DaemonStatus
 
 def is_managed(daemon: DaemonStatus | None) -> bool:
     """Whether a service runs this daemon, rather than a command that needed one."""
-    with contextlib.suppress(psutil.Error):
-        return daemon is not None and MODULE in psutil.Process(daemon.pid).cmdline()
-    return False
+    return daemon is not None and MODULE in (family.command_line(daemon.pid) or ())
 
 
 def take_over(manager: Manager, home: Layout, changed: bool) -> bool:

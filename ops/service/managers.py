@@ -10,6 +10,7 @@ import sys
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from devplane.actors.shared.system.programs import run_briefly
 from devplane.hookclient.system import user_home
 from devplane.ops.service.job import COMMAND
 from devplane.ops.service.run import REFUSED_STATUS
@@ -188,14 +189,7 @@ def _quoted(word: str) -> str:
 
 def tell(command: Command) -> str:
     try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=ANSWER_SECONDS,
-        )
+        done = run_briefly(command, ANSWER_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UserError(f"`{shlex.join(command)}` did not run: {error}") from None
     if done.returncode:

@@ -50,8 +50,7 @@ def _is_good(work: Work, must_land: bool = False) -> bool:
     if work.outcome == "landed" or work.group.rivalry.lost_to:
         return True
     is_to_land = must_land or work.landing.ask or work.group.rivalry.ask
-    is_through = work.reviewable or (work.phase == "done" and not work.removed)
-    return not is_to_land and is_through and (work.is_green or not work.terms.gates)
+    return not is_to_land and work.is_through
 
 
 def has_ended_well(items: list[Work], must_land: bool) -> bool:

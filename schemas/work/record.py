@@ -236,8 +236,14 @@ class Work(Struct, frozen=True):
     def reviewable(self) -> bool:
         """Whether every agent step is behind it."""
         is_last = self.pipeline.cursor == len(self.terms.steps) - 1
-        is_through = self.phase == "review" or self.attention == "landing_failed"
-        return is_through or (self.attention == "human_step" and is_last)
+        is_in_review = self.phase == "review" or self.attention == "landing_failed"
+        return is_in_review or (self.attention == "human_step" and is_last)
+
+    @property
+    def is_through(self) -> bool:
+        """Whether its result is there to use: past its steps, and as green as it can be."""
+        is_past = self.reviewable or (self.phase == "done" and not self.removed)
+        return is_past and (self.is_green or not self.terms.gates)
 
     @property
     def is_green(self) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from devplane.actors.shared.briefs.sieve import Sieve
+from devplane.actors.shared.system.text import counted
 from devplane.schemas.briefs import Brief, Memory
 
 MAX_MEMORY, COUNTED = 15, 3
@@ -35,7 +36,7 @@ def shape(brief: Brief, items: list[Memory], sieve: Sieve) -> None:
     for category, count in brief.feedback.items():
         cost, called, _ = FEEDBACK[category]
         brief.confidence *= (1 - cost) ** min(count, COUNTED)
-        brief.notes.append(f"Earlier briefs were called {called} {count} time{'s' * (count > 1)}.")
+        brief.notes.append(f"Earlier briefs were called {called} {counted(count, 'time')}.")
     said = [each.text for each in reversed(items) if each.category and each.text]
     brief.notes += [f"Feedback: {each}" for each in sieve.lines("feedback", said, COUNTED)]
     if gravest := next(iter(brief.feedback), None):

@@ -14,7 +14,7 @@ from devplane.actors.shared.driven.places import Patience, Place
 from devplane.actors.shared.driven.script import ACCEPT_EDITS, ONLY_LOOKS, Script
 from devplane.hookclient.engine.accesses import shell_accesses
 from devplane.hookclient.engine.compile import compile_policy
-from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, PLANNING, decide
+from devplane.hookclient.engine.decide import INTERNAL_ERROR, LIMIT, PLANNING, decide, unjudged
 from devplane.hookclient.engine.model import (
     ALLOW,
     ASK,
@@ -23,7 +23,6 @@ from devplane.hookclient.engine.model import (
     Call,
     Context,
     Rules,
-    TooComplexError,
     Verdict,
     clipped,
 )
@@ -115,12 +114,8 @@ def _of_command(call: Call, verdict: Verdict, context: Context, terms: Terms) ->
                     require_arguments_inside(run.argv, verdict.rules, place)
     except UnprovenError as error:
         return Verdict(NONE, "", f"it {error}")
-    except TooComplexError as error:
-        return Verdict(ASK, LIMIT, f"{error}, which is past what Devplane reads")
-    except Exception as error:  # as in the engine, a call that cannot be judged asks
-        return Verdict(
-            ASK, INTERNAL_ERROR, f"Devplane failed on this call ({type(error).__name__})"
-        )
+    except Exception as error:
+        return unjudged(error)
     return verdict
 
 

@@ -80,7 +80,10 @@ def is_test(path: str) -> bool:
 
 
 def gate_files(worktree: Worktree) -> set[str]:
-    """Paths that the gates or the pre-commit hook name, directly or through their scripts."""
+    """Paths that the gates or the pre-commit hook name, directly or through their scripts.
+
+    A flag stops nothing, so a mention is enough. `experiments.reach` finds what really runs.
+    """
     work, named, read = worktree.work, set[str](), set[str]()
     texts = [command for gate in work.terms.gates.values() for command in gate.run]
     hooks = (Path(work.checkout.git_dir, "../../hooks"), Path(work.repository, ".husky"))

@@ -1,1 +1,1 @@
-"""What needs a person, derived from the records so that an item clears by itself."""
+"""The inbox: one module for each source of items."""

@@ -1,7 +1,5 @@
 """The inbox item for a call that waits on a person."""
 
-import json
-
 from msgspec.structs import replace
 
 from devplane.schemas.records import Advice, InboxItem
@@ -12,8 +10,7 @@ def advised(item: InboxItem, advice: Advice | None) -> InboxItem:
         return item
     lines = [item.detail]
     if advice.rules:
-        quoted = ", ".join(json.dumps(rule, ensure_ascii=False) for rule in advice.rules)
-        lines.append(f"To end this prompt, add to auto_allow: {quoted}")
+        lines.append(f"To end this prompt, add to auto_allow: {advice.quoted}")
     return replace(
         item,
         detail="\n".join(filter(None, [*lines, advice.note])),

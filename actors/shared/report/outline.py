@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from devplane.actors.shared.report.totals import View
-from devplane.actors.shared.system.text import some_of
+from devplane.actors.shared.system.text import counted, some_of
 from devplane.schemas.work.talk import NETWORK
 
 LABELS = {"gate_failed": "failed", "run_failed": "failed", "ready_for_review": "verified"}
@@ -70,10 +70,6 @@ def sections(report: View, is_whole: bool) -> list[Section]:
     return [each for each in found if each.entries]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
-
-
 def _short(piece: View) -> str:
     return str(piece["task"] or piece["id"])
 
@@ -111,7 +107,7 @@ def _need(pieces: list[View], is_wide: bool) -> Entry:
     if pieces[1:]:
         project = f" in {os.path.basename(first['repository'])}" * is_wide
         names = [" ".join(filter(None, [each["id"], each["task"]])) for each in pieces]
-        text = f"{_count(len(pieces), 'piece')}{project}: {some_of(names, 4)}"
+        text = f"{counted(len(pieces), 'piece')}{project}: {some_of(names, 4)}"
     held_up = {each["id"]: _short(each) for piece in pieces for each in piece["holds_up"]}
     return Entry(
         label,
@@ -156,13 +152,13 @@ def _ended(piece: View, is_wide: bool) -> Entry:
 
 def _refused(refusal: View) -> Entry:
     label = "host" if refusal["tool"] == NETWORK else refusal["tool"]
-    met = f" (in {_count(len(refusal['work']), 'piece')})" * bool(refusal["work"][1:])
+    met = f" (in {counted(len(refusal['work']), 'piece')})" * bool(refusal["work"][1:])
     subject = refusal["subject"] or "(its text is not stored)"
     return Entry(label, subject + met, "warn", refusal["remedy"] or refusal["reason"])
 
 
 def _flaky(test: View) -> Entry:
-    return Entry(_count(len(test["work"]), "piece"), test["name"], "warn")
+    return Entry(counted(len(test["work"]), "piece"), test["name"], "warn")
 
 
 def _length(seconds: float) -> str:
@@ -177,8 +173,9 @@ def _spent(report: View) -> list[Entry]:
     for each in report["agents"]:
         cost, unknown = each["cost_usd"], each["cost_unknown_for"]
         money = "cost unknown" if cost is None else f"${cost:.2f}"
-        money += f" and unknown for {_count(unknown, 'piece')}" * bool(unknown and cost is not None)
-        done = f"{_count(each['pieces'], 'piece')}, {each['landed']} landed"
+        if unknown and cost is not None:
+            money += f" and unknown for {counted(unknown, 'piece')}"
+        done = f"{counted(each['pieces'], 'piece')}, {each['landed']} landed"
         entries.append(Entry(each["agent"], f"{money}; {_length(each['seconds'])}; {done}"))
     if seconds := report["check_seconds"]:
         entries.append(Entry("checks", _length(seconds), "quiet"))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from devplane.actors.shared.system.text import counted
 from devplane.schemas.work.budget import Usage
 from devplane.schemas.work.record import Work
 
@@ -58,7 +59,7 @@ def repaired(pieces: list[View]) -> list[View]:
     for piece in pieces:
         named = {key: piece[key] for key in ("id", "task", "title")}
         if (count := piece["red_runs"]) and piece["verified"]:
-            why = f"it passed after {count} red run{'s' * (count > 1)} of its checks"
+            why = f"it passed after {counted(count, 'red run')} of its checks"
             found.append(named | {"cause": "gate", "why": why})
         found += [named | each for each in piece["repairs"]]
     return found

@@ -36,11 +36,7 @@ class Report:
         self._add_rules(config.policy, document)
         budget = config.budget
         if any(map(budget.usd_for, model.KINDS)) and not (budget.max_turns or budget.max_runtime):
-            text = (
-                "a budget in dollars alone binds only agents that report a cost; add max_turns "
-                "or max_runtime"
-            )
-            self.warnings.append(document.problem(("budget",), text))
+            self.warnings.append(document.problem(("budget",), model.DOLLARS_ALONE))
         if (branch := config.project.base_branch) and _is_missing(branch, path.parent):
             text = f"there is no branch {branch!r}; mend project.base_branch, or fetch it"
             self.errors.append(document.problem(("project", "base_branch"), text))

@@ -80,7 +80,7 @@ class Plan:
 
 
 def is_under_way(work: Work) -> bool:
-    has_failed = work.phase == "failed" and work.attention != "interrupted"
+    has_failed = work.phase == "failed" and not work.interrupted
     return not work.removed and work.phase != "cancelled" and not has_failed
 
 

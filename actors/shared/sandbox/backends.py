@@ -10,6 +10,7 @@ from pathlib import Path
 
 from devplane.actors.shared.sandbox import seatbelt
 from devplane.actors.shared.sandbox.walls import SYSTEM, Mount, UnavailableError, Walls
+from devplane.actors.shared.system.programs import run_briefly
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas.config import Sandbox
 
@@ -169,14 +170,7 @@ class Podman(Backend):
 
     def _run(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
         try:
-            return subprocess.run(
-                [self.path, *arguments],
-                env=self.environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=30,
-            )
+            return run_briefly([self.path, *arguments], 30, env=self.environment)
         except subprocess.TimeoutExpired:
             raise UnavailableError(f"{self.program} did not answer in 30 s") from None
 

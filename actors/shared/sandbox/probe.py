@@ -19,6 +19,7 @@ from devplane.actors.shared.sandbox.walls import (
     outside_mounts,
     private_folders,
 )
+from devplane.actors.shared.system.programs import run_briefly
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas.config import Sandbox
 from devplane.schemas.layout import Layout
@@ -95,16 +96,7 @@ def _try(backend: Backend, scratch: Path, listener: socket.socket, home: Layout)
         Walls(str(workspace), mounts, variables, hidden), argv, scratch
     )
     try:
-        done = subprocess.run(
-            line,
-            env=environment,
-            cwd=workspace,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=PROBE_SECONDS,
-        )
+        done = run_briefly(line, PROBE_SECONDS, workspace, environment)
     except subprocess.TimeoutExpired:
         with contextlib.suppress(UnavailableError):
             backend.clean_up(scratch)

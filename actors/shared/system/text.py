@@ -15,6 +15,10 @@ def some_of(names: list[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" * (len(names) > most))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)
+
+
 def fenced(text: str) -> str:
     """In a Markdown block that nothing in the text can close."""
     fence = "```"

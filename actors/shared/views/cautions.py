@@ -10,7 +10,9 @@ from devplane.actors.shared.projects.repository import (
     load_machine_file,
     load_machine_policy,
 )
+from devplane.actors.shared.system.text import counted
 from devplane.actors.shared.views.plan import blind_spot
+from devplane.schemas.config import DOLLARS_ALONE
 from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
@@ -46,7 +48,7 @@ def cautions(
     base = item.checkout.base_branch
     behind = git.maybe("rev-list", "--count", f"{item.checkout.base_commit}..{base}@{{upstream}}")
     if behind not in ("", "0"):
-        count = f"{int(behind):,} commit" + "s" * (behind != "1")
+        count = counted(int(behind), "commit")
         found.append(f"{base} is {count} behind its upstream, and the work starts without those")
     if item.checkout.adopted:
         found += _left_behind(Git(item.repository), item.checkout.adopted)
@@ -71,8 +73,5 @@ def cautions(
         if terms.bounds.usd and name in BUILT_IN and not BUILT_IN[name].reports_cost:
             found.append(f"{name} reports no cost, so {terms.usd_key} cannot stop it")
     if terms.bounds.usd and not (terms.bounds.max_turns or terms.bounds.max_runtime):
-        found.append(
-            "a budget in dollars alone binds only agents that report a cost; add max_turns or "
-            "max_runtime"
-        )
+        found.append(DOLLARS_ALONE)
     return found

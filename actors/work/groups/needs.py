@@ -2,6 +2,7 @@
 
 from devplane.actors.shared import landable
 from devplane.actors.shared.system.text import some_of
+from devplane.actors.work.groups.rivals import contenders
 from devplane.actors.work.machine import events as on
 from devplane.schemas.work.group import GroupWait, Need
 from devplane.schemas.work.record import Work
@@ -33,8 +34,7 @@ def _as_stacked(need: Need, stack: list[str], works: dict[str, Work]) -> Need:
 
 
 def _is_finished(work: Work) -> bool:
-    is_through = work.reviewable or (work.phase == "done" and not work.removed)
-    return is_through and not work.active and (work.is_green or not work.terms.gates)
+    return work.is_through and not work.active
 
 
 def _is_on_base(work: Work) -> bool:
@@ -43,12 +43,8 @@ def _is_on_base(work: Work) -> bool:
     return work.outcome == "landed" or (is_empty and _is_finished(work))
 
 
-def _contenders(rivals: list[Work]) -> list[Work]:
-    return [each for each in rivals if not each.group.rivalry.lost_to and not each.removed]
-
-
 def _to_stack_on(rivals: list[Work]) -> str:
-    left = _contenders(rivals)
+    left = contenders(rivals)
     return left[0].checks.commit if len(left) == 1 and _is_finished(left[0]) else ""
 
 
@@ -60,7 +56,7 @@ def _wait(
     goal = " to land" * lands
     for need, some in pending:
         if not any(landable.is_going_on(each) or each.wake_at for each in some):
-            left = _contenders(some) or some
+            left = contenders(some) or some
             name = need.label + "".join(f" ({w.id})" for w in left[:1] if w.id != need.label)
             return GroupWait(
                 f"it waits for {name}{goal}, which {_trouble(left)}", True, is_for_start

@@ -6,8 +6,12 @@ from devplane.schemas.work.group import Entrant, GroupWait
 from devplane.schemas.work.record import Work
 
 
+def contenders(rivals: list[Work]) -> list[Work]:
+    return [each for each in rivals if not each.group.rivalry.lost_to and not each.removed]
+
+
 def due(rivals: list[Work]) -> list[tuple[str, on.OfGroup]]:
-    left = [each for each in rivals if not each.group.rivalry.lost_to and not each.removed]
+    left = contenders(rivals)
     events: list[tuple[str, on.OfGroup]] = [
         (each.id, on.Discarded())
         for each in rivals

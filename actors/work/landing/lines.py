@@ -1,7 +1,7 @@
 """Where each piece stands in the queue, in words."""
 
 from devplane.actors.shared.checks import outcomes
-from devplane.actors.shared.system.text import some_of
+from devplane.actors.shared.system.text import counted, some_of
 from devplane.actors.work.landing import plan
 from devplane.actors.work.landing.steps import Build, Check, Step
 from devplane.schemas.queue import Entry, Line, Move, Queue, Verdict
@@ -30,7 +30,7 @@ def _line(queue: Queue, entry: Entry, step: Step | None) -> Line:
         if isinstance(step, Move):
             return Line(entry.id, "landing")
         others = len(step.cars) - 1
-        company = f"with {others} other{'s' * (others > 1)}" if others else "alone"
+        company = f"with {counted(others, 'other')}" if others else "alone"
         again = ", again, in case the failure was a flake" * bool(step.tries)
         return Line(entry.id, "checking", f"{company} on {queue.branch}{again}")
     if entry.obstacle:

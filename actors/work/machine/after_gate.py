@@ -1,7 +1,7 @@
 """From the agent's tree to a commit: what follows a green gate, and a red one."""
 
 from devplane.actors.shared.checks import outcomes
-from devplane.actors.shared.system.text import some_of
+from devplane.actors.shared.system.text import counted, some_of
 from devplane.actors.work.machine import events as on
 from devplane.actors.work.machine import holding, landing, transitions
 from devplane.actors.work.machine.transitions import (
@@ -194,7 +194,7 @@ def committed(work: Work, commit: str) -> Transition:
     note, loops = Note("findings", pipeline.reported, "warn"), pipeline.loops.get(name, 0)
     work = work.with_pipeline(findings=pipeline.reported, reported="")
     if loops >= rule.max:
-        reason = f"{name} still has findings after {loops} round{'s' * (loops != 1)} of changes"
+        reason = f"{name} still has findings after {counted(loops, 'round')} of changes"
         return after([note], rest(work, "human", "review_exhausted", reason))
     work = work.with_pipeline(loops=pipeline.loops | {name: loops + 1})
     return after([note], begin_step(work, work.terms.cursor_of(rule.back_to)))

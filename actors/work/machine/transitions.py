@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from devplane.actors.shared.system.text import some_of
+from devplane.actors.shared.system.text import counted, some_of
 from devplane.schemas.records import Note
 from devplane.schemas.work.budget import Bounds, Usage, passed_bound
 from devplane.schemas.work.record import Work
@@ -126,9 +126,7 @@ def await_approval(work: Work, voided_because: str = "") -> Transition:
     work = work.with_plan(approval=None).with_pipeline(cursor=cursor)
     questions = len(plan.open_questions)
     reason = f"plan revision {len(plan.revisions)} " + (
-        f"has {questions} open question{'s' * (questions > 1)}"
-        if questions
-        else "waits for your approval"
+        f"has {counted(questions, 'open question')}" if questions else "waits for your approval"
     )
     voided = f"; its approval is void, because {voided_because}" if voided_because else ""
     return rest(work, "human", "plan_ready", reason + voided)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import tomlkit
 
 from devplane.actors.shared.sandbox.network.allowed import HostList, is_address, place_of
+from devplane.actors.shared.system.programs import run_briefly
 from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.hosts import joined, split
@@ -148,14 +149,5 @@ def _ask(argv: list[str], given: dict[str, str]) -> str:
     offline = {"COREPACK_ENABLE_NETWORK": "0", "npm_config_update_notifier": "false"}
     if program := shutil.which(argv[0], path=":".join(folders)):
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            return subprocess.run(
-                [program, *argv[1:]],
-                cwd="/",
-                env=given | offline,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=ASK_SECONDS,
-            ).stdout
+            return run_briefly([program, *argv[1:]], ASK_SECONDS, "/", given | offline).stdout
     return ""

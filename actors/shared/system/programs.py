@@ -1,0 +1,24 @@
+"""Putting a short question to another program."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def run_briefly(
+    argv: Sequence[str],
+    seconds: float,
+    cwd: Path | str | None = None,
+    env: dict[str, str] | None = None,
+) -> "subprocess.CompletedProcess[str]":
+    """It gets no input, and whatever it prints is text. Raises OSError or TimeoutExpired."""
+    return subprocess.run(
+        argv,
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=seconds,
+    )
