@@ -33,7 +33,7 @@ class Merge(Struct, frozen=True):
 class Verdict(Struct, frozen=True):
     is_green: bool
     environment: str
-    tries: int = 1
+    tries: int = 1  # 0 if the check could not run on it
     tests: list[str] = []  # that failed, where their names are known
     report: GateReport | None = None  # of the last try, if that was red
 
@@ -76,6 +76,7 @@ class Queue(Struct, frozen=True):
     merges: dict[str, Merge] = {}  # by the commit beneath, and the work's
     verdicts: dict[str, Verdict] = {}  # by judge and tree, oldest first
     suspects: list[str] = []  # those whose files a failure has named
+    unrunnable: dict[str, str] = {}  # why, for each piece on which alone the check cannot run
     moving: Move | None = None  # stored before the branch is touched
     runs: int = 0  # of checks, ever
     lines: list[Line] = []

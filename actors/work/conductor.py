@@ -48,6 +48,7 @@ class Conductor:
         self._paths: dict[str, list[str]] = {}
         self._patience = 0.0  # before the next try, while it is in trouble
         self._attempted = self._failed = ""  # kinds of step
+        self._retried, self._retry_after, self._retry_at = set[str](), 0.0, 0.0
 
     def notice(self, piece: Piece) -> None:
         """The queue runs in the environment of whoever joined it last."""
@@ -61,6 +62,8 @@ class Conductor:
     async def renew(self, pieces: list[Piece], environment: dict[str, str]) -> None:
         """A person asks, perhaps again, and may have mended the machine meanwhile."""
         self._environment, self._patience = environment, 0
+        self._retried, self._retry_after = set(), 0
+        await self._learn(on.Retried())
         queue, asked = self.queue, {each.work.id for each in pieces}
         judges = {key.partition(" ")[0] for key in queue.verdicts}
         paused = {each.id for each in queue.lines if each.state == "paused"}
@@ -129,7 +132,7 @@ class Conductor:
         elif self.queue.entries:
             await self._learn(on.Emptied())
             await self._bus.request(StopGate(self.queue.id), within=None)
-            self._paths, self._patience = {}, 0
+            self._paths, self._patience, self._retried, self._retry_after = {}, 0, set(), 0
         steps.queue = self.queue
         return steps
 
@@ -162,6 +165,10 @@ class Conductor:
                 return True
             case Reject():
                 await self._reject(steps, step)
+            case None if self.queue.unrunnable and time.monotonic() >= self._retry_at:
+                self._retried = {*self.queue.unrunnable}
+                await self._learn(on.Retried())
+                return True
         self._patience *= self._failed != self._attempted
         return step is not None
 
@@ -169,7 +176,7 @@ class Conductor:
         for line in self.queue.lines:
             is_held, piece = line.state in ("waiting", "paused"), self._pieces.get(line.id)
             # While a trouble is tried again it stands, or a person would be told of it anew.
-            if piece and (is_held or not self._patience):
+            if piece and (is_held or not (self._patience or line.id in self._retried)):
                 wait = Wait(line.reason, line.state == "paused") if is_held else None
                 await self._tell(piece, events.Held(wait))
 
@@ -188,7 +195,12 @@ class Conductor:
         finally:
             running.cancel()
         result, earlier = running.result(), plan.known(self.queue, step.like.judge, step.tree)
-        if result.is_green and earlier and not earlier.is_green:
+        if isinstance(result, on.Unrunnable):
+            self._retry_after = min(self._retry_after * 2 or LOOK_SECONDS, LONGEST_RETRY_SECONDS)
+            self._retry_at = time.monotonic() + self._retry_after
+            return await self._learn(result)
+        self._retried -= {car.entry.id for car in step.cars}
+        if result.is_green and earlier and not earlier.is_green and earlier.tries:
             tests = earlier.tests or ["check"]
             for entry in [car.entry for car in step.cars] or [step.like]:
                 if piece := self._pieces.get(entry.id):

@@ -62,10 +62,12 @@ def in_history(git: Git, start: str, commit: str, tip: str) -> str:
 
     for each, tree, message, paths in _history(git, start, tip) if own else ():
         untouched -= paths
-        if not untouched and own & paths and (tried := tried + 1) <= MAX_TRIED:
-            # `git merge --squash` names the commit, which counts even if a conflict was resolved.
-            if f"\ncommit {commit}\n" in message or adds_nothing(each, tree):
-                return each
+        # `git merge --squash` names the commit, which counts whatever was edited or left out.
+        if own & paths and f"\ncommit {commit}\n" in message:
+            return each
+        is_likely = not untouched and own & paths and (tried := tried + 1) <= MAX_TRIED
+        if is_likely and adds_nothing(each, tree):
+            return each
     # The base may have had some of its changes already.
     is_in = bool(own) and adds_nothing(tip, git("rev-parse", f"{tip}^{{tree}}"))
     return tip if is_in else ""

@@ -30,6 +30,7 @@ from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Listening
 from devplane.schemas.queue import Entry, Move, Queue
+from devplane.schemas.text import well_formed
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.landing import Repair
 from devplane.schemas.work.record import Work
@@ -91,7 +92,7 @@ class Steps:
         work = self.works[entry.id]
         return replace(work, terms=landing_terms(work))
 
-    async def check(self, step: Check) -> on.Checked:
+    async def check(self, step: Check) -> on.Checked | on.Unrunnable:
         work = await asyncio.to_thread(self.judged, step.like)
         if not (gate := landing_gate(work)) or judge.of_gate(gate, work.terms) != step.like.judge:
             raise UserError("[gates] in devplane.toml is being changed")
@@ -108,9 +109,11 @@ class Steps:
             )
             if report.detail and not step.like.is_forced:
                 raise UserError(f"the check was {report.outcome}: {report.detail}")
-        except UserError:
+        except UserError as error:
             await self.shell.stop(stand_in)  # or the next try would only join this one
-            raise
+            if not step.cars:
+                raise
+            return on.Unrunnable(step, redact(well_formed(error)))
         if outcomes.is_green(gate, report):  # the next work on this base is compared with it
             self.shell.results.keep(key_of(work, gate, step.tree, environment), Run(report))
             return on.Checked(step, True)

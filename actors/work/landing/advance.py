@@ -33,6 +33,17 @@ class Checked(Struct, frozen=True):
     named: list[str] = []  # the pieces whose files the failure names
 
 
+class Unrunnable(Struct, frozen=True):
+    """The check said nothing about the tree, as when it ran out of memory."""
+
+    check: Check
+    why: str
+
+
+class Retried(Struct, frozen=True):
+    """Those on which the check could not run get another try."""
+
+
 class Settled(Struct, frozen=True):
     """The move is over, whichever way it went. Its work knows."""
 
@@ -49,7 +60,9 @@ class Doubted(Struct, frozen=True):
     """A person has asked again, and may have mended the machine on which the base was red."""
 
 
-Event = Looked | Built | Checked | Move | Settled | Troubled | Emptied | Doubted
+Event = (
+    Looked | Built | Checked | Unrunnable | Retried | Move | Settled | Troubled | Emptied | Doubted
+)
 
 
 def advance(queue: Queue, event: Event) -> Queue:
@@ -67,6 +80,11 @@ def _apply(queue: Queue, event: Event) -> Queue:
             return replace(queue, merges=queue.merges | merges)
         case Checked():
             return _checked(queue, event)
+        case Unrunnable():
+            return _unrunnable(queue, event)
+        case Retried():
+            verdicts = {key: each for key, each in queue.verdicts.items() if each.tries}
+            return replace(queue, unrunnable={}, verdicts=verdicts)
         case Move():
             return _moving(queue, event)
         case Settled():
@@ -103,6 +121,7 @@ def _looked(queue: Queue, seen: Looked) -> Queue:
         entries=entries,
         repairing=seen.repairing,
         merges=merges,
+        unrunnable={e.id: why for e in entries if (why := queue.unrunnable.get(e.id))},
         suspects=[] if is_explained else queue.suspects,
     )
 
@@ -128,6 +147,15 @@ def _checked(queue: Queue, result: Checked) -> Queue:
         return queue
     entries = sorted(queue.entries, key=lambda e: (e.id not in inside, e.id in suspects))
     return replace(queue, entries=entries, suspects=suspects)
+
+
+def _unrunnable(queue: Queue, event: Unrunnable) -> Queue:
+    """Several are halved as if they were red. One is set aside, and nobody is blamed."""
+    check, queue = event.check, replace(queue, runs=queue.runs + 1)
+    if not check.cars[1:]:
+        return replace(queue, unrunnable=queue.unrunnable | {check.cars[0].entry.id: event.why})
+    verdict = Verdict(False, queue.environment, tries=0)
+    return _remember(queue, f"{check.like.judge} {check.tree}", verdict)
 
 
 def _moving(queue: Queue, move: Move) -> Queue:

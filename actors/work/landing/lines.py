@@ -33,8 +33,8 @@ def _line(queue: Queue, entry: Entry, step: Step | None) -> Line:
         company = f"with {counted(others, 'other')}" if others else "alone"
         again = ", again, in case the failure was a flake" * bool(step.tries)
         return Line(entry.id, "checking", f"{company} on {queue.branch}{again}")
-    if entry.obstacle:
-        return Line(entry.id, "waiting", entry.obstacle)
+    if why := entry.obstacle or queue.unrunnable.get(entry.id):
+        return Line(entry.id, "waiting", why)
     if not step and (base := plan.red_base(queue, entry.judge)):
         return Line(entry.id, "paused", red_base(queue, base))
     if isinstance(step, Check) and not step.cars:

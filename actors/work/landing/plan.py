@@ -17,7 +17,7 @@ def next_step(queue: Queue) -> Step | None:
 
 def batches(queue: Queue) -> list[list[Entry]]:
     """Those that can be checked together."""
-    free = [each for each in queue.entries if not each.obstacle]
+    free = [each for each in queue.entries if not each.obstacle and each.id not in queue.unrunnable]
     groups: dict[str, list[Entry]] = {}
     for entry in sorted(free, key=lambda each: not each.is_urgent):
         groups.setdefault(entry.id if entry.is_urgent else entry.judge, []).append(entry)

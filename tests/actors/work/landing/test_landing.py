@@ -1,5 +1,6 @@
 """Landing, through the installed command and real git."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -209,6 +210,14 @@ def test_the_check_that_the_owner_has_now_judges_a_landing(machine):
     assert "red together" in machine.cli("work", "apply", work["id"], code=1).stderr
 
 
+def test_a_squash_is_recognised_though_it_was_edited_before_its_commit(machine):
+    create(machine)
+    work = piece(machine, "echo two >> list; touch unwanted")
+    machine.git("merge", "--squash", work["branch"])
+    machine.run("sh", "-c", "git rm -qf unwanted; echo three >> list; git commit -qa --no-edit")
+    assert machine.show(work)["landed_commit"] == machine.git("rev-parse", "main")
+
+
 def test_outcomes_tell_merged_by_hand_from_closed_and_discarded(machine):
     create(machine)
     squashed, clashing = piece(machine, "echo two >> list"), piece(machine, "echo 2 >> list")
@@ -358,3 +367,19 @@ def test_after_a_restart_the_queue_waits_for_variables_that_it_has_lost(machine)
     ((_, reason),) = until(lambda: [e for e in queue(machine) if e[0] == "waiting"])
     assert "may need DATABASE" in reason and runs(machine) == []
     assert outcomes(machine.json("work", "resume", "--all", "--wait", env=shell)) == ["landed"]
+
+
+def test_a_piece_whose_check_cannot_run_holds_up_no_other_and_lands_once_it_can(machine):
+    create(machine, workspace={"include": ["local/file"]})
+    machine.write(".git/info/exclude", "/local/\n")
+    works = [piece(machine, line) for line in (f"ln -s {machine.top} local", "touch sound")]
+    machine.write("local/file", "which cannot be copied through that link")
+    person_commits(machine, "touch mine")
+    machine.git("switch", "-qc", "elsewhere")
+    stuck, sound = land(machine, *works, code=1)
+    assert outcomes([stuck, sound]) == [None, "landed"] and not stuck["repairs"]
+    ((state, reason),) = queue(machine)
+    assert state == "waiting" and "through a symlink" in reason
+    shutil.rmtree(machine.repo / "local")
+    assert until(lambda: machine.show(stuck)["outcome"]) == "landed"
+    assert not machine.show(stuck)["flaky"]
