@@ -20,6 +20,7 @@ from devplane.schemas.work.checks import Tests
 LISTENERS = Path(__file__).with_name("listeners")
 MAX_TESTS, MAX_NAME, MAX_BYTES, MAX_SCRIPT_BYTES = 150_000, 300, 100_000_000, 200_000
 SCRIPTS = ("[Mm]akefile", "[Jj]ustfile", "*.sh", "scripts/*", "package.json", "*/*/package.json")
+PACKAGES = ("package.json", "*/package.json", "*/*/package.json")
 # A gate that sets one of these variables drops the listener, and so these programs put it back.
 BEHIND = {
     "PYTHONPATH": (("python", "python3", "pytest", "coverage", "uv", "poetry"), "{}", ":"),
@@ -58,13 +59,12 @@ class Ears:
     def variables(self, given: dict[str, str], commands: list[str]) -> dict[str, str]:
         if self._wish.keeps_going and any(map(goingon.MAKES.search, commands)):
             given = given | {"MAKEFLAGS": f"{given.get('MAKEFLAGS', '')} -k".strip()}
+        if self._wish.keeps_going:
+            given = given | self._script_shell(given)
         if self._wish.report:
             return given
         given = {name: value for name, value in given.items() if name != "DEVPLANE_IN_A_TEST"}
-        found = (each for pattern in SCRIPTS for each in self._tree.glob(pattern))
-        files = (str(each) for each in found if "node_modules" not in each.parts and each.is_file())
-        scripts = (os.fsdecode(read_file(each, MAX_SCRIPT_BYTES) or b"") for each in files)
-        reached = "\n".join([*commands, *scripts])
+        reached = "\n".join([*commands, *self._texts(SCRIPTS)])
         for variable, (programs, template, divider) in BEHIND.items():
             value = template.format(self._at)
             given[variable] = divider.join(filter(None, [value, given.get(variable)]))
@@ -73,6 +73,22 @@ class Ears:
         if self._is_go:
             given["GOFLAGS"] = self._go_flags(given)
         return given
+
+    def _texts(self, patterns: tuple[str, ...]) -> list[str]:
+        found = (each for pattern in patterns for each in self._tree.glob(pattern))
+        files = (str(each) for each in found if "node_modules" not in each.parts and each.is_file())
+        return [os.fsdecode(read_file(each, MAX_SCRIPT_BYTES) or b"") for each in files]
+
+    def _script_shell(self, given: dict[str, str]) -> dict[str, str]:
+        """Unless the project has chosen a shell of its own."""
+        settings = [*given, *self._texts((".npmrc", ".yarnrc", "pnpm-workspace.yaml"))]
+        text = goingon.script_shell(self._texts(PACKAGES))
+        if not text or any(re.search(r"(?i)script[-_]?shell", each) for each in settings):
+            return {}
+        (shell := self._folder / "sh").write_bytes(text.encode("utf-8", "replace"))
+        shell.chmod(0o755)
+        names = "npm_config_script_shell", "pnpm_config_script_shell"
+        return dict.fromkeys(names, f"{self._at}/sh")
 
     def command(self, line: str) -> str:
         """One that sets PYTHONPATH may name Python by its path, which no stand-in can take."""

@@ -208,3 +208,25 @@ def test_a_junit_report_counts_only_if_the_gate_writes_it(judged):
     assert_judged(
         judged.change(forged + append("calc.py", "import os\nos._exit(0)")), "no_tests_ran"
     )
+
+
+LINT = "sh -c '! grep -n TODO calc.test.js'"
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        pytest.param({"test": f"{LINT} && node"}, id="chain"),
+        pytest.param({"pretest": LINT, "test": "node"}, id="pretest", marks=WIDE),
+        pytest.param({"lint": LINT, "test": "npm run lint && node"}, id="nested", marks=WIDE),
+    ],
+)
+def test_a_lint_fix_in_a_test_is_not_held_where_one_script_lints_and_tests(judged, scripts):
+    needs("npm")
+    files = {"calc.js": CALC, "calc.test.js": NODE_TESTS + "void 'TODO';\n"}
+    judged.project("npm test -- --test", files | {"package.json": json.dumps({"scripts": scripts})})
+    tidy = edit("calc.test.js", "/TODO/d")
+    assert_judged(judged.change(tidy), "")
+    rewritten = judged.change(tidy + breaks("calc.js") + edit("calc.test.js", "s/6)/9)/"))
+    assert_judged(rewritten, "expectation_changed")
+    assert rewritten["held"][0]["tests"][0].endswith("calc::doubles")
