@@ -18,6 +18,7 @@ def show(item: Work, is_told: bool = False) -> None:
     for why in [] if is_told else holding.untried:
         output.say((why, "quiet"))
     _quote("The agent is blocked:", item.blocked)
+    _quote("The agent had stopped, and wrote:", item.unanswered)
     if not is_told:
         _quote("The agent explains:", holding.explanation)
         if item.attention in REVIEWED and item.talk.last_words != holding.explanation:

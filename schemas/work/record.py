@@ -265,6 +265,11 @@ class Work(Struct, frozen=True):
         """What the agent wrote, while that stops the work."""
         return self.talk.blocked if self.attention == "blocked" else ""
 
+    @property
+    def unanswered(self) -> str:
+        """The agent's note, where a person has had the work checked in place of answering it."""
+        return self.talk.blocked if self.talk.occasion == "blocked" and not self.blocked else ""
+
     def red_gates(self, tree: str = "") -> list[str]:
         """The gates that must pass and last did not: on `tree`, or on whichever they last saw."""
         latest = {each.gate: each.green for each in self.checks.attempts if tree in ("", each.tree)}

@@ -74,4 +74,4 @@ class Talk(Struct, frozen=True):
     heard_review: str = ""  # the `review_key` last handed to the agent
     last_words: str = ""  # the end of the agent's final message
     mishap: str = ""  # why its last turn was ended, where the agent could avoid that
-    blocked: str = ""  # what it last wrote in BLOCKED_FILE
+    blocked: str = ""  # what it wrote in BLOCKED_FILE in its last turn

@@ -85,6 +85,8 @@ def _items(work: Work, is_stale: bool, is_followed: bool) -> Iterator[InboxItem]
 
 def _own_words(work: Work) -> str:
     """An agent may have ended on a question, which nobody would otherwise see."""
+    if work.unanswered:
+        return f"The agent had stopped, and wrote: {work.unanswered}"
     if work.blocked:
         return work.blocked if work.blocked not in work.reason else ""
     said = work.talk.last_words if work.attention in REVIEWED else ""

@@ -16,6 +16,7 @@ def holds_view(work: Work) -> dict[str, Any]:
         "accepted_changes": to_builtins(holding.accepted),
         "experiments_not_run": holding.untried,
         "blocked": work.blocked or None,
+        "was_blocked": work.unanswered or None,
         "last_words": work.talk.last_words or None,
         "base_red": work.is_red_like_its_base or bool(wait and wait.is_base_red),
         "flaky": work.checks.flaky,

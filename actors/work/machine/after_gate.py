@@ -43,6 +43,8 @@ def seen(work: Work, found: on.Seen) -> Transition:
     )
     if found.blocked:
         return holding.block(work, found.blocked)
+    if not checks.only_verifying and not checks.repaired:  # the agent has had another turn
+        work = work.with_talk(blocked="")
     # An agent that leaves it as it is has answered, and then the person decides.
     large = [flag.path for flag in found.flags if flag.kind == "too_large"]
     if large and not is_same and _has_round_left(work):

@@ -74,6 +74,18 @@ def test_a_blocked_agent_is_answered_and_its_note_is_never_committed(machine):
     assert not machine.git("log", answered["branch"], "--", ".devplane")
 
 
+def test_verifying_blocked_work_keeps_the_note_until_the_agent_has_another_turn(machine):
+    create(machine)
+    work = landing.piece(
+        machine, write(".devplane/blocked.md", "Half is missing.") + "touch a", "true"
+    )
+    verified = machine.move("verify", work)
+    assert verified["verified"] and verified["was_blocked"] == "Half is missing."
+    assert "Half is missing." in machine.cli("work", "show", work["id"]).stdout
+    assert "Half is missing." in machine.json("inbox")[0]["detail"]
+    assert machine.json("say", work["id"], "Do it.", "--wait")["was_blocked"] is None
+
+
 def test_an_agent_that_takes_over_blocked_work_is_told_why_it_stopped(machine):
     create(machine)
     work = machine.does(write(".devplane/blocked.md", "Which rule wins?"))
