@@ -188,10 +188,11 @@ def test_a_file_that_git_is_told_not_to_diff_hides_no_secret(machine):
     assert machine.git("rev-list", "--count", f"main..{work['branch']}") == "1"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_a_utf16_file_hides_no_secret(machine, encoding):
-    source = machine.top / "wide.ps1"
-    source.write_bytes(f'\ufeff$t = "{samples.token()}"\r\n'.encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "binary"])
+def test_a_utf16_or_binary_file_hides_no_secret(machine, encoding):
+    source, text = machine.top / "wide.ps1", f'\ufeff$t = "{samples.token()}"\r\n'
+    noise = b"SQLite format 3\0" + bytes(range(256)) * 30_000
+    source.write_bytes(noise + text.encode() if encoding == "binary" else text.encode(encoding))
     machine.script(
         [{"run": f"cp {source} wide.ps1; head -c 99 /dev/zero > blank.bin"}],
         reloaded=[[{"run": "rm wide.ps1"}]],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
+from itertools import accumulate, filterfalse, groupby
 
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import Changes, Worktree
@@ -12,7 +12,7 @@ from devplane.hookclient.engine.protected import is_protected
 from devplane.schemas.text import decode, is_binary
 from devplane.schemas.work.checks import Flag
 
-MAX_FLAGS, MAX_BLOB_BYTES, BLOBS_AT_ONCE = 50, 5_000_000, 50
+MAX_FLAGS, MAX_BLOB_BYTES = 50, 50 * 2**20  # a larger file is flagged for its size
 AGENT_SETTINGS = (
     ".codex/",
     ".gemini/",
@@ -25,6 +25,7 @@ ALSO_RUN = (*AGENT_SETTINGS, ".githooks/", ".github/workflows/", ".gitattributes
 AS_PATCH = ("-p", "-U0", "--no-textconv", "--full-index")
 # A larger file is taken for binary, and is flagged for its size.
 SETTINGS = ("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=50m")
+PRINTABLE = re.compile(rb"[\t\r\n -~]{16,}")
 NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
 BINARY = re.compile(r"^index (\w+)\.\.(\w+).*\nBinary files ", re.MULTILINE)
 
@@ -45,12 +46,14 @@ def _adds_secret(patch: str) -> bool:
 
 
 def _binaries_with_secrets(git: Git, patch: str) -> Iterator[str]:
-    """Blobs that git takes for binary and that are text after all, as UTF-16 is."""
+    """Blobs that git takes for binary: UTF-16, or a database or a build with text inside."""
     pairs = BINARY.findall(patch)
     sizes = git.sizes({blob for pair in pairs for blob in pair})
-    for start in range(0, len(pairs), BLOBS_AT_ONCE):
-        some = pairs[start : start + BLOBS_AT_ONCE]
-        data = git.contents({b for pair in some for b in pair if sizes.get(b, 0) <= MAX_BLOB_BYTES})
+    sizes = {blob: size for blob, size in sizes.items() if size <= MAX_BLOB_BYTES}
+    totals = accumulate(sizes.get(before, 0) + sizes.get(after, 0) for before, after in pairs)
+    for _, batch in groupby(zip(totals, pairs, strict=True), lambda e: e[0] // MAX_BLOB_BYTES):
+        some = [pair for _, pair in batch]
+        data = git.contents({blob for pair in some for blob in pair if blob in sizes})
         for before, after in some:
             kept, lines = (_text_lines(data.get(blob, b"")) for blob in (before, after))
             if _holds_secret(list(filterfalse(set(kept).__contains__, lines))):
@@ -59,7 +62,7 @@ def _binaries_with_secrets(git: Git, patch: str) -> Iterator[str]:
 
 def _text_lines(data: bytes) -> list[str]:
     text = decode(data, "replace")
-    return [] if is_binary(text) else text.splitlines()
+    return (b"\n".join(PRINTABLE.findall(data)).decode() if is_binary(text) else text).splitlines()
 
 
 def in_history(worktree: Worktree, after: str, tip: str) -> bool:
