@@ -186,5 +186,5 @@ def cautions(plan: Plan, fresh: list[Work]) -> list[str]:
     if first.group.run and first.group.run.budget_usd:
         agents = dict.fromkeys(name for each in fresh for name in each.terms.agents)
         silent = [each for each in agents if each in BUILT_IN and not BUILT_IN[each].reports_cost]
-        found += [f"{each} reports no cost, so --budget-usd cannot count it" for each in silent]
+        found += [f"{each} reports no cost, so only --until can stop it" for each in silent]
     return found

@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.projects.agents import BUILT_IN
 from devplane.actors.work.admission.admit import PORTS, admit, free_ports, titled
 from devplane.actors.work.machine import events as on
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Assignment, StartGroup
-from devplane.schemas.work.group import Group, GroupWait, Rivalry
+from devplane.schemas.work.group import Group, GroupWait, Rivalry, Run
 from devplane.schemas.work.record import Work
 
 MAX_RIVALS, A_MOMENT = 8, 1e-5
@@ -23,6 +24,7 @@ def admit_group(request: StartGroup, layout: Layout, issue: Issue | None) -> lis
         return []
     common = replace(request.common, title=request.assignments[0].title)
     models = [admit(replace(common, agent=each), layout, issue) for each in request.agents]
+    _require_countable(models, request.run)
     models = [_with_papers(each, request) for each in models]
     works = [
         _assigned(model, name, assignment, request, layout)
@@ -31,6 +33,19 @@ def admit_group(request: StartGroup, layout: Layout, issue: Issue | None) -> lis
     ]
     began = models[-1].created_at  # the scheduler and the queue go by it
     return [_born(work, began + number * A_MOMENT) for number, work in enumerate(works)]
+
+
+def _require_countable(models: list[Work], run: Run | None) -> None:
+    """A budget that cannot count an agent would let it run all night with no bound."""
+    if not run or not run.budget_usd or run.until:
+        return
+    heirs = [each.terms.fallback.name for each in models if each.terms.fallback]
+    for name in [*(name for each in models for name in each.terms.agents), *heirs]:
+        if name in BUILT_IN and not BUILT_IN[name].reports_cost:
+            raise UserError(
+                f"{name} reports no cost, so --budget-usd could never stop it. Add --until, or "
+                "choose another agent."
+            )
 
 
 def _with_papers(work: Work, request: StartGroup) -> Work:

@@ -9,6 +9,7 @@ from devplane.schemas.work.group import Run
 from devplane.schemas.work.record import Work
 
 Due = tuple[str, on.OfGroup]
+UNCOUNTED = "{} reports no cost, so --budget-usd cannot bound its run. Run it again with --until"
 
 
 def look(works: dict[str, Work], now: float) -> list[Due]:
@@ -39,16 +40,22 @@ def _waits(works: dict[str, Work], live: list[Work]) -> Iterator[Due]:
 
 
 def _past_bounds(works: dict[str, Work], live: list[Work], now: float) -> Iterator[Due]:
-    spent = defaultdict[str, float](float)
+    spent, counted, silent = defaultdict[str, float](float), set(), set()
     for work in works.values():
         if work.group.run and work.group.run.budget_usd:
             spent[work.group.run.id] += work.usage.usd or 0
+            if work.usage.usd is not None:
+                counted.add((work.group.run.id, work.agent))
+            elif work.usage.turns and work.checks.tree:  # a whole turn is over
+                silent.add((work.group.run.id, work.agent))
     for work in live:
         run = work.group.run
         # A gate and a landing cost no money, and to stop one would waste what is paid for.
         if run and not work.group.is_unbounded and work.phase in ("ready", "implement"):
             if why := _bound_of(run, spent[run.id], now):
                 yield work.id, on.Halted(why)
+            elif not run.until and (run.id, work.agent) in silent - counted:
+                yield work.id, on.Halted(UNCOUNTED.format(work.agent))
 
 
 def _bound_of(run: Run, spent: float, now: float) -> str:

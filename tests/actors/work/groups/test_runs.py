@@ -110,6 +110,18 @@ def test_the_budget_bounds_the_whole_run_also_past_work_that_has_landed(machine,
     assert works["T3"]["removed"] and "--budget-usd ($1)" in works["T3"]["reason"]
 
 
+def test_a_budget_that_cannot_count_an_agent_does_not_leave_it_unbounded(machine, night):
+    night()
+    machine.agent("codex", "false")
+    arguments = "run", "tasks.md", "--agent", "codex", "--budget-usd", "1"
+    assert "Add --until" in machine.cli(*arguments, code=1).stderr
+    assert machine.json("work", "list") == []
+    machine.script([{"run": "touch made"}], name="silent")
+    flags = "--agent", "silent", "--wait", "--serial", "--budget-usd", "1"
+    first, *rest = machine.json("run", "tasks.md", *flags, code=1)["work"]
+    assert first["verified"] and all("reports no cost" in each["reason"] for each in rest)
+
+
 def test_one_command_cancels_a_run(machine, night):
     night()
     does(machine, "alpha", f"echo $$ > {machine.top}/busy; {FOREVER}")
