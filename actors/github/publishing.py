@@ -58,6 +58,9 @@ class Publishing:
         if self.pull.withheld:
             return
         remote, name = await asyncio.to_thread(self._destination)
+        if why := await asyncio.to_thread(self._what_else_would_leave):
+            self.pull = replace(self.pull, withheld=why)
+            return
         await self._look_for_branch(name)
         if self.pull.state in ("merged", "closed"):
             self.pull = replace(self.pull, withheld=f"its pull request is {self.pull.state}")
@@ -92,6 +95,28 @@ class Publishing:
             why = "its branch is not one of Devplane's own"
         self.pull = replace(self.pull, withheld=why)
         return certificate(work, view, self.policy)
+
+    def _what_else_would_leave(self) -> str:
+        """A push takes along every commit beneath the work, and the branch's name."""
+        work, pushed = self.work, [self.pull.pushed] * bool(self.pull.pushed)
+        if self.pull.pushed == work.checks.commit:
+            return ""
+        unsent = "--ignore-missing", "--not", "--remotes", *pushed, "--"
+        beneath = work.checkout.base_commit, *work.landing.dropped
+        # Not merges, since work that comes after other work begins from one of Devplane's.
+        if own := self.git("rev-list", "-1", "--no-merges", *beneath, *unsent):
+            return (
+                f"it is built on commits that you have not pushed, such as {own[:10]}; push "
+                f"{work.checkout.base_branch} and it follows, or push the branch yourself"
+            )
+        said = self.git("log", "--no-show-signature", "--format=%B", work.checks.commit, *unsent)
+        is_named = not work.terms.hides_title and datapolicy.keeps_private(self.policy, work.title)
+        if is_named or self.policy.is_sensitive(said):  # the table has changed since it began
+            return (
+                "its branch's name or a commit's message has text that [privacy] keeps here; if "
+                "that may leave, push the branch yourself"
+            )
+        return ""
 
     def _destination(self) -> tuple[str, str]:
         """The remote to push to, and its OWNER/NAME if its address shows that."""

@@ -266,6 +266,10 @@ class Work(Struct, frozen=True):
         return self.talk.blocked if self.attention == "blocked" else ""
 
     @property
+    def title_for_git(self) -> str:
+        return f"Work {self.id}" if self.terms.hides_title else self.title
+
+    @property
     def unanswered(self) -> str:
         """The agent's note, where a person has had the work checked in place of answering it."""
         return self.talk.blocked if self.talk.occasion == "blocked" and not self.blocked else ""

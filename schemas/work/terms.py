@@ -63,6 +63,7 @@ class Terms(Struct, frozen=True):
     spec_fingerprint: str = ""
     open_questions: list[str] = []
     pull_request: bool = False
+    hides_title: bool = False  # from its branch and commits, which the data policy keeps it out of
     draft: bool = True
     sandbox: bool = False  # for the agent
     sandbox_gates: bool = False

@@ -55,6 +55,10 @@ class GitHub(ThreadingHTTPServer):
     def handle_error(self, *_):
         """A client that a test has killed."""
 
+    def has_main(self, machine):
+        """As a push of it leaves the clone. The remote holds only what Devplane sends."""
+        machine.git("update-ref", "refs/remotes/origin/main", "main")
+
     def refs(self):
         argv = ["git", "-C", self.bare, "for-each-ref", "--format=%(refname:short) %(objectname)"]
         return dict(map(str.split, subprocess.check_output(argv, text=True).splitlines()))

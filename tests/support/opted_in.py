@@ -14,5 +14,6 @@ def project(machine, github):
         defaults = {"gates": {"check": ["test -f made"]}, "github": {"pull_request": True}}
         chosen = {name: table for name, table in (defaults | tables).items() if table is not None}
         machine.project(policy=policy, **chosen)
+        github.has_main(machine)
 
     return commit

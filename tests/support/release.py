@@ -96,6 +96,7 @@ def live_in(machine):
     made["human"] = work("builds", "--wait", "--kind", "chore")
     machine.move("finish", made["finished"], "--force")
     github = GitHub(machine)
+    github.has_main(machine)
     machine.write("devplane.toml", CONFIG + "[github]\npull_request = true\n")
     made["published"] = work("builds", "--wait", "--issue", github.add_issue("An issue", "Body"))
     machine.write("devplane.toml", CONFIG)

@@ -70,6 +70,7 @@ class Storm:
         received.write_text(f"#!/bin/sh\ncat >> {machine.top}/pushes\n")
         received.chmod(0o755)
         machine.commit()
+        self.github.has_main(machine)
         machine.cli("trust", "--yes")
         machine.cli("connect", "claude", "--yes")
         machine.cli("start")

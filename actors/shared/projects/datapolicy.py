@@ -44,3 +44,7 @@ def require_action(project: str, home: Layout) -> None:
     """For a command that has passed the trust check. The store logs the grant with the work."""
     verdict = judge(policy_of(project, home), ACTION, grant=STARTED)
     require(verdict, ACTION, "running an agent or a gate", project, home)
+
+
+def keeps_private(policy: DataPolicy, title: str) -> bool:
+    return policy.unreadable or "goal" in policy.withhold or policy.is_sensitive(title)

@@ -64,8 +64,8 @@ def cautions(
         "rev-list", "-1", item.checkout.base_commit, "--not", "--remotes"
     ):
         found.append(
-            f"{item.checkout.base_branch} has commits that are on no remote, and the pull "
-            "request will hold them"
+            f"{item.checkout.base_branch} has commits that are on no remote, so the pull "
+            "request will wait until you push them"
         )
     for name, command in terms.agents.items():
         if name in BUILT_IN and is_fetched(command):

@@ -43,7 +43,7 @@ def build(
 
 
 def _merged(work: Work) -> str:
-    return commits.message_for(work, commits.MERGED.format(work.title.partition("\n")[0]))
+    return commits.message_for(work, commits.MERGED.format(work.title_for_git.partition("\n")[0]))
 
 
 def _squashed(git: Git, beneath: list[str], work: Work) -> str:
@@ -52,4 +52,4 @@ def _squashed(git: Git, beneath: list[str], work: Work) -> str:
     authors = dict.fromkeys(git(*log, work.checks.commit, "--not", *beneath, "--").splitlines())
     own = git(*git.identity(), "var", "GIT_AUTHOR_IDENT")
     credit = "".join(f"Co-authored-by: {each}\n" for each in authors if not own.startswith(each))
-    return commits.message_for(work, work.title.partition("\n")[0]) + credit
+    return commits.message_for(work, work.title_for_git.partition("\n")[0]) + credit

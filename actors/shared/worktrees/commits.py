@@ -9,6 +9,7 @@ from devplane.actors.shared.git import base
 from devplane.actors.shared.git.commons import private_ref
 from devplane.actors.shared.git.run import Git, GitError, terminated
 from devplane.actors.shared.git.trees import Worktree, set_entries
+from devplane.actors.shared.projects.datapolicy import policy_of
 from devplane.actors.shared.sessions.occupants import running_in
 from devplane.actors.shared.system import folders
 from devplane.schemas.errors import UserError
@@ -85,7 +86,7 @@ def _candidate(worktree: Worktree, branch: Ref, last: Ref) -> str:
             return parents[0]
     if (last.tree, last.parents.split()) == (tree, parents):
         return last.commit
-    subject = work.title.partition("\n")[0]
+    subject = work.title_for_git.partition("\n")[0]
     if work.landing.mending and parents[1:]:
         subject = f'Merge {work.checkout.base_branch} into "{subject}"'
     elif work.terms.steps[1:]:
@@ -96,7 +97,7 @@ def _candidate(worktree: Worktree, branch: Ref, last: Ref) -> str:
 
 
 def message_for(work: Work, subject: str) -> str:
-    body = work.title.partition("\n")[2].strip()
+    body = work.title_for_git.partition("\n")[2].strip()
     return "\n\n".join(filter(None, [subject, body, f"Devplane-Work: {work.id}\n"]))
 
 
@@ -140,10 +141,24 @@ def _fit_to_keep(worktree: Worktree, heads: list[str]) -> list[str]:
             git("rev-list", "-1", "--full-history", *span, "--", *private)
             or ("secret_added" not in kinds and leaks.in_history(worktree, floor[0], head))
             or ("too_large" not in kinds and _adds_bulk(worktree, floor, head))
+            or _says_too_much(worktree, span)
             or (head == heads[0] and signs(git) and _is_any_unsigned(git, span))
         ):
             return floor
     return heads
+
+
+def _says_too_much(worktree: Worktree, span: tuple[str, ...]) -> bool:
+    """Whether a push would publish, in a commit's message, what the data policy keeps here."""
+    work = worktree.work
+    if not work.terms.pull_request and not work.group.rivalry.publishes:
+        return False
+    policy = policy_of(work.repository, worktree.layout)
+    if not policy.sensitive and not work.terms.hides_title:
+        return False
+    said = worktree.git.listed("log", "-z", "--no-show-signature", "--format=%B", *span, "--")
+    is_ours = (work.title_for_git in each and f"Devplane-Work: {work.id}" in each for each in said)
+    return any(map(policy.is_sensitive, said)) or (work.terms.hides_title and not all(is_ours))
 
 
 def _adds_bulk(worktree: Worktree, floor: list[str], head: str) -> bool:

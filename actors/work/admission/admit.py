@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from devplane.actors.shared.git import base
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.git.trees import is_verified
-from devplane.actors.shared.projects.datapolicy import require_action
+from devplane.actors.shared.projects.datapolicy import keeps_private, policy_of, require_action
 from devplane.actors.shared.projects.repository import load_config, load_machine_file, require_trust
 from devplane.actors.shared.sandbox.probe import proven_backend
 from devplane.actors.shared.sandbox.walls import UnavailableError
@@ -93,7 +93,9 @@ def _require_sandbox(request: StartWork, layout: Layout) -> None:
 def titled(work: Work, title: str, layout: Layout) -> Work:
     """With the branch and the worktree that its title and its id call for."""
     title = redact(title.strip())  # it becomes a branch, a commit message and a pull request
-    branch = f"devplane/{_slug(title)}-{work.id.removeprefix('w-')}"
+    hides = work.terms.pull_request and keeps_private(policy_of(work.repository, layout), title)
+    work = replace(work, terms=replace(work.terms, hides_title=hides))
+    branch = f"devplane/{'work' if hides else _slug(title)}-{work.id.removeprefix('w-')}"
     worktree = layout.worktrees.resolve() / f"{_slug(Path(work.repository).name)}-{work.id}"
     return replace(work, title=title).with_checkout(branch=branch, worktree=str(worktree))
 

@@ -160,7 +160,7 @@ def break_github(machine, github, cause):
     if cause == "no_remote":
         url = machine.git("config", "remote.origin.url")
         machine.git("remote", "remove", "origin")
-        return lambda: machine.git("remote", "add", "origin", url)
+        return lambda: (machine.git("remote", "add", "origin", url), github.has_main(machine))
     if cause == "rejected":
         (hook := github.bare / "hooks/pre-receive").write_text("#!/bin/sh\necho protected; exit 1")
         hook.chmod(0o755)
@@ -292,3 +292,23 @@ def test_the_data_policy_keeps_text_out_of_the_pull_request(machine, github, pro
     assert pull["title"] == work["id"] and "test -f made" in pull["body"]
     assert "CANARY" not in pull["body"] and "Undisclosed" not in pull["body"]
     assert pull["body"] == machine.cli("work", "export", work["id"]).stdout
+    assert "ndisclosed" not in str(github.refs()) + machine.git("log", work["commit"])
+
+
+def test_an_agents_sensitive_commit_message_is_not_pushed(machine, github, project):
+    step = "touch made; git add made; git commit -qm 'As for Acme'"
+    project(step, privacy={"sensitive": ["acme"]})
+    work = machine.work("--wait", title="An open title")
+    log = machine.git("log", github.refs()[work["branch"]])
+    assert "An open title" in log and "Acme" not in log
+
+
+def test_a_persons_unpushed_commits_do_not_leave_with_the_work(machine, github, project):
+    project()
+    machine.write("private", "not ready")
+    machine.commit()
+    work = machine.work("--wait")
+    assert "you have not pushed" in work["pull_request"]["withheld"] and github.refs() == {}
+    machine.git("push", "-q", "origin", "main")
+    until(lambda: github.pulls)
+    assert github.refs()[work["branch"]] == work["commit"]
