@@ -1,4 +1,4 @@
-"""The checks of Cargo, Go and make, which fetch what they need themselves."""
+"""The checks of Cargo, Go and make. A sandboxed check fetches nothing, so setup does."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ SUBMAKE = re.compile(r"(?:make|\$[({]MAKE[)}]) ([\w -]+)")
 def cargo(root: Path) -> Found:
     """In a workspace, plain `cargo test` may test the root's package alone."""
     is_workspace = "workspace" in tomllib.loads(text_of(root / "Cargo.toml"))
-    return [Check("cargo test --workspace" if is_workspace else "cargo test")], ""
+    return [Check("cargo test --workspace" if is_workspace else "cargo test")], "cargo fetch"
 
 
 def go(root: Path) -> Found:
@@ -24,7 +24,8 @@ def go(root: Path) -> Found:
     folders = [each.rstrip("/").removeprefix("./") for each in shlex.split(used)] or ["."]
     inside = [each for each in folders if not each.startswith(("..", "/"))]
     packages = shlex.join("./..." if each == "." else f"./{each}/..." for each in inside)
-    return [Check(f"go vet {packages}"), Check(f"go test {packages}")], ""
+    setup = "" if (root / "vendor/modules.txt").is_file() else "go mod download"
+    return [Check(f"go vet {packages}"), Check(f"go test {packages}")], setup
 
 
 def make(root: Path) -> Found:

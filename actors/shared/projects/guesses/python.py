@@ -14,6 +14,8 @@ PYTEST_PLUGINS = {
     "asyncio_mode": "pytest-asyncio",
     "DJANGO_SETTINGS_MODULE": "pytest-django",
 }
+SINGLE_TEST_FILES = ("test.py", "tests.py")  # which pytest does not find by itself
+RUFF_IS_HELD = re.compile(r"""\bruff *(==|~=|[^"'\n]*<|= *["'][\^~=]*\d)""")
 PRE_COMMITS_RUFF = re.compile(r"ruff-pre-commit\S*\s+rev:.*?\bv?(\d+\.\d+\.\d+)")
 
 
@@ -26,7 +28,7 @@ def guess(root: Path) -> Found:
         runner, setup = "poetry run ", _poetry(declared, list(checks))
     else:
         runner, setup = "", pip_line(root)
-        checks |= {"pytest": "python3 -m pytest"} if "pytest" in checks else {}
+        checks |= {"pytest": f"python3 -m {checks['pytest']}"} if "pytest" in checks else {}
     return [Check(runner + each) for each in checks.values()], setup
 
 
@@ -34,7 +36,7 @@ def _checks(declared: Declared) -> dict[str, str]:
     """By the package that each needs."""
     root, tools, checks = declared.root, declared.tools, {}
     own = text_of(root / "ruff.toml") + text_of(root / ".ruff.toml")
-    if "ruff" in tools or own:
+    if ("ruff" in tools or own) and not _ruff_drifts(declared, own):
         fixes = tools.get("ruff", {}).get("fix") or re.search(r"(?m)^fix\s*=\s*true", own)
         checks["ruff"] = "ruff check --no-fix ." if fixes else "ruff check ."
     ini = declared.ini("setup.cfg", "mypy") | declared.ini("mypy.ini", "mypy")
@@ -45,9 +47,28 @@ def _checks(declared: Declared) -> dict[str, str]:
     is_pytest = "pytest" in tools or declared.lists("pytest") or (root / "pytest.ini").is_file()
     if (root / "manage.py").is_file() and not is_pytest:
         checks["django"] = "python3 manage.py test"
-    elif is_pytest or _has_tests(root):
+    elif _has_tests(root):
+        checks["pytest"] = "pytest"
+    elif single := [name for name in SINGLE_TEST_FILES if (root / name).is_file()]:
+        checks["pytest"] = f"pytest {single[0]}"
+    elif is_pytest:
         checks["pytest"] = "pytest"
     return checks
+
+
+def _ruff_drifts(declared: Declared, own_settings: str) -> bool:
+    """Whether each release turns on more rules while nothing holds it to one release.
+
+    Such a check goes red with no change to the code, and then no work can land.
+    """
+    root = declared.root
+    if not re.search(r"""["']ALL["']""", str(declared.tools.get("ruff")) + own_settings):
+        return False
+    if not declared.lists("ruff"):
+        return not PRE_COMMITS_RUFF.search(text_of(root / ".pre-commit-config.yaml"))
+    listed = [text_of(root / name) for name in ("pyproject.toml", "setup.cfg", *declared.files)]
+    is_locked = is_shared(root, "uv.lock") or is_shared(root, "poetry.lock")
+    return not is_locked and not any(map(RUFF_IS_HELD.search, listed))
 
 
 def _for_checks(declared: Declared, package: str) -> bool:
@@ -58,7 +79,8 @@ def _for_checks(declared: Declared, package: str) -> bool:
 
 
 def _has_tests(root: Path) -> bool:
-    patterns = ("tests/**/*.py", "test/**/*.py", "test_*.py", "*/tests/test_*.py")
+    patterns = ["tests/**/*.py", "test/**/*.py", "[!.]*/tests/test_*.py", "src/*/tests/test_*.py"]
+    patterns += [folder + name for folder in ("", "[!.]*/") for name in ("test_*.py", "*_test.py")]
     return any(any(root.glob(each)) for each in patterns)
 
 

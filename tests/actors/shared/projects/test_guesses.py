@@ -80,6 +80,35 @@ def test_pythons_setup_installs_what_its_tests_need(guessed, manifest, files, se
     assert found == setup and [each.split()[-1] for each in checks] == ["pytest"]
 
 
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [(["test.py"], "pytest test.py"), (["tests.py", "testing/a_test.py"], "pytest")],
+)
+def test_tests_are_found_outside_a_tests_folder(guessed, files, check):
+    assert guessed(dict.fromkeys(["setup.py", *files], ""))[0] == [f"python3 -m {check}"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "files", "is_check"),
+    [("ruff>=0.9", {}, False), ("ruff==0.9.1", {}, True), ("ruff", {"uv.lock": ""}, True)],
+)
+def test_a_linter_that_gains_rules_by_itself_is_no_check(guessed, wanted, files, is_check):
+    manifest = f"[dependency-groups]\ndev = ['{wanted}']\n[tool.ruff.lint]\nselect = ['ALL']"
+    assert bool(guessed(files | {"pyproject.toml": PROJECT + manifest})[0]) == is_check
+
+
+@pytest.mark.parametrize(
+    ("files", "setup"),
+    [
+        (["Cargo.toml"], "cargo fetch"),
+        (["go.mod"], "go mod download"),
+        (["go.mod", "vendor/modules.txt"], ""),
+    ],
+)
+def test_setup_fetches_what_a_check_with_no_network_cannot(guessed, files, setup):
+    assert guessed(dict.fromkeys(files, ""))[1] == setup
+
+
 def test_the_extras_of_setup_py_are_known(guessed):
     code = "setup(extras_require={'a': ['b[c]'], 'testing': ['d[e]', 'pytest']})"
     assert guessed(TESTS | {"setup.py": code}) == (["python3 -m pytest"], PIP + "-e '.[testing]'")
