@@ -198,7 +198,9 @@ def _lay_programs(python: Python, programs: Path, search: str) -> None:
     for path in (each for folder in python.scripts for each in Path(folder).iterdir()):
         text = script_text(path)
         named = "".join(text[2:].partition("\n")[0].split()[:1])
-        if text[:2] == "#!" and named and os.path.realpath(named) == python.executable:
+        # The Python of another environment, such as pipx makes, is a link to the same program.
+        is_foreign = os.path.isfile(Path(named).parent.parent / "pyvenv.cfg")
+        if text[:2] == "#!" and os.path.realpath(named) == python.executable and not is_foreign:
             first = os.path.dirname(shutil.which(path.name, path=search) or "")
             if first in (str(path.parent), found_in) and not (programs / path.name).exists():
                 _write_program(programs / path.name, with_interpreter(text, f"{programs}/python"))

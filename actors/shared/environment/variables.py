@@ -50,6 +50,8 @@ class Surroundings:
             mapped["PATH"] = ":".join([*first, mapped.get("PATH", os.defpath)])
             if python.venv or "CONDA_PREFIX" in mapped:  # where uv and poetry install
                 mapped["VIRTUAL_ENV"] = venv
+            # Its own cache is out of a sandbox's sight, and would keep one for each copy for ever.
+            mapped["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
         return mapped
 
     def _lay(self, python: pythonlayer.Python, layer: Path) -> None:

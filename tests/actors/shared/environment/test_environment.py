@@ -164,6 +164,20 @@ def test_a_python_that_is_no_virtual_environment_gets_a_layer_too(machine):
     assert machine.run("sh", "-c", "where", env=mapped).stdout == f"{copy}/src/app.py\n"
 
 
+def test_a_tool_with_an_environment_of_its_own_keeps_it(machine):
+    """As pipx installs Poetry, which in turn must keep the project's where a sandbox sees it."""
+    tool, programs = machine.home / "tools/poetry", machine.home / ".local/bin"
+    machine.run("/usr/bin/python3", "-m", "venv", "--without-pip", tool)
+    programs.mkdir(parents=True)
+    (programs / "poetry").write_text(f"#!{tool}/bin/python\nimport sys; print(sys.prefix)")
+    (programs / "poetry").chmod(0o755)
+    machine.write("pyproject.toml", "")
+    given = machine.env | {"PATH": f"{programs}:/usr/bin:/bin"}
+    around = Surroundings(given, str(machine.repo), str(machine.top / "copy"), machine.top / "env")
+    line = "poetry; echo $POETRY_VIRTUALENVS_IN_PROJECT"
+    assert machine.run("sh", "-c", line, env=around.variables()).stdout == f"{tool}\ntrue\n"
+
+
 def test_an_editable_install_in_the_layer_wins_over_a_release_beneath_it(machine):
     active, copy = editable(machine), machine.top / "copy"
     (next(machine.repo.glob(".venv/lib/*/site-packages")) / "released.py").touch()
