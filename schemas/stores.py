@@ -42,7 +42,8 @@ STORES = {
     ),
     "checkouts": (
         "checkouts",
-        "for each checkout in which gates run, the names and times of its files",
+        "for each checkout in which gates run, the names and times of its files, and packages "
+        "that its setup fetched",
         "as long as the checkout",
     ),
     "work files": (

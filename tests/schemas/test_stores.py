@@ -39,6 +39,8 @@ OUTSIDE = {
     "actors/shared/checks/hearing/ears.py": "a gate's scratch folder",
     "actors/shared/worktrees/ticking.py": "a worktree's task file, and a scratch index",
     "actors/shared/checks/sandboxed.py": "sandbox copies",
+    "actors/shared/checks/stock.py": "checkouts",
+    "actors/shared/checks/wheelhouse.py": "checkouts",
     "actors/shared/checks/walled.py": "sandbox copies",
     "actors/shared/environment/copying.py": "worktrees",
     "actors/shared/environment/owninstall.py": "worktrees",

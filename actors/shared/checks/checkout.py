@@ -94,7 +94,7 @@ class FreshCheckout:
         return includes.chosen(self.owner, self.request.include)
 
     @cached_property
-    def _key(self) -> str:
+    def key(self) -> str:
         given, python = self.owner.environment, self.surroundings.python
         return digest(
             RECORD_FORMAT,
@@ -114,7 +114,7 @@ class FreshCheckout:
         record = self.record or self._load()
         if (
             record is None
-            or record.key != self._key
+            or record.key != self.key
             or record.work not in ("", self._work)
             or not 0 <= time.time() - record.made_at < MAX_AGE_SECONDS
             or record.borrowed_fingerprint != self._fingerprint(record.borrowed)
@@ -237,7 +237,7 @@ class FreshCheckout:
     def begin_anew(self, commit: str) -> None:
         """Leaves it ready for setup. `settle` must follow."""
         self._forget()
-        key, gate = self._key, self.request.gate  # before the copy, so that a later edit shows
+        key, gate = self.key, self.request.gate  # before the copy, so that a later edit shows
         self._empty(keeps_caches=not self.request.is_confined)
         self.room.parent.mkdir(mode=0o700, exist_ok=True)
         self.tree.mkdir(parents=True, exist_ok=True)

@@ -17,20 +17,24 @@ from devplane.actors.shared.checks.hearing.ears import on_the_host
 from devplane.actors.shared.checks.pool import room_of
 from devplane.actors.shared.checks.runner import SETUP_SECONDS, run_commands
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
+from devplane.actors.shared.checks.stock import Stock
 from devplane.actors.shared.checks.walled import Walled
+from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox.network.allowed import OnRefusal
 from devplane.hookclient.secrets import redact
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import CheckCommit, RunGate
 from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import GateReport
+from devplane.schemas.work.talk import Refusal
 
 HOOK = "the pre-commit hook"  # as a command's name in a report
 # It finds the whole change staged, and beside it in .git/hooks whatever it passes the work on to.
+# One that names the person's .venv, which a sandbox hides, falls back on the PATH.
 RUN_HOOK = """\
 git -c core.hooksPath=/dev/null update-ref HEAD {base} && mkdir -p .git/hooks || exit
 for each in {hooks}/*; do [ -e ".git/hooks/${{each##*/}}" ] || ln -sf "$each" .git/hooks; done
-GIT_EDITOR=: {hooks}/pre-commit"""
+PATH="$PATH:$PWD/.venv/bin" GIT_EDITOR=: {hooks}/pre-commit"""
 MAX_ALTERED = 200
 LACKS_A_PROGRAM = re.compile(r"not found|No such file or directory|[Cc]an't find")
 T = TypeVar("T")
@@ -72,23 +76,59 @@ async def _prepare(
         is_ready = is_ready or not await _set_up(checkout, request.base, None)
         if is_ready and await _in_thread(checkout.reuse, request.commit):
             return None
-    walled = partial(Walled(checkout).set_up, home=home, on_refusal=on_refusal)
-    return await _set_up(checkout, request.commit, walled if is_walled else None)
+    if not is_walled:
+        return await _set_up(checkout, request.commit, None)
+    has_hosts = bool(load_machine_file(home).sandbox.hosts)
+    if not has_hosts and await _set_up_from_stock(checkout, home):
+        return None
+    walled = Walled(checkout)
+    failure = await _set_up(
+        checkout, request.commit, partial(walled.set_up, home=home, on_refusal=on_refusal)
+    )
+    # The hosts that are listed may not be this project's, or its registry may want a login.
+    if failure and has_hosts and await _set_up_from_stock(checkout, home):
+        return None
+    return failure
+
+
+async def _set_up_from_stock(checkout: FreshCheckout, home: Layout) -> bool:
+    """In the sandbox, with the packages that the base's setup fetches on the host."""
+    stock = await _in_thread(Stock, checkout)
+    if not stock.manifests:
+        return False
+    if not stock.is_current():
+        await _in_thread(checkout.begin_anew, checkout.request.base)
+        run = await _in_thread(_setup_run, checkout)
+        filling = replace(run, environment=await _in_thread(stock.begin, run.environment))
+        if (await run_commands(filling)).outcome != "passed":
+            return False
+        if downloads := await _in_thread(stock.downloads):
+            await run_commands(replace(run, commands=downloads))
+        await _in_thread(stock.finish)
+    walled = partial(Walled(checkout, stock).set_up, home=home, on_refusal=_unheard)
+    return not await _set_up(checkout, checkout.request.commit, walled)
+
+
+async def _unheard(_: Refusal) -> None:
+    """An attempt that fails is not the one that is reported."""
+
+
+def _setup_run(checkout: FreshCheckout) -> RunGate:
+    return replace(
+        checkout.request.gate,
+        directory=str(checkout.tree),
+        commands=checkout.surroundings.commands([checkout.request.setup or ""]),
+        timeout=SETUP_SECONDS,
+        environment=checkout.surroundings.variables(),
+    )
 
 
 async def _set_up(
     checkout: FreshCheckout, commit: str, walled: Callable[[RunGate], Awaitable[GateReport]] | None
 ) -> GateReport | None:
     await _in_thread(checkout.begin_anew, commit)
-    if setup := checkout.request.setup:
-        run = replace(
-            checkout.request.gate,
-            directory=str(checkout.tree),
-            commands=await _in_thread(checkout.surroundings.commands, [setup]),
-            timeout=SETUP_SECONDS,
-            environment=await _in_thread(checkout.surroundings.variables),
-        )
-        report = await (walled or run_commands)(run)
+    if checkout.request.setup:
+        report = await (walled or run_commands)(await _in_thread(_setup_run, checkout))
         if report.outcome != "passed":
             return replace(report, blocked_by="setup")
     await _in_thread(checkout.settle, walled is not None)

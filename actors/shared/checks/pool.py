@@ -55,7 +55,7 @@ class Pool:
             if self._sizes.get(folder, (None,))[0] != used:
                 self._sizes[folder] = (
                     used,
-                    await asyncio.to_thread(_size, room_of(folder, self._home)),
+                    await asyncio.to_thread(_size, room_of(folder, self._home), folder),
                 )
             size, is_old = (
                 self._sizes[folder][1],
@@ -78,6 +78,6 @@ def _last_used(folder: Path) -> float:
         return 0
 
 
-def _size(folder: Path) -> int:
-    said = subprocess.run(["du", "-sk", folder], capture_output=True, env={"PATH": os.defpath})
-    return 1024 * int((said.stdout.split() or [b"0"])[0])
+def _size(*places: Path) -> int:
+    said = subprocess.run(["du", "-skc", *places], capture_output=True, env={"PATH": os.defpath})
+    return 1024 * int((said.stdout.splitlines() or [b"0"])[-1].split()[0])

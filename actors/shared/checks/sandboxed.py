@@ -168,17 +168,18 @@ class _Run:
         path = search_path(given, [*seen, Mount(str(tree), place, True)])
         variables = {"PATH": path, "HOME": home_at, "LANG": "C.UTF-8", "TERM": "dumb"}
         variables["TMPDIR"] = "/tmp" if backend.remaps else home_at
-        variables |= {
-            name: gate.environment[name] for name in WORK_VARIABLES if name in gate.environment
-        }
+        names = (*WORK_VARIABLES, "POETRY_VIRTUALENVS_IN_PROJECT")
+        variables |= {name: gate.environment[name] for name in names if name in gate.environment}
+        active = gate.environment.get("VIRTUAL_ENV", "")
+        active = self.fresh.search_path(active, place, seen) if self.fresh else active
+        if active and f"{active}/bin" in path.split(":"):  # Poetry goes by this, and not by PATH
+            variables["VIRTUAL_ENV"] = active
         within = f"{place}/{gate.subfolder}".rstrip("/")
         variables |= tools.variables | toolchains.settled(found.root) | backend.settings.env
         walls = Walls(within, mounts + needed, variables, hidden, withheld=list(map(str, secrets)))
         if not backend.has_own_tools:
-            later = self.fresh.crate_sources() if self.fresh else []
-            caches.lend_crates(
-                walls, found.root, own_home, [caches.cargo_home(gate.environment), *later]
-            )
+            setups = self.fresh.home_to_lend() if self.fresh else None
+            caches.lend(walls, found.root, own_home, gate.environment, setups)
         return walls
 
     def _toolchains(self, backend: Backend, found: inventory.Inventory) -> toolchains.Toolchains:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared.checks.checkout import FreshCheckout
 from devplane.actors.shared.checks.runner import run_commands
+from devplane.actors.shared.checks.stock import Stock
 from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.sandbox import (
     caches,
@@ -44,7 +45,8 @@ from devplane.schemas.work.talk import Refusal
 
 
 class Walled:
-    def __init__(self, checkout: FreshCheckout) -> None:
+    def __init__(self, checkout: FreshCheckout, stock: Stock | None = None) -> None:
+        self._stock = stock
         self.checkout, self.origin = checkout, checkout.request.gate
         self.shows_hooks = False
         self.alterations: tuple[list[str], str] = [], ""
@@ -122,12 +124,12 @@ class Walled:
 
     @property
     def setups_home(self) -> Path:
-        """It outlasts a sandboxed setup, since cargo keeps dependencies there."""
+        """It outlasts a sandboxed setup, since cargo and Go keep dependencies there."""
         return self.checkout.room / "home"
 
-    def crate_sources(self) -> list[Path]:
+    def home_to_lend(self) -> Path | None:
         record = self.checkout.record
-        return [self.setups_home / ".cargo"] * bool(record and record.was_confined)
+        return self.setups_home if record and record.was_confined else None
 
     def toolchains(self, home: Layout) -> Toolchains:
         origin, python = self.origin, self.checkout.surroundings.python
@@ -160,6 +162,7 @@ class Walled:
                 )
         except UnavailableError as error:
             return GateReport("unavailable", [], str(error))
+        await asyncio.to_thread(folders.remove_within, self.checkout.room, "home/stock")
         return replace(
             _with_refusals(report, list(way.proxy.refused.values())), backend=backend.name
         )
@@ -188,9 +191,11 @@ class Walled:
             variables |= caches.pnpm_store(f"{own_home}/pnpm-store")
         folders.remove(own_home)
         own_home.mkdir()
+        if self._stock:
+            variables |= self._stock.lend(own_home / "stock")
         walls = Walls(tree, [*mounts, Mount(str(own_home), str(own_home), True)], variables, hidden)
         walls.withheld = list(map(str, self.credentials())) * (not backend.remaps)
-        caches.lend_crates(walls, tree, own_home, [caches.cargo_home(self.origin.environment)])
+        caches.lend(walls, tree, own_home, self.origin.environment)
         return walls
 
 

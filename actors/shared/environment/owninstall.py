@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from devplane.actors.shared.environment.mapping import Mapping
+from devplane.actors.shared.system import folders
 from devplane.hookclient.engine.paths import inside
 
 # The name marks it as an editable install, whose paths are turned whenever it is copied.
@@ -83,6 +84,16 @@ def other_clones(sites: list[str], repository: str, copy: str) -> dict[str, str]
             if is_editable and not inside(origin, repository):
                 found[origin] = copy
     return found
+
+
+def uninstall_local(venv: Path) -> None:
+    """Takes out each package that was installed from a folder, as against a registry."""
+    for info in list(venv.glob("lib/*/site-packages/*.dist-info")):
+        if _origin(info)[0]:
+            for row in filter(None, csv.reader((info / "RECORD").read_text().splitlines())):
+                if inside(path := os.path.normpath(info.parent / row[0]), str(venv)):
+                    folders.remove(path)
+            folders.remove(info)
 
 
 def _is_setups(listing: Path, repository: str, copy: str) -> bool:

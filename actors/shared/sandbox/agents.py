@@ -41,7 +41,12 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Layer
 from devplane.schemas.work.record import Work
 
-ALWAYS = "LANG LC_ALL TZ TERM VIRTUAL_ENV".split()
+ALWAYS = "LANG LC_ALL TZ TERM VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT".split()
+# A look for a newer release of the tool itself would be listed as a refusal, though none is wanted.
+NO_NEWS = {
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    **{f"{tool}_config_update_notifier": "false" for tool in ("npm", "pnpm")},
+}
 ROTATION_SECONDS = 3
 
 
@@ -59,7 +64,7 @@ def usual_variables(mapped: dict[str, str], settings: Sandbox) -> dict[str, str]
     """Of whatever runs behind the proxy."""
     names = [*ALWAYS, *WORK_VARIABLES, *settings.agent_env]
     own = {name: mapped[name] for name in names if name in mapped}
-    return {"UV_LINK_MODE": "copy"} | registries.variables(mapped) | own
+    return {"UV_LINK_MODE": "copy"} | NO_NEWS | registries.variables(mapped) | own
 
 
 class Confinement:
@@ -146,7 +151,7 @@ class Confinement:
         variables |= {"HOME": str(own_home), "SHELL": shutil.which("bash", path=os.defpath) or "sh"}
         walls.mounts += [Mount(str(self._folder), str(self._folder))]
         walls.mounts += [Mount(str(own_home), str(own_home), True), *self._gits(backend.remaps)]
-        caches.lend_crates(walls, root, own_home, [caches.cargo_home(given)])
+        caches.lend(walls, root, own_home, given)
         if toolchains.uses_pnpm(root):
             home.make_folder(store := self._folder / "pnpm-store")
             caches.stand_in_for_pnpm(walls, given, store, backend.remaps)

@@ -23,7 +23,7 @@ PROGRAMS = (
 # A version manager: the variable that names its folder, where that usually is, and what holds code.
 MANAGERS = [
     ("PYENV_ROOT", [".pyenv"], "bin libexec shims versions version pyenv.d plugins"),
-    ("RUSTUP_HOME", [".rustup"], "toolchains settings.toml"),
+    ("RUSTUP_HOME", [".rustup"], "toolchains settings.toml update-hashes"),
     ("PNPM_HOME", [".local/share/pnpm", "Library/pnpm"], "pnpm pnpx bin .tools global nodejs"),
     ("COREPACK_HOME", [".cache/node/corepack"], "v1 lastKnownGood.json"),
     ("VOLTA_HOME", [".volta"], "bin tools layout.v4"),
@@ -34,7 +34,7 @@ CHOICES = (
     "PYENV_VERSION RUSTUP_TOOLCHAIN CONDA_PREFIX CONDA_DEFAULT_ENV JAVA_HOME GOROOT DEVELOPER_DIR"
 ).split()
 # A gate has no network, and its dependencies are read-only, so nothing may try to renew them.
-SETTLED = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true"}
+SETTLED = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 PNPM_SETTLED = {f"{tool}_config_verify_deps_before_run": "false" for tool in ("npm", "pnpm")}
 
 
@@ -78,14 +78,14 @@ def find(given: dict[str, str], home: Layout, trees: list[str], venvs: list[Path
     for prefix in (given.get("CONDA_PREFIX", ""), given.get("JAVA_HOME", "")):
         found.mounts += installations.installation(Path(prefix)) if prefix[:1] == "/" else []
     for venv in venvs:
-        found.mounts += _base_of(venv)
+        found.mounts += base_of(venv)
     found.mounts = [
         m for m in found.mounts if not is_foreign(m.target) and not is_foreign(m.source)
     ]
     return found
 
 
-def _base_of(venv: Path) -> list[Mount]:
+def base_of(venv: Path) -> list[Mount]:
     mounts = []
     for hop in hops(venv / "bin/python")[1:] if (venv / "bin/python").exists() else ():
         prefix = hop.parent.parent
