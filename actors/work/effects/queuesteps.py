@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +20,7 @@ from devplane.actors.shared.projects.datapolicy import require_action
 from devplane.actors.shared.projects.repository import load_config, require_trust
 from devplane.actors.shared.worktrees import arrival, submodules
 from devplane.actors.work.admission.terms import landing_gate, landing_terms
-from devplane.actors.work.effects import updating
+from devplane.actors.work.effects import knownflakes, updating
 from devplane.actors.work.effects.results import Run, key_of
 from devplane.actors.work.effects.shell import Shell, variables_for
 from devplane.actors.work.landing import advance as on
@@ -103,10 +104,14 @@ class Steps:
         )
         stand_in = replace(work, id=self.queue.id, checkout=place)
         key = f"{step.like.judge} {step.tree} {self.queue.runs} {self.queue.environment}"
+        run = partial(self.shell.check, stand_in, gate, step.commit, environment, False)
+        inside = [car.entry.id for car in step.cars]
         try:
-            report = await self.shell.join(stand_in, key) or await self.shell.check(
-                stand_in, gate, step.commit, environment, False, key, Listening(gate.report)
-            )
+            report = await self.shell.join(stand_in, key) or await run(key, Listening(gate.report))
+            for number in range(knownflakes.TRIES if step.tries else 0):  # somebody would be blamed
+                if not await knownflakes.explain(report, self.layout, work.repository, inside):
+                    break
+                report = await run(f"{key} {number}", Listening(gate.report))
             if report.detail and not step.like.is_forced:
                 raise UserError(f"the check was {report.outcome}: {report.detail}")
         except UserError as error:

@@ -38,6 +38,7 @@ def variables_for(work: Work, given: dict[str, str]) -> dict[str, str]:
 
 class Shell:
     def __init__(self, bus: Endpoint, home: Layout) -> None:
+        self.home = home
         self._bus, self.results, self._slots = bus, Results(), GateSlots(home)
         # Git does not expect two worktrees of one repository to be added or removed at once.
         self.repositories: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

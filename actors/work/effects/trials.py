@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from devplane.actors.shared.checks.hearing import goingon
 from devplane.actors.shared.experiments.change import Change
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.worktrees import commits
+from devplane.actors.work.effects import knownflakes
 from devplane.actors.work.effects.results import Key, Run, key_of
 from devplane.actors.work.effects.shell import Shell
 from devplane.schemas.errors import UserError
@@ -26,6 +28,7 @@ class Trials:
         self.worktree, self.work, self._shell = worktree, worktree.work, shell
         self.gate, self.began = self.work.terms.gates[self.work.checks.gate], time.time()
         self.change = Change(worktree, self.work.checks.tree, base)
+        self._passed = list[str]()  # in the work's own run
 
     @cached_property
     def _commit(self) -> str:
@@ -52,11 +55,35 @@ class Trials:
         run = Run(first)
         if _may_be_a_flake(first):
             await self._shell.tell(self.work, "gate", "it failed; trying once more, for a flake")
-            if not await self._fails_again(await asyncio.to_thread(lambda: self._commit), first):
-                run = _settled(first, await self._in_earnest(f"{self.work.serial} again"))
+            commit, serial = await asyncio.to_thread(lambda: self._commit), self.work.serial
+            run = await self._retried(commit, first, lambda n: self._in_earnest(f"{serial} {n}"))
+        self._passed = run.tests.passed
         if not run.report.blocked_by and not run.report.detail:
             self._shell.results.keep(self._key(self.change.tree), run)
         return run
+
+    async def _retried(
+        self,
+        commit: str,
+        first: GateReport,
+        again: Callable[[int], Awaitable[GateReport]],
+        is_doubtful: bool = False,
+    ) -> Run:
+        """One more try, or several where chance is the likelier cause."""
+        work, red = self.work, {*(first.tests or Tests()).red}
+        is_known = await knownflakes.explain(first, self._shell.home, work.repository, [work.id])
+        tries = range(knownflakes.TRIES if is_doubtful or is_known else 1)
+        for _ in tries:
+            if not await self._fails_again(commit, first):
+                break
+        else:
+            return Run(first)
+        for number in tries:
+            if (later := await again(number)).outcome == "passed":
+                return Run(later, first)
+            if not has_failed_by_itself(later) or {*(later.tests or Tests()).red} != red:
+                break
+        return Run(first)
 
     async def _fails_again(self, commit: str, first: GateReport) -> bool:
         """Cheaply, where the runner allows. To pass, it takes the whole gate."""
@@ -77,11 +104,21 @@ class Trials:
             raise UserError(f"a further run of the gate was {report.outcome}: {report.detail}")
         return report
 
-    async def _steadily(self, commit: str, keeps_going: bool) -> Run:
+    async def _steadily(self, commit: str, keeps_going: bool, passed: Iterable[str] = ()) -> Run:
+        """`passed`: tests that this very code has just passed."""
         first = await self._try(commit, keeps_going=keeps_going)
-        if not _may_be_a_flake(first) or await self._fails_again(commit, first):
+        if not _may_be_a_flake(first):
             return Run(first)
-        return _settled(first, await self._try(commit, keeps_going=keeps_going))
+        red = (first.tests or Tests()).red
+        is_doubtful = bool(red) and {*red} <= {*passed}
+        is_doubtful = is_doubtful and await asyncio.to_thread(self._are_untouched, red)
+        return await self._retried(
+            commit, first, lambda _: self._try(commit, keeps_going=keeps_going), is_doubtful
+        )
+
+    def _are_untouched(self, tests: list[str]) -> bool:
+        files = {name.partition("::")[0] for name in tests}
+        return files <= self.change.after.keys() and files.isdisjoint(self.change.paths)
 
     async def of_tree(self, tree: str, purpose: str, is_meant_to_fail: bool = False) -> Run:
         """Every command runs, so that a linter cannot keep the tests from being heard."""
@@ -90,7 +127,7 @@ class Trials:
         commit = await asyncio.to_thread(commits.make, git, tree, parents, f"{purpose}\n")
         if is_meant_to_fail:
             return Run(await self._try(commit, keeps_going=True))
-        return await self._steadily(commit, keeps_going=True)
+        return await self._steadily(commit, True, self._passed)
 
     async def base(self, within: float = float("inf"), keeps_going: bool = False) -> Run:
         return await self.of_commit(self.change.base, within, keeps_going)
@@ -130,7 +167,3 @@ def has_failed_by_itself(report: GateReport) -> bool:
 def _may_be_a_flake(report: GateReport) -> bool:
     is_plain = has_failed_by_itself(report) and not report.altered
     return is_plain and report.results[-1].exit_code not in (126, 127)
-
-
-def _settled(first: GateReport, second: GateReport) -> Run:
-    return Run(second, first) if second.outcome == "passed" else Run(first)

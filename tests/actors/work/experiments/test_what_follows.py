@@ -137,6 +137,43 @@ def test_a_flake_spends_no_round_and_a_real_failure_is_retried_alone(machine):
     assert machine.does(breaks("calc.py"))["phase"] == "failed" and log.read_text() == "x"
 
 
+UNLUCKY = """\
+import pathlib, unittest
+class Unlucky(unittest.TestCase):
+    def test_unlucky(self):
+        left = pathlib.Path("{}/luck")
+        luck = left.read_text()
+        left.write_text(luck[1:])
+        self.assertNotEqual(luck[:1], "F")
+"""
+
+
+def with_luck(machine, luck, *lines):
+    """`luck` has an F for each run of the test that fails."""
+    (machine.top / "luck").write_text(luck)
+    return machine.does(*lines)
+
+
+def test_two_failures_in_a_row_blame_nobody_once_the_test_is_known_to_flake(machine):
+    create(machine, {"tests/test_unlucky.py": UNLUCKY.format(machine.top)}, rounds=0)
+    assert with_luck(machine, "FF", "touch one")["phase"] == "failed"
+    assert with_luck(machine, "F", "touch two")["flaky"]
+    assert with_luck(machine, "F" * 9, "touch three")["phase"] == "failed"
+    work = with_luck(machine, "FF.F", "touch four")
+    assert work["verified"]
+    machine.write("mine", "")
+    machine.commit()
+    (machine.top / "luck").write_text("FFF")
+    assert machine.move("land", work, "--wait")[0]["outcome"] == "landed"
+
+
+def test_a_flake_in_an_experiment_holds_nothing(machine):
+    create(machine, {"tests/test_unlucky.py": UNLUCKY.format(machine.top)}, rounds=0)
+    stricter = append(TESTS, "        self.assertTrue(double(1))")
+    work = with_luck(machine, "..FF.F", stricter)
+    assert work["verified"] and (machine.top / "luck").read_text() == ""
+
+
 def test_a_test_that_passes_only_alone_is_no_flake(machine):
     create(machine, rounds=0)
     state = "SEEN = []\ndef add(a, b): return a + b + len(SEEN)\n"
