@@ -21,7 +21,7 @@ PACKAGE, ENTRY = "devplane.hookclient", "devplane.hookclient.hook"
 LIBRARIES = ("_json", "_socket")
 # Imported inside functions, and so not unpacked until a call needs them.
 OCCASIONAL = (
-    *("secrets", "passphrases", "answering"),
+    *("secrets", "secretforms", "passphrases", "answering"),
     *("observe", "privacy", "heredocs", "engine.planning", "engine.web"),
     *("engine.shell.archives", "engine.shell.finding", "engine.shell.abbreviations"),
     *("engine.suspicion", "engine.shell.gitreach", "engine.owncommands"),

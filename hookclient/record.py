@@ -34,7 +34,7 @@ def subject_of(call: Call) -> str:
         from devplane.hookclient.heredocs import without_heredocs
 
         subject = without_heredocs(subject)
-    subject = _redacted(subject[: MAX_SUBJECT * 2])
+    subject = _redacted(subject[: MAX_SUBJECT * 2], is_command=True)
     return subject if len(subject) <= MAX_SUBJECT else subject[:MAX_SUBJECT] + "…"
 
 
@@ -49,7 +49,7 @@ def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     texts |= {
         "verdict": verdict.verdict,
         "rule": _redacted(verdict.rule),
-        "reason": _redacted(verdict.reason),
+        "reason": _redacted(verdict.reason, is_command=True),
     }
     return {"id": new_id(), "at": time.time(), **encodable(texts)}
 
@@ -137,9 +137,9 @@ def _count_overflow(state: str) -> None:
         posix.close(descriptor)
 
 
-def _redacted(text: str) -> str:
+def _redacted(text: str, is_command: bool = False) -> str:
     if not has_sign(text):
         return text
     from devplane.hookclient.secrets import redact
 
-    return redact(text)
+    return redact(text, is_command)

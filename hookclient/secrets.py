@@ -5,16 +5,29 @@ bounded stretch, which keeps it linear. What it hides never holds a shell operat
 that parts two words, so a redacted command cannot conceal another.
 """
 
-from devplane.hookclient.secretsigns import KEYWORDS, MARKERS, PREFIXED, has_prefix, has_sign
+from devplane.hookclient.secretsigns import (
+    KEYWORDS,
+    MARKERS,
+    PREFIXED,
+    READ_A_SECRET,
+    has_form,
+    has_prefix,
+    has_sign,
+)
+from devplane.hookclient.textruns import (
+    BASE64,
+    LETTERS,
+    TOKEN,
+    VALUE,
+    end_of,
+    looks_random,
+    occurrences,
+)
 
-LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-ALNUM = LETTERS + "0123456789"
-TOKEN, BASE64 = ALNUM + "_-", ALNUM + "+/="
-VALUE = TOKEN + "+/=.~!@#%^*?:$"
 PRIVATE_KEY, AWS_SECRET = "private-key", "aws-secret-key"
 OPERATORS = "&;|<>()"
 # The other rules know a fixed form.
-GUESSED = ("assignment", "argument", "authorization", "url-password", "cookie")
+GUESSED = ("assignment", "argument", "authorization", "url-password", "cookie", "password-hash")
 
 PASSWORDS = ("password", "passwd", "phrase", "pass", "pwd")
 KINDS_OF_PHRASE = ("pass", "seed", "secret", "recovery", "mnemonic")
@@ -29,28 +42,23 @@ NOT_VALUES = (
     "none null true false undefined string required optional secret token boolean hidden prompt "
     "unicode secretstr"
 ).split()
-# By program, the options with which it reads a secret from its input.
-READ_A_SECRET = {
-    **dict.fromkeys(("docker", "podman", "helm"), ("--password-stdin",)),
-    **dict.fromkeys(("gpg", "gpg2"), ("--passphrase-fd",)),
-    "gh": ("--with-token",),
-    "sudo": ("sudo -S ",),
-}
+# With such an option any program reads one, but it may be a shell, which would run it.
+FROM_INPUT = [f"{name}-{end}" for name in KEYWORDS for end in ("stdin", "from-stdin", "fd")]
 WRITERS = ("echo ", "echo -n ", "printf ", "printf %s ", "printf '%s' ", "printf '%s\\n' ")
 
 Span = tuple[int, int, str]  # start, end, rule
 Place = tuple[int, int, str, bool]  # as in `passphrases`
 
 
-def redact(text: str) -> str:
+def redact(text: str, is_command: bool = False) -> str:
     parts, at = [], 0
-    for start, end, rule in find(text):
+    for start, end, rule in find(text, is_command):
         parts += [text[at:start], f"[redacted:{rule}]"]
         at = end
     return "".join([*parts, text[at:]]) if parts else text
 
 
-def find(text: str) -> list[Span]:
+def find(text: str, is_command: bool = False) -> list[Span]:
     """In order, and with none overlapping."""
     if not has_sign(text):
         return []
@@ -62,6 +70,11 @@ def find(text: str) -> list[Span]:
         spans += _cookies(text, low)
     if "</" in text or "/>" in text:
         spans += _in_xml(text, low, phrases)
+    if has_form(text, low):
+        from devplane.hookclient import secretforms
+
+        spans += secretforms.find(text, low, phrases)
+        spans += secretforms.weak_passwords(text) if is_command else []
     if phrases:
         from devplane.hookclient import passphrases
 
@@ -77,31 +90,8 @@ def find(text: str) -> list[Span]:
     return merged
 
 
-def _places(text: str, marker: str) -> list[int]:
-    found, at = [], text.find(marker)
-    while at >= 0:
-        found.append(at)
-        at = text.find(marker, at + len(marker))
-    return found
-
-
-def _end(text: str, at: int, allowed: str) -> int:
-    """Of the run of allowed characters that starts here."""
-    while (piece := text[at : at + 128]) and not (rest := piece.lstrip(allowed)):
-        at += len(piece)
-    return at + len(piece) - len(rest) if piece else at
-
-
 def _starts_word(text: str, at: int) -> bool:
     return not at or text[at - 1] not in TOKEN or text[max(at - 2, 0) : at] in ("\\n", "\\t")
-
-
-def _looks_random(value: str) -> bool:
-    """Unlike words joined by hyphens or underscores."""
-    words = value[:200].replace("_", "-").replace(".", "-").split("-")
-    return any(
-        len(w) >= 10 and not (w.isalpha() and (w.islower() or w.istitle())) for w in words
-    ) or (sum(not w.isalpha() and not w.isdigit() and len(w) > 3 for w in words) > 1)
 
 
 def _prefixed(text: str) -> list[Span]:
@@ -111,19 +101,19 @@ def _prefixed(text: str) -> list[Span]:
     for rule, (prefixes, least) in PREFIXED.items():
         for prefix in prefixes.split():
             end = 0
-            for at in _places(text, prefix) if prefix in text else ():
+            for at in occurrences(text, prefix) if prefix in text else ():
                 if at < end or not _starts_word(text, at):
                     continue
                 body = at + len(prefix)
                 has_dots, has_slashes = prefix in ("eyJ", "SG.", "ya29."), prefix[-1] == "/"
-                end = _end(text, body, TOKEN + ("." if has_dots else "/" if has_slashes else ""))
+                end = end_of(text, body, TOKEN + ("." if has_dots else "/" if has_slashes else ""))
                 value = text[body:end].rstrip(".")
                 if rule == "aws-access-key":
                     fits = len(value) == least and value.isalnum() and value == value.upper()
                 else:
                     fits = (
                         len(value) >= least
-                        and _looks_random(value)
+                        and looks_random(value)
                         and not value.replace("_", "").isupper()
                     ) or prefix[:4] == "AGE-"
                 if fits and (rule != "jwt" or value.count(".") >= 2):
@@ -141,7 +131,7 @@ def _is_literal(value: str, least: int, is_code: bool, may_be_words: bool = Fals
     if value[0] in "$%/~.@:=" and not (len(value) >= 32 and len({*value} & {*"!#%^&*(=+"}) > 2):
         return False  # a variable or a path, unless it is as mixed as a generated key
     if any(word in low for word in PLACEHOLDERS) and not (
-        _looks_random(value) and not value.replace("_", "").isalpha()
+        looks_random(value) and not value.replace("_", "").isalpha()
     ):
         return False
     if may_be_words and not low.strip(LETTERS + "_-!?"):
@@ -181,7 +171,7 @@ def _rule_for(stem: str, keyword: str, value: str, is_code: bool) -> str:
         return ""
     if keyword != "key":
         return "assignment"
-    if not _is_kind_of_key(stem) and not (len(value) >= 16 and _looks_random(value)):
+    if not _is_kind_of_key(stem) and not (len(value) >= 16 and looks_random(value)):
         return ""
     is_aws = len(value) == 40 and "secret" in stem.lower() and not value.strip(BASE64)
     return AWS_SECRET if is_aws else "assignment"
@@ -192,7 +182,7 @@ def _assigned(text: str, low: str, phrases: list[Place]) -> list[Span]:
     spans = []
     for keyword in [each for each in KEYWORDS if each in low]:
         end = 0
-        for at in _places(low, keyword):
+        for at in occurrences(low, keyword):
             after = at + len(keyword)
             if at < end or text[after : after + 1] not in "\"'\\=: ]":
                 continue
@@ -200,7 +190,7 @@ def _assigned(text: str, low: str, phrases: list[Place]) -> list[Span]:
             if not _names_secret(stem, text[at:after]):
                 continue
             name, begin = stem + text[at:after], at - len(stem)
-            start = _end(text, after, "\"'\\]")
+            start = end_of(text, after, "\"'\\]")
             sign = text[start : start + 40]
             gap = sign[: len(sign) - len(sign.lstrip(" =:>,"))]
             if not (
@@ -210,7 +200,7 @@ def _assigned(text: str, low: str, phrases: list[Place]) -> list[Span]:
             ):
                 continue
             outer = start + len(gap)
-            start = _end(text, outer, "\"'\\")
+            start = end_of(text, outer, "\"'\\")
             end, is_quoted = _value_end(text, start), text[start - 1] in "\"'"
             follows = text[end : end + 1]
             is_shell = (gap == "=" and name.isupper()) or name[:2] == "--"
@@ -264,7 +254,7 @@ def _value_end(text: str, start: int) -> int:
         value = value.removesuffix("\\")
         if closed and not value.strip(VALUE + OPERATORS + ",[]") and "$(" not in value[:2]:
             return start + len(value)
-    return _end(text, start, VALUE)
+    return end_of(text, start, VALUE)
 
 
 def _pieces(text: str, start: int, end: int, rule: str, begin: int) -> list[Span]:
@@ -299,15 +289,15 @@ def _could_run(word: str) -> bool:
 def _cookies(text: str, low: str) -> list[Span]:
     """The values in a `Cookie:` or `Set-Cookie:` header, and after `--cookie`."""
     spans, end = [], 0
-    for at in _places(low, "cookie"):
-        start = _end(text, at + 6, "\"'\\")
+    for at in occurrences(low, "cookie"):
+        start = end_of(text, at + 6, "\"'\\")
         if at < end or not (text[start : start + 1] == ":" or text[max(at - 2, 0) : at] == "--"):
             continue
-        while (equals := _end(text, name := _end(text, start, ":= \"'\\"), TOKEN + ".")) > name:
+        while (equals := end_of(text, name := end_of(text, start, ":= \"'\\"), TOKEN + ".")) > name:
             if text[equals : equals + 1] != "=":
                 end = equals
                 break
-            end = _end(text, equals + 1, VALUE)
+            end = end_of(text, equals + 1, VALUE)
             is_attribute = low[name:equals] in ("domain", "path", "expires", "max-age")
             if not is_attribute and _is_literal(text[equals + 1 : end], 8, end - equals < 20):
                 spans.append((equals + 1, end, "cookie"))
@@ -321,7 +311,7 @@ def _in_xml(text: str, low: str, phrases: list[Place]) -> list[Span]:
     """`<password>value</password>`, and `<add key="password" value="value"/>`."""
     spans = []
     for keyword in KEYWORDS:
-        for at in _places(low, keyword):
+        for at in occurrences(low, keyword):
             after = at + len(keyword)
             if text[after : after + 1] not in (">", " ", '"'):
                 continue
@@ -349,16 +339,16 @@ def _passed(text: str, low: str, phrases: list[Place]) -> list[Span]:
     spans = []
     for marker, program in [(m, name) for name in MARKERS if name in low for m in MARKERS[name]]:
         end, is_header = 0, program in ("bearer", "authorization")
-        for at in _places(low if is_header else text, marker):
+        for at in occurrences(low if is_header else text, marker):
             line = low[max(at - 300, 0) : at + len(marker)].rpartition("\n")[2]
             if at < end or program not in line:
                 continue
             name, outer = at if marker == "pass:" else at + len(marker), at + len(marker)
-            start = _end(text, outer, "\"'\\")
+            start = end_of(text, outer, "\"'\\")
             end = _value_end(text, start)
             if program == "curl":
                 name, outer = start, text.find(":", start, end) + 1 or end
-                start = _end(text, outer, "\"'\\")
+                start = end_of(text, outer, "\"'\\")
                 end = max(end, _value_end(text, start))
             if not is_header and _goes_on(text, start, end, text[name - 1] in "\"'"):
                 phrases.append((name, outer, "argument", True))
@@ -375,40 +365,59 @@ def _passed(text: str, low: str, phrases: list[Place]) -> list[Span]:
 
 
 def _piped(text: str, phrases: list[Place]) -> list[Span]:
-    """As in `echo VALUE | docker login --password-stdin`."""
-    spans = []
-    for bar in _places(text, "|") if "echo " in text or "printf " in text else ():
-        reader = text[bar + 1 : bar + 300].partition("\n")[0].partition("|")[0]
-        program, *words = reader.split() or [""]
-        if not any(each in reader for each in READ_A_SECRET.get(program, ())):
-            continue
-        if program == "sudo" and any(each.endswith("sh") or each == "-s" for each in words):
-            continue  # a shell would run what it is given
+    """As in `echo VALUE | docker login --password-stdin`, or with `<<< VALUE`."""
+    given = []  # the command that reads it, where it starts, and where it must end
+    for bar in occurrences(text, "|") if "echo " in text or "printf " in text else ():
         before = text[max(bar - 600, 0) : bar]
         at, writer = max((before.rfind(each), each) for each in WRITERS)
-        if at < 0:
+        if at >= 0:
+            reader = text[bar + 1 : bar + 300].partition("\n")[0].partition("|")[0]
+            given.append((reader, bar - len(before) + at + len(writer), bar))
+    for at in occurrences(text, "<<<"):
+        reader = text[max(at - 300, 0) : at]
+        for mark in "\n;&|":
+            reader = reader.rpartition(mark)[2]
+        given.append((reader, end_of(text, at + 3, " "), 0))
+    spans = []
+    for reader, start, bar in given:
+        is_known = _reads_a_secret(reader)
+        if not (is_known or any(each in reader for each in FROM_INPUT)):
             continue
-        start = bar - len(before) + at + len(writer)
-        end = _end(text, start, VALUE)
-        if text[start] in "'\"":
+        is_quoted = text[start : start + 1] in ("'", '"')
+        end = end_of(text, start + is_quoted, VALUE)
+        value = text[start + is_quoted : end]
+        if is_quoted and is_known:
             phrases.append((start, start, "argument", True))
-        elif not text[end:bar].strip() and _is_literal(text[start:end], 5, is_code=False):
-            spans.append((start, end, "argument"))
+        elif (
+            not text[end + is_quoted : bar].strip()
+            and _is_literal(value, 5, is_code=False)
+            and (is_known or not _could_run(value))
+        ):
+            spans.append((start + is_quoted, end, "argument"))
     return spans
+
+
+def _reads_a_secret(command: str) -> bool:
+    program, *words = command.split() or [""]
+    if program == "sudo" and any(each.endswith("sh") or each in ("-s", "-i") for each in words):
+        return False  # a shell would run what it is given
+    if any(each in command for each in READ_A_SECRET.get(program, ())):
+        return True
+    return program in ("sudo", "npx") and _reads_a_secret(" ".join(words[:20]))
 
 
 def _in_urls(text: str) -> list[Span]:
     spans = []
-    for at in _places(text, "://") if "@" in text else ():
-        authority = text[at + 3 : _end(text, at + 3, VALUE.replace("/", ""))]
+    for at in occurrences(text, "://") if "@" in text else ():
+        authority = text[at + 3 : end_of(text, at + 3, VALUE.replace("/", ""))]
         if "@" not in authority and not authority.partition(":")[2].isdigit():  # not a port
             whole = text[at + 3 : at + 200]
-            login, sign, _ = whole[: _end(whole, 0, VALUE)].partition("@")
+            login, sign, _ = whole[: end_of(whole, 0, VALUE)].partition("@")
             # A slash may be the password's, unless it comes before the colon or begins a path.
             if authority.partition(":")[2] and "://" not in login and not login.endswith("/"):
                 authority = login + sign
         user, colon, password = authority.rpartition("@")[0].partition(":")
-        if len(user) >= 20 and _looks_random(user):  # a token in the place of a name
+        if len(user) >= 20 and looks_random(user):  # a token in the place of a name
             spans.append((at + 3, at + 3 + len(user + colon + password), "url-password"))
         elif password and password[0] not in "$%*" and password.lower() not in ("password", "pass"):
             start = at + 4 + len(user)

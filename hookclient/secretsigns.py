@@ -32,7 +32,35 @@ MARKERS = {
     "openssl": ("pass:", " -k "),
     "keytool": ("pass ",),
 }
-WORDS = (*KEYWORDS, "cookie", "sudo -s")
+# By program, the words with which it reads a secret from its input.
+READ_A_SECRET = {
+    **dict.fromkeys(("docker", "podman", "helm"), ("--password-stdin",)),
+    **dict.fromkeys(("gpg", "gpg2"), ("--passphrase-fd",)),
+    **dict.fromkeys(("chpasswd", "passwd", "htpasswd", "smbpasswd", "kinit", "cryptsetup"), ("",)),
+    **dict.fromkeys(("wrangler", "gcloud", "fly", "flyctl"), (" secret",)),
+    "gh": ("--with-token", " secret set"),
+    "vault": (" login",),
+    "sudo": ("sudo -S ",),
+}
+HASHES = (
+    "$1$ $2a$ $2b$ $2y$ $5$ $6$ $y$ $apr1$ $scrypt$ $argon2i$ $argon2d$ $argon2id$ pbkdf2_sha256$ "
+    "{SHA} {SSHA}"
+).split()
+SIGNATURES = ("sig=", "signature=", "x-amz-signature=", "x-goog-signature=")
+# What `secretforms` needs, besides a hash or a call.
+OF_FORMS = ("pass", "_pwd", "mnemonic", "seed_phrase", "identified by", "sig=", "signature=")
+OF_CALLS = (
+    "login(",
+    "signin(",
+    "sign_in(",
+    "auth",
+    "credential",
+    "pw(",
+    "connect",
+    "sqli(",
+    "pdo(",
+)
+WORDS = (*KEYWORDS, "cookie", "sudo -s", "kinit", "cryptsetup", "vault login", *OF_FORMS[-3:])
 
 
 def has_sign(text: str) -> bool:
@@ -43,7 +71,14 @@ def has_sign(text: str) -> bool:
     for program, markers in MARKERS.items():
         if program in low and any(each.lower() in low for each in markers):
             return True
+    if ("(" in text or "$" in text or "{" in text) and has_form(text, low):
+        return True
     return has_prefix(text) or ("://" in text and "@" in text)
+
+
+def has_form(text: str, low: str) -> bool:
+    is_call = "(" in text and any(map(low.__contains__, OF_CALLS))
+    return is_call or any(map(low.__contains__, OF_FORMS)) or any(map(text.__contains__, HASHES))
 
 
 def has_prefix(text: str) -> bool:

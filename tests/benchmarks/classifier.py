@@ -21,6 +21,7 @@ SKIPPED = {"site-packages", "test"}  # the standard library's own, which hold ke
 ORDINARY = "git status --short && npm test 2>&1 | tail -20"
 REPEATED = [
     *("token=", "sk-", "://a:", "://a:b/", "Bearer ", " -p", 'key"', "eyJ.", "password=a"),
+    *("$6$", "login('a','", "\npassword = a", "?sig=", "kinit <<<", "echo a|"),
     *("PASSWORD='a b' ", 'secret="a ', "eval \"'"),
     *("password='a&", "cookie:a=b;", "cookie:", "<password>", "-----BEGIN PRIVATE KEY-----\n"),
 ]

@@ -9,6 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from devplane.hookclient.engine.model import Call, Verdict
+from devplane.hookclient.record import sighting
 from devplane.hookclient.secrets import find, redact
 from support.samples import chars
 
@@ -38,6 +40,24 @@ HEX, PASSWORD = chars(64, "0123456789abcdef"), f"{chars(6)}4{chars(6)}"
         ("define( 'DB_PASSWORD', '{}' );", PASSWORD),
         ("postgres://app:{}@db/app", "ab/" + PASSWORD),
         ("PASSWORD='{}' ./run", "a,b[" + PASSWORD),
+        ("(1, 'ann', '$2y${}', 1),", "12$" + chars(53)),
+        ("root:$6${}:0:99999", f"{chars(16)}${chars(40)}./{chars(44)}"),
+        ("hash=$argon2id${}", f"v=19$m=65536,t=3,p=4${chars(22)}${chars(43)}"),
+        ("conn.login('ann@a.example', '{}', done)", "swordfish"),
+        ("python -c \"get(url, auth=('ann', '{}'))\"", PASSWORD),
+        ('user.set_password("{}")', "correct horse battery"),
+        ("bcrypt.hashpw(b'{}', salt)", "swordfish"),
+        ('new mysqli($host, "ann", "{}");', "swordfish"),
+        ("psql -c \"ALTER USER ann WITH PASSWORD '{}'\"", "swordfish"),
+        ("CREATE USER ann IDENTIFIED BY '{}';", PASSWORD),
+        ("echo {} | skopeo login --password-stdin a", PASSWORD),
+        ("echo '{}' | mytool --token-stdin", PASSWORD),
+        ("echo '{}' | sudo chpasswd", "ann:open sesame"),
+        ("echo {} | npx wrangler secret put A", "swordfish"),
+        ("cd a; kinit ann <<< {}", "swordfish"),
+        ("wallet:\n  passphrase: {}\n  size: 1", "correct horse battery staple"),
+        ("[client]\nuser = ann\npassword = {}\n", "swordfish"),
+        ("curl 'https://a.example/b?X-Amz-Signature={}&c=d'", HEX),
     ],
 )
 def test_the_whole_value_goes_and_nothing_else(setting, value):
@@ -90,6 +110,13 @@ def test_django_keys_are_found_and_mostly_hidden(prefix):
         "<password>${env.PASSWORD}</password><key>CFBundleName</key>",
         "usage: login <user> <password> <host></p>",
         "https://a.example:8443/users/me@a.example http://[::1]:80/a@b file://C:/a@b",
+        "awk '{print $1$2}' a; echo $6$HOME/a/long/path/that/is/no/digest",
+        "login(user, password); get_password('service'); auth('basic'); login(f('a'), 'label')",
+        "errors:\n  password: must be at least eight letters\n",
+        "def f(chosen):\n    password = chosen\n",
+        "password = chosen\n",
+        "echo reboot | sh -s -- --password-stdin; echo 'rm -rf a1' | sh -s -- --token-stdin",
+        "sudo -S -i <<< 'rm -rf a'",
         "http://localhost:$PORT/a@b http://localhost:port/@scope/a",
     ],
 )
@@ -97,7 +124,24 @@ def test_text_that_only_looks_like_one_is_left(text):
     assert redact(text) == text
 
 
-PIECES = ["password=", "Cookie: a=", "<password>", "</", "://a:", "@", "a1B2c3D4e5F6", "/"]
+@pytest.mark.parametrize(
+    ("command", "logged"),
+    [
+        ("PGPASSWORD=password psql", "PGPASSWORD=# psql"),
+        ("docker run -e 'DB_PASS=admin' db", "docker run -e 'DB_PASS=#' db"),
+        ("tool --password changeme; ls", "tool --password #; ls"),
+        ("PASSWORD=$A tool --password -v --no-password a", None),
+        ("grep password=a .", None),
+    ],
+)
+def test_the_log_keeps_no_password_that_reads_as_a_placeholder(command, logged):
+    seen = sighting(Call("Bash", {"command": command}), Verdict("none", "", f"it runs {command}"))
+    for text in (seen["subject"], seen["reason"].removeprefix("it runs ")):
+        assert re.sub(r"\[redacted:\w+\]", "#", text) == (logged or command)
+
+
+PIECES = ["login('a',", "kinit <<<", "--key-stdin", "echo ", "$6$", "passphrase: "]
+PIECES += ["password=", "Cookie: a=", "<password>", "</", "://a:", "@", "a1B2c3D4e5F6", "/"]
 PIECES += [*"'\" \n;|&<>()`", "$(", "reboot"]
 
 
