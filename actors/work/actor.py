@@ -15,7 +15,8 @@ from devplane.actors.shared.records.recording import record
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.actors.work.admission import groupdesk, plandesk, pulldesk, shells
-from devplane.actors.work.admission.admit import admit, check_command, free_ports
+from devplane.actors.work.admission.admit import admit, check_command
+from devplane.actors.work.admission.ports import Ports
 from devplane.actors.work.admission.terms import heir_for, late_setup
 from devplane.actors.work.dispatcher import Dispatcher
 from devplane.actors.work.effects import comparing, plantext
@@ -60,6 +61,7 @@ class WorkActor(Actor):
         self._effects = Effects(self.bus, self.layout)
         self._memories = Memories(Vault(self.launch.listeners["work"]))
         self._sweeping = asyncio.Lock()
+        self._ports = Ports(lambda: (piece.work for piece in self._pieces.values()))
         self._dispatcher = Dispatcher(self._pieces, self._advance)
         self._queues = Queues(
             self._pieces, self._advance, self.bus, self.layout, self._effects.shell
@@ -129,7 +131,6 @@ class WorkActor(Actor):
         work = await asyncio.to_thread(admit, request, self.layout, issue)
         if work.id in self._pieces:  # a repeat overtook this one while it was being admitted
             return self._pieces[work.id].work
-        work = work.with_checkout(port_base=self._free_ports())
         # A dispatched prompt that may not be stored as the title reaches the agent as a message.
         is_withheld = request.dispatch and work.title != request.title.strip()
         prompts = {mail.id_of(work.id[2:]): request.title} if is_withheld else {}
@@ -157,8 +158,7 @@ class WorkActor(Actor):
             known = [piece.work for piece in self._pieces.values()]
             groupdesk.require_new(works, request, known)
             async with self._groups.looking, self._dispatcher.deciding:
-                works, shell = groupdesk.with_ports(works, known), request.common.environment
-                pieces = [Piece(each, Memory(shell)) for each in works]
+                pieces = [Piece(each, Memory(request.common.environment)) for each in works]
                 self._memories.keep(*pieces)
                 for piece in pieces:
                     self._pieces[piece.work.id] = piece
@@ -188,9 +188,6 @@ class WorkActor(Actor):
             if each and each.work.stage == "idle":
                 each.memory.environment = request.environment
         await self._groups.pick(piece.work)
-
-    def _free_ports(self) -> int:
-        return free_ports({piece.work.checkout.port_base for piece in self._pieces.values()})
 
     async def _land(self, request: messages.LandWork) -> dict[str, str]:
         pieces = [await self._require(each) for each in request.work_ids]
@@ -253,9 +250,8 @@ class WorkActor(Actor):
         setup = await asyncio.to_thread(late_setup, piece.work, request)
         if request.verb == "finish":  # so that a session which has only just begun is known
             await self.bus.request(messages.FilePending(), within=None)
-        ports = self._free_ports() if request.verb == "restore" else 0
         event = on.Commanded(
-            request.id, request.verb, request.force, said.text, said.review_key, heir, setup, ports
+            request.id, request.verb, request.force, said.text, said.review_key, heir, setup
         )
         event = replace(event, has_hint=request.verb in ("retry", "resume") and bool(request.text))
         if piece.work.terms.keep_transcript:
@@ -341,8 +337,9 @@ class WorkActor(Actor):
         work, notes = advance(piece.work, event)
         if work is not piece.work:
             self._memories.keep(piece)  # first, so that no stored state lacks what it needs
-            await self._save(work, notes)
-            piece.become(work)
+            with self._ports.given(work) as work:
+                await self._save(work, notes)
+                piece.become(work)
             self._follow(piece)
             piece.memory.forget_what_is_over(work)
             self._memories.keep(piece)

@@ -8,7 +8,7 @@ from devplane.actors.shared.system import capacity
 from devplane.actors.shared.system.wakefulness import Wakefulness
 from devplane.actors.work.admission.shells import for_one_of_many
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.piece import Advance, Piece
+from devplane.actors.work.piece import Advance, Piece, let_changes_gather
 from devplane.actors.work.scheduler import orders, pauses
 from devplane.schemas.work.record import Work
 
@@ -34,6 +34,7 @@ class Dispatcher:
             await self.dispatch()
             everything = self._everything()
             self._wakefulness.want(orders.must_stay_awake(everything))
+            await let_changes_gather(self._pieces)
             waking = pauses.next_waking(everything)
             left = LOOK_SECONDS if waking is None else min(waking - time.time(), LOOK_SECONDS)
             with contextlib.suppress(TimeoutError):

@@ -7,7 +7,7 @@ import time
 from devplane.actors.shared import moves, ranking
 from devplane.actors.work.groups.look import look
 from devplane.actors.work.machine import events as on
-from devplane.actors.work.piece import Advance, Piece
+from devplane.actors.work.piece import Advance, Piece, let_changes_gather
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import LandWork, LoadWork
@@ -32,6 +32,7 @@ class Grouping:
         while True:
             self._woken.clear()
             has_any = await self.settle()
+            await let_changes_gather(self._pieces)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), LOOK_SECONDS if has_any else None)
 

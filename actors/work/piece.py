@@ -8,6 +8,8 @@ from devplane.actors.work.effects.stages import Memory
 from devplane.actors.work.machine.events import Event
 from devplane.schemas.work.record import Work
 
+GATHER_SECONDS = 0.0002  # for each piece: about ten times what a look at it costs
+
 
 @dataclass
 class Piece:
@@ -31,6 +33,11 @@ class Piece:
     async def released(self) -> None:
         """Work that has just stopped takes no move until its agent has left."""
         await self.until(lambda work: work.stage != "release")
+
+
+async def let_changes_gather(pieces: dict[str, Piece]) -> None:
+    """After a look at every piece. One for each change would cost the square of their number."""
+    await asyncio.sleep(len(pieces) * GATHER_SECONDS)
 
 
 Advance = Callable[[Piece, Event], Awaitable[None]]  # for whoever holds `changing`

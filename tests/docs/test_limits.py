@@ -8,7 +8,7 @@ from devplane.actors.driver import calldesk, lines, opencalls, transcript
 from devplane.actors.shared.git import run
 from devplane.actors.shared.sandbox.network import wayout
 from devplane.actors.shared.sessions import sessions
-from devplane.actors.work.admission import admit, terms
+from devplane.actors.work.admission import admit, ports, terms
 from devplane.actors.work.machine import advance, after_gate, mail
 from devplane.broker import logs
 from devplane.hookclient import record
@@ -18,7 +18,7 @@ from support.machine import ROOT
 PAGE = (ROOT / "docs/limits.md").read_text("utf-8").partition("\n## Limits\n")[2]
 ROWS = dict(re.findall(r"^\| ([^|]+) \| (\d[^|]*) \|", PAGE, re.M))
 LIMITS = {
-    "Pieces of work with a worktree": [len(admit.PORTS)],
+    "Pieces of work with a worktree": [len(ports.PORTS)],
     "A title": [admit.MAX_TITLE],
     "A message for `say`": [steer.MAX_MESSAGE],
     "Messages that wait for one agent": [mail.MAX_WAITING],

@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import time
 import unicodedata
 from pathlib import Path
@@ -31,8 +30,6 @@ from devplane.schemas.work.record import Checkout, Work
 from devplane.schemas.work.terms import Terms
 
 MAX_TITLE = 20_000
-PORT_BLOCK = 20
-PORTS = range(20_000, 32_000, PORT_BLOCK)  # below the range from which systems hand ports out
 
 
 def admit(request: StartWork, layout: Layout, issue: Issue | None = None) -> Work:
@@ -139,25 +136,6 @@ def check_command(work: Work, after: Work, request: CommandWork, layout: Layout)
 def _can_be_verified(terms: Terms) -> bool:
     own = [terms.gates[step.gate] for step in terms.steps if step.gate]
     return "check" in terms.gates or any(gate.expect == "pass" for gate in own)
-
-
-def free_ports(taken: set[int]) -> int:
-    """The start of a block that no other worktree has, and in which nothing listens now."""
-    for first in PORTS:
-        if first not in taken and all(map(_is_free, range(first, first + PORT_BLOCK))):
-            return first
-    raise UserError(
-        f"all {len(PORTS)} blocks of ports are taken. Run `devplane work finish` on old work."
-    )
-
-
-def _is_free(port: int) -> bool:
-    with socket.socket() as probe:
-        try:
-            probe.bind(("127.0.0.1", port))
-        except OSError:
-            return False
-    return True
 
 
 def _with_spec(terms: Terms, path: Path, root: str, owner: str) -> Terms:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared.git.run import Git
 from devplane.actors.shared.projects.agents import BUILT_IN
-from devplane.actors.work.admission.admit import PORTS, admit, free_ports, titled
+from devplane.actors.work.admission.admit import admit, titled
 from devplane.actors.work.machine import events as on
 from devplane.schemas.errors import UserError
 from devplane.schemas.github import Issue
@@ -89,16 +89,3 @@ def require_new(works: list[Work], request: StartGroup, known: list[Work]) -> No
         raise UserError(
             f"another `devplane run` has just started {request.run.file}. Run it again."
         )
-
-
-def with_ports(works: list[Work], known: list[Work]) -> list[Work]:
-    if len(works) > (room := len(PORTS) - len(known)):
-        raise UserError(
-            f"that is {len(works):,} pieces of work, and there is room for {room}. Choose some "
-            "with --only, join them with --by section, or run `devplane work finish` on old work."
-        )
-    taken, placed = {each.checkout.port_base for each in known}, []
-    for work in works:
-        taken.add(first := free_ports(taken))
-        placed.append(work.with_checkout(port_base=first))
-    return placed

@@ -13,7 +13,7 @@ from devplane.actors.shared.checks import outcomes
 from devplane.actors.shared.checks.runner import SETUP_SECONDS
 from devplane.actors.shared.git.run import scrubbed
 from devplane.actors.shared.worktrees import workspace
-from devplane.actors.work.admission.admit import PORT_BLOCK
+from devplane.actors.work.admission.ports import PORT_BLOCK
 from devplane.actors.work.effects.gateslots import GateSlots
 from devplane.actors.work.effects.results import Results
 from devplane.broker.endpoint import Endpoint

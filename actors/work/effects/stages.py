@@ -19,6 +19,7 @@ from devplane.actors.shared.projects.github_optin import may_push
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
 from devplane.actors.work.admission import shells
+from devplane.actors.work.admission.ports import require_ports
 from devplane.actors.work.effects import (
     blocked,
     checking,
@@ -82,6 +83,7 @@ class Effects:
         return await self.perform(work, memory)
 
     async def perform(self, work: Work, memory: Memory) -> on.Outcome:
+        require_ports(work)
         environment = variables_for(work, memory.shell(work))
         worktree = Worktree(work, self.layout, environment)
         match work.stage:

@@ -29,7 +29,7 @@ from devplane.schemas.work.talk import Occasion
 def command(work: Work, event: on.Commanded) -> Transition:
     moves.require(work, event.verb)
     if event.verb == "restore":
-        return set_chore(work.with_checkout(port_base=event.port_base), "restore")
+        return set_chore(work.with_checkout(port_base=0), "restore")  # another may have it now
     if work.removed:
         return work, []
     if event.setup and not work.terms.setup:

@@ -141,7 +141,6 @@ class Commanded(Struct, frozen=True):
     review_key: str = ""
     heir: Heir | None = None
     setup: str | None = None  # the repository's, for work that began without one
-    port_base: int = 0  # for `restore`
     message: str = ""  # of `say` or `revise`, or a hint, as it may be stored
     has_hint: bool = False  # for the agent, with `retry` or `resume`
 
