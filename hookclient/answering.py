@@ -5,7 +5,7 @@ import time
 from devplane.hookclient import record
 from devplane.hookclient.dialect import BEFORE_PROMPT, Dialect, Json
 from devplane.hookclient.engine.model import ALLOW, Call, Verdict
-from devplane.hookclient.privacy import at_edge, in_force
+from devplane.hookclient.privacy import at_edge, of_tables
 from devplane.hookclient.prompts import OpenPrompt, can_offer
 
 BY_PERSON = "person"
@@ -17,12 +17,12 @@ def offer(
     payload: bytes,
     seen: Json,
     courier: record.Courier,
-    private: list[str] | None,
+    private: dict[str, list[dict[str, object]]],
 ) -> Json:
     """What to print, which is nothing unless the inbox answers before the terminal does."""
     state, prompt, is_showable = courier.state, None, can_offer(call, payload)
-    if private is not None:
-        policy, whole = in_force(state, *private), seen | {"subject": str(call.input)}
+    if private:
+        policy, whole = of_tables(private), seen | {"subject": str(call.input)}
         is_showable = is_showable and at_edge(whole, policy, state) is whole
         seen = at_edge(seen, policy, state) or seen
     try:

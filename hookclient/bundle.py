@@ -1,23 +1,26 @@
 """The hook's modules compiled into one cached file, which `launch` runs and `unbundle` opens.
 
 Importing some forty modules one by one costs more than all the rest of a decision, and an
-installer may have compiled no bytecode at all.
+installer may have compiled no bytecode at all. What few calls need goes into a second file, in
+parts that are read one by one: whole modules, and the bodies of the engine's rarer functions.
 """
 
 import _imp
 import ast
 import contextlib
+import functools
 import marshal
 import os
 import sys
 from importlib.machinery import PathFinder
-from inspect import CO_VARARGS, CO_VARKEYWORDS
+from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from pathlib import Path
 from types import CodeType
 
 from devplane.hookclient.system import keep
 
 PACKAGE, ENTRY = "devplane.hookclient", "devplane.hookclient.hook"
+ENGINE = f"{PACKAGE}.engine."
 LIBRARIES = ("_json", "_socket")
 # Imported inside functions, and so not unpacked until a call needs them.
 OCCASIONAL = (
@@ -26,25 +29,31 @@ OCCASIONAL = (
     *("engine.shell.archives", "engine.shell.finding", "engine.shell.abbreviations"),
     *("engine.suspicion", "engine.shell.gitreach", "engine.owncommands"),
 )
+# The code of a function until its first call. The two texts are replaced for each.
+SLEEPER = "lambda *given, **named: __wake__(globals(), 'name', b'place')(*given, **named)"
 ROOT = Path(__file__).parent
 
 Module = tuple[str, str, CodeType | None]  # name, source file, code
 
 
-def write(path: str, launcher: str, vendor: str = "claude") -> None:
+def write(path: str, installation: str, vendor: str = "claude") -> None:
     """A cache that cannot be written only makes the hook slower."""
     with contextlib.suppress(OSError):
         state = str(Path(path).parents[1])
         keep(state, path, b"-")  # fails before the compiling, if it is going to
-        data, more = Bundle(vendor).contents(launcher)
+        data, more = Bundle(vendor).contents(installation)
         keep(state, f"{path}.more", more)
         keep(state, path, _imp.source_hash(sys.hexversion, data) + data)
 
 
 class Bundle:
     def __init__(self, vendor: str) -> None:
+        from devplane.hookclient import rehearsal  # `from_source` must load no engine
+
         self._modules: dict[str, Module] = {}
         self._stamps: dict[str, int] = {}
+        self._more, self._everyday = bytearray(), rehearsal.functions_run()
+        self._is_occasional = False
         for name in LIBRARIES:
             spec = PathFinder.find_spec(name)
             if spec and spec.has_location and spec.origin:  # otherwise it is built in
@@ -53,18 +62,33 @@ class Bundle:
         self._add(ENTRY)
         self._add(f"{PACKAGE}.{vendor}")
         self._always = list(self._modules.values())
+        self._is_occasional = True
         for name in (f"{PACKAGE}.{each}" for each in OCCASIONAL):
             if not _source(name):
                 raise ModuleNotFoundError(f"No module named {name!r}")
             self._add(name)
 
-    def contents(self, launcher: str) -> tuple[bytes, bytes]:
-        """What every call loads, and the occasional modules, which that knows by their hash."""
+    def contents(self, installation: str) -> tuple[bytes, bytes]:
+        """What every call loads, and the parts, which that knows by their place and hash."""
         rest = list(self._modules.values())[len(self._always) :]
-        more = marshal.dumps({name: marshal.dumps(code) for name, _, code in rest})
+        occasional = {name: self._put_aside(code) for name, _, code in rest}
         loader, stamps = _compile(self._parse(ROOT / "unbundle.py")), [*self._stamps.items()]
-        more_hash = _imp.source_hash(0, more)
-        return marshal.dumps((loader, launcher, stamps, self._always, more_hash)), more
+        first = marshal.dumps((_lean(loader), installation, stamps, self._always, occasional))
+        return first, bytes(self._more)
+
+    def _put_aside(self, code: CodeType | None) -> bytes:
+        start, data = len(self._more), marshal.dumps(code)
+        self._more += data
+        return start.to_bytes(4) + len(data).to_bytes(4) + _imp.source_hash(0, data)
+
+    def _asleep(self, code: CodeType, names: set[str]) -> CodeType:
+        """With those functions, which may be methods, put aside."""
+        # A function can only be given code of its own kind, with the same closure.
+        if code.co_qualname in names and not (code.co_freevars or code.co_flags & CO_GENERATOR):
+            own = {"name": code.co_qualname, b"place": self._put_aside(_lean(code))}
+            return _sleeper().replace(co_consts=tuple(own.get(c, c) for c in _sleeper().co_consts))
+        inner = (self._asleep(c, names) if isinstance(c, CodeType) else c for c in code.co_consts)
+        return code.replace(co_consts=tuple(inner))
 
     def _parse(self, source: Path) -> ast.Module:
         # An installer replaces files, which shows in their folder. A checkout is edited in place.
@@ -84,7 +108,11 @@ class Bundle:
                 self._add(statement.module)
                 for alias in filter(lambda each: each.name.islower(), statement.names):
                     self._add(f"{statement.module}.{alias.name}")
-        self._modules[name] = name, str(source), _compile(tree)
+        code = _compile(tree)
+        if name.startswith(ENGINE) and not self._is_occasional:
+            rare = {each for each in _plain_functions(tree) if (name, each) not in self._everyday}
+            code = self._asleep(code, rare)
+        self._modules[name] = name, str(source), _lean(code)
 
 
 class Lighten(ast.NodeTransformer):
@@ -125,7 +153,41 @@ def _source(name: str) -> Path | None:
 
 def _compile(tree: ast.Module) -> CodeType:
     Lighten().visit(tree)
-    return _lean(compile(tree, "", "exec", optimize=2))
+    return compile(tree, "", "exec", optimize=2)
+
+
+def _plain_functions(scope: ast.Module | ast.ClassDef) -> list[str]:
+    """Those that `unbundle.wake` can find by name."""
+    found = [
+        each.name
+        for each in scope.body
+        if isinstance(each, ast.FunctionDef) and not each.decorator_list
+    ]
+    for each in scope.body if isinstance(scope, ast.Module) else ():
+        if isinstance(each, ast.ClassDef):
+            found += [f"{each.name}.{method}" for method in _plain_functions(each)]
+    return found
+
+
+@functools.cache
+def _sleeper() -> CodeType:
+    code: CodeType = compile(SLEEPER, "", "eval").co_consts[0]
+    return code
+
+
+@functools.cache
+def _compiled(module: str) -> CodeType:
+    source = _source(module)
+    assert source
+    return _compile(ast.parse(source.read_bytes()))
+
+
+def from_source(module: str, function: str) -> CodeType:
+    """For one whose part cannot be read."""
+    code = _compiled(module)
+    for name in function.split("."):
+        code = next(c for c in code.co_consts if isinstance(c, CodeType) and c.co_name == name)
+    return code
 
 
 def _lean(code: CodeType) -> CodeType:

@@ -100,7 +100,7 @@ def _is_driven(session: str, state: str) -> bool:
 def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
     call, cwd, project, problems = Call(said.text("tool_name"), {}), "", "", list[str]()
     is_probe, courier = said.payload.get(PROBE_FIELD) is True, None
-    private: list[str] | None = None  # the repositories, if a [privacy] table may apply
+    private: dict[str, list[dict[str, object]]] = {}  # the [privacy] tables that apply
     try:
         if not (calls := said.calls()):
             return
@@ -111,7 +111,7 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
         situation.context.no_grants = said.no_grants or situation.context.no_grants
         (call, verdict), problems = strictest(calls, situation.context), situation.problems
         project = situation.project.owner if situation.project else ""
-        private = situation.owners if situation.has_privacy else None
+        private = situation.privacy
     except Exception as error:
         verdict = Verdict(ASK, INTERNAL_ERROR, f"Devplane could not load its rules ({error!r})")
         verdict = _in_doubt(said, verdict, cwd, state)
@@ -136,10 +136,10 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
             deadline.lift()  # the person is being asked, and may take all day
             _say(offer(said, call, data, seen, courier, private))
             return
-        if private is not None:
-            from devplane.hookclient.privacy import at_edge, in_force
+        if private:
+            from devplane.hookclient.privacy import at_edge, of_tables
 
-            seen = at_edge(seen, in_force(state, *private), state) or seen
+            seen = at_edge(seen, of_tables(private), state) or seen
         (courier or record.Courier(state)).deliver(seen)
     except Exception:
         pass  # failing now would have the launcher answer too, and two answers are none

@@ -25,6 +25,11 @@ def in_force(state: str, *owners: str) -> DataPolicy:
     return DataPolicy(table(f"{state}/policy.toml", MACHINE), own)
 
 
+def of_tables(tables: dict[str, list[Table]]) -> DataPolicy:
+    """The same, from what a `Situation` has read already."""
+    return DataPolicy(tables.get(MACHINE, [{}])[0], tables.get(PROJECT, []))
+
+
 def row(
     verdict: Verdict, operation: str, subject: str, project: str, routine: bool = False
 ) -> dict[str, object]:

@@ -80,7 +80,8 @@ class Situation:
         self.files: list[str] = []  # the rule files that exist
         self.vendor_files: list[tuple[str, list[str]]] = []  # Claude's with rules, and their roots
         self.problems: list[str] = []
-        self.owners, self.has_privacy = [each.owner for each in checkouts], False
+        # The [privacy] tables that set anything, by MACHINE or PROJECT.
+        self.privacy: dict[str, list[dict[str, object]]] = {}
         self.withheld: list[Rules] = []  # grants that wait for `devplane trust`
         self.trusted = self.project is not None and self.project.is_trusted(state)
         self._add(join(state, "policy.toml"), MACHINE, root, self.context.allow)
@@ -106,7 +107,8 @@ class Situation:
         if loaded is None:
             return
         policy, error, dropped, privacy = loaded
-        self.has_privacy = self.has_privacy or bool(privacy)
+        if privacy:
+            self.privacy.setdefault(kind, []).append(privacy)
         self.files.append(path)
         self.problems += dropped
         if policy is None:

@@ -8,6 +8,7 @@ import contextlib
 import re
 import shlex
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 from devplane import hookclient
@@ -16,6 +17,7 @@ from devplane.ops.home import layout
 from devplane.schemas.layout import Layout
 
 ENTRY = Path(hookclient.__file__).with_name("launch.py")
+UNREAD = 1  # Python's status if it failed before the call was read, as on bytecode that is damaged
 
 # Its first line has the stand-in answer, however the shell ends. The rest is in braces, so that
 # half of it runs none of it.
@@ -33,7 +35,16 @@ if [ "$3" = detached ]; then  # the agent waits only until its input has been ta
     (printf %s "$devplane_input" | . {script}) </dev/null >/dev/null 2>&1 &
 elif [ -s "$devplane_python" ] && [ -s "$devplane_entry" ]; then
     export LC_ALL=C  # loading a locale takes time, and -X utf8 makes it needless
-    "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@" 2>/dev/null || exit
+    devplane_status={unread}
+    if [ {compiled} -nt "$devplane_entry" ]; then
+        "$devplane_python" -I -S -X utf8 {compiled} {state} "$@" 2>/dev/null
+        devplane_status=$?
+    fi
+    case $devplane_status in
+    0) ;;
+    {unread}) "$devplane_python" -I -S -X utf8 "$devplane_entry" {state} "$@" 2>/dev/null || exit ;;
+    *) exit $devplane_status ;;
+    esac
 # Devplane has moved or gone. If another copy is on the PATH, have it rewrite this file.
 elif [ -z "$devplane_retried" ] &&
     PYTHONPATH= devplane-relink {state} </dev/null >/dev/null 2>&1
@@ -83,7 +94,14 @@ def _launcher(home: Layout, python: Path | str, entry: Path) -> bytes:
     # With no quotes around it, half of it is no syntax error, which would block every call.
     action = f"command . {shlex.quote(str(home.stand_in))};exit 0"
     escaped = re.sub(r"[^\w/.\n-]", r"\\\g<0>", action).replace("\n", "'\n'")
-    return _filled(LAUNCHER, home, {"python": python, "entry": entry}, stand_in=escaped)
+    paths = {"python": python, "entry": entry, "compiled": _compiled(entry)}
+    return _filled(LAUNCHER, home, paths, stand_in=escaped, unread=str(UNREAD))
+
+
+def _compiled(entry: Path) -> Path:
+    """Where an installation keeps its bytecode. A checkout's entry is always run as it stands."""
+    found = re.search(r"/python3\.(\d+)/site-packages/devplane/hookclient/[^/]+$", str(entry))
+    return entry.parent / f"__pycache__/{entry.stem}.cpython-3{found[1]}.pyc" if found else entry
 
 
 def _stand_in(home: Layout) -> bytes:
@@ -101,6 +119,9 @@ def _stand_in(home: Layout) -> bytes:
 
 
 def install(home: Layout, python: Path | str = sys.executable, entry: Path = ENTRY) -> None:
+    if _compiled(entry) != entry:  # not every installer compiles; this does as an import would
+        with contextlib.suppress(OSError, SyntaxError, ValueError, EOFError, ImportError):
+            SourceFileLoader(entry.stem, str(entry)).get_code(entry.stem)
     home.write(home.stand_in, _stand_in(home))
     home.write(home.launcher, _launcher(home, python, entry))
 

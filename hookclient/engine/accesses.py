@@ -68,16 +68,21 @@ class FileRules:
         self.context, self.disk = context, disk
         self._explorer: Explorer | None = None
         self.unchecked = ""  # a rule that was not put to every file, since there were too many
-        self.reads = PathProhibitions(lists, "Read", context, self.disk)
-        self.edits = PathProhibitions(lists, "Edit", context, self.disk)
+        self._lists, self._by_tool = lists, dict[str, PathProhibitions]()
+
+    def _of(self, tool: str) -> PathProhibitions:
+        """Made when an access needs them, since that asks the disk about every rule."""
+        if tool not in self._by_tool:
+            self._by_tool[tool] = PathProhibitions(self._lists, tool, self.context, self.disk)
+        return self._by_tool[tool]
 
     def covered(self, accesses: list[Access], reads_cover_writes: bool) -> Finding | None:
         for each in accesses:
             if each.access in (WRITE, MAY_WRITE):
-                governing = [self.edits, self.reads] if reads_cover_writes else [self.edits]
+                tools = ["Edit", "Read"] if reads_cover_writes else ["Edit"]
             else:
-                governing = [] if each.access == MENTION else [self.reads]
-            governing = [rules for rules in governing if rules.lists]
+                tools = [] if each.access == MENTION else ["Read"]
+            governing = [rules for rules in map(self._of, tools) if rules.lists]
             if governing and (found := self._reach(each, governing)):
                 rule, path = found
                 shown = path.removeprefix(self.context.root + "/")

@@ -49,8 +49,12 @@ def is_glob(pattern: str) -> bool:
 
 def fixed_part(pattern: str) -> str:
     """The names that start a path pattern, up to the first that holds a wildcard."""
-    names = pattern.split("/")
-    return "/".join(names[: next((at for at, name in enumerate(names) if is_glob(name)), None)])
+    names = []
+    for name in pattern.split("/"):
+        if is_glob(name):
+            break
+        names.append(name)
+    return "/".join(names)
 
 
 def match_name(pattern: str, name: str) -> bool:

@@ -83,9 +83,11 @@ def measure(machine, options):
     floor = in_f(machine, contenders(machine, "daemon up"), options.rounds, GOAL)
     assert not any(row["late"] for row in machine.json("audit", "--limit", 5))
     (machine.state / "policy.toml").write_text('[privacy]\nsensitive = ["payroll"]\n')
-    name, first = next(iter(contenders(machine, "under [privacy]").items()))
-    rival = {"the rival": (shlex.split(options.rival), first[1])} if options.rival else {}
+    private = contenders(machine, "[privacy]")
+    in_f(machine, private, options.rounds, GOAL)
+    payload = next(iter(private.values()))[1]
+    rival = {"the rival": (shlex.split(options.rival), payload)} if options.rival else {}
     bare = ["/bin/sh", "-c", f"exec {shlex.join(map(str, floor_of(machine)))}"], ""
-    in_f(machine, {name: first, "a bare Python behind the shell": bare, **rival}, options.rounds)
+    in_f(machine, {"a bare Python behind the shell": bare, **rival}, options.rounds)
     matching(machine.top, floor)
     searches(machine.top, floor)
