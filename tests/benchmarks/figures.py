@@ -5,8 +5,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
+
+import psutil
 
 from support.machine import Machine
 
@@ -39,6 +42,25 @@ def timed(action, *arguments):
     started = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - started
+
+
+def with_peak(machine, action):
+    """The seconds that it takes, and the daemon's highest PSS meanwhile, in MB."""
+    daemon = machine.daemon()
+    pids = filter(None, [daemon["pid"], *(each["pid"] for each in daemon["actors"])])
+    processes, over, samples = [psutil.Process(pid) for pid in pids], threading.Event(), []
+
+    def sample():
+        while not samples or not over.wait(0.1):
+            samples.append(sum(each.memory_full_info().pss for each in processes) / 1e6)
+
+    (sampler := threading.Thread(target=sample)).start()
+    try:
+        seconds = timed(action)
+    finally:
+        over.set()
+        sampler.join()
+    return seconds, max(samples)
 
 
 def wall(machine, argv, stdin=""):

@@ -8,12 +8,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import checkouts, figures, hook, landing, lists, load, watching, work
+from benchmarks import checkouts, figures, growth, hook, landing, lists, load, watching, work
 
 from support.machine import ROOT
 
 PARTS = {"hook": hook, "watching": watching, "work": work, "checkouts": checkouts}
-PARTS |= {"lists": lists, "landing": landing, "load": load}
+PARTS |= {"lists": lists, "landing": landing, "growth": growth, "load": load}
 
 
 def install(place):

@@ -28,7 +28,7 @@ def prepare(machine, count):
     for number in range(FILES):
         machine.write(f"src/part{number % 5}/file{number}.py", f"NUMBER = {number}\n")
     machine.write("tasks.md", "".join(f"- [ ] Task {number}\n" for number in range(count)))
-    machine.project(gates={"check": ["test -d src"]}, policy={"auto_allow": ["Bash"]})
+    machine.project(gates={"check": ["test -d src"]}, policy={"auto_allow": ["Bash", "Edit"]})
     (step := machine.top / "step.sh").write_text('echo made > "src/$DEVPLANE_WORK_ID.txt"')
     machine.script([{"run": f"sh {step}"}])
     machine.work("--land", "--wait")  # which loads all that an actor loads late
@@ -38,7 +38,15 @@ def costs(machine, count):
     """By step and by unit. The disk is what has been added since the start."""
     prepare(machine, count)
     steps = {
-        "working": ["run", "tasks.md", "--parallel", "--agent", "script", "--wait"],
+        "working": [
+            "run",
+            "tasks.md",
+            "--parallel",
+            "--agent",
+            "script",
+            "--accept-edits",
+            "--wait",
+        ],
         "landing": ["work", "land", "--all", "--wait"],
     }
     found, disk = {}, megabytes(machine)

@@ -3,18 +3,15 @@
 Time may grow tenfold, and memory, the daemon's peak PSS, should not grow.
 """
 
-import asyncio
 import json
 import shlex
 import sys
-import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 from benchmarks import watching, work
-from benchmarks.figures import report, timed
+from benchmarks.figures import report, with_peak
 
 from devplane.hookclient.record import new_id
 from support import loud
@@ -24,29 +21,11 @@ from support.otlp import PROTOBUF, Exporter
 TENFOLD, FLAT = 11, 1.1
 
 
-def with_peak(machine, action):
-    daemon = machine.daemon()
-    pids = filter(None, [daemon["pid"], *(each["pid"] for each in daemon["actors"])])
-    processes, over, samples = [psutil.Process(pid) for pid in pids], threading.Event(), []
-
-    def sample():
-        while not samples or not over.wait(0.1):
-            samples.append(sum(each.memory_full_info().pss for each in processes) / 1e6)
-
-    (sampler := threading.Thread(target=sample)).start()
-    try:
-        seconds = timed(action)
-    finally:
-        over.set()
-        sampler.join()
-    return seconds, max(samples)
-
-
-def compare(machine, name, prepare, size, flat=FLAT):
+def compare(machine, name, prepare, size):
     """`prepare(size)` returns what is to be timed."""
     (short, low), (long, high) = (with_peak(machine, prepare(each)) for each in (size, size * 10))
     report(f"{name}: time", long / short, "x", TENFOLD, note=f"{short:.1f} s, {long:.1f} s")
-    report(f"{name}: memory", high / low, "x", flat, note=f"{low:.0f} MB, {high:.0f} MB")
+    report(f"{name}: memory", high / low, "x", FLAT, note=f"{low:.0f} MB, {high:.0f} MB")
 
 
 def telemetry(machine):
@@ -109,12 +88,6 @@ def measure(machine, _):
     machine.cli("connect", "claude", "--yes")
     with watching.crowd(machine):
         machine.work("--wait")  # loads the ACP library
-
-        def pieces(count):
-            return lambda: asyncio.run(work.driven(machine, uuid.uuid4().hex[:5], count))
-
-        compare(machine, "20 pieces of work", pieces, 2)
-        compare(machine, "200 pieces of work", pieces, 20, flat=None)
         telemetry(machine)
         late_decisions(machine)
         machine.configure(gates={"check": ["true"]})

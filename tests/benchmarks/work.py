@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import json
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,20 +16,30 @@ import threading
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.figures import floor_of, in_f, report, timed, wall
+from benchmarks.figures import floor_of, in_f, report, scratch, timed, wall
 
 from devplane.ops.control import client, startstop
 from devplane.ops.demo import scene
 from devplane.schemas.layout import Layout
 from devplane.schemas.messages import Committed, LoadWork, StartWork
 
-ITEMS = 20
+ITEMS, ROUNDS = 20, 3
 GATE = f"{sys.executable} -B -m unittest -q"
 TURNS = [scene.TURNS[0][2:], scene.TURNS[1]]
 
 
-def plain(machine, name, adding):
-    """The least that gets the same result: a worktree, two turns, two gate runs and a commit."""
+def passes_afresh(machine, path, tries):
+    """Whether the worktree's commit passes, in a clone that borrows the repository's objects."""
+    fresh = path.with_name(f"{path.name}-fresh")
+    machine.git("clone", "-q", "--shared", "--branch", path.name, machine.repo, fresh)
+    place = {"shell": True, "cwd": fresh, "env": machine.env, "capture_output": True}
+    has_passed = any(subprocess.run(GATE, **place).returncode == 0 for _ in range(tries))
+    shutil.rmtree(fresh)
+    return has_passed
+
+
+def plain(machine, name, adding, tries=1):
+    """A worktree, and two turns, each of which is committed and checked in a fresh checkout."""
     path = machine.top / "plain" / name
     with adding:
         machine.git("worktree", "add", "-q", "-b", name, path, "main")
@@ -53,17 +64,11 @@ def plain(machine, name, adding):
 
         ask("initialize")
         ask("session/new")
-        for status in (1, 0):
+        for is_last in (False, True):
             ask("session/prompt")
             machine.git("add", "-A", cwd=path)
-            machine.git("write-tree", cwd=path)
-            assert (
-                subprocess.run(
-                    GATE, shell=True, cwd=path, env=machine.env, capture_output=True
-                ).returncode
-                == status
-            )
-    machine.git("commit", "-qm", name, cwd=path)
+            machine.git("commit", "-qm", name, *["--amend"] * is_last, cwd=path)
+            assert passes_afresh(machine, path, tries) == is_last
 
 
 async def driven(machine, name, items=ITEMS):
@@ -82,7 +87,7 @@ async def driven(machine, name, items=ITEMS):
 
     async with client.connected(home, startstop.status(home)) as peer:
         peer.subscribe(Committed, lambda news: [changed[each].set() for each in news.work_ids])
-        await asyncio.gather(*(follow(f"w-{name}{n}") for n in range(items)))
+        await asyncio.gather(*(follow(f"w-{name}n{n}") for n in range(items)))
 
 
 def daemon_figures(machine):
@@ -106,13 +111,28 @@ def prepare(machine):
     machine.script(*TURNS)
 
 
-def one_round(machine, name):
+def scripted(machine, name, tries):
     adding = threading.Lock()
     with ThreadPoolExecutor(ITEMS) as pool:
-        theirs = timed(
-            lambda: list(pool.map(lambda n: plain(machine, f"{name}{n}", adding), range(ITEMS)))
-        )
-    return timed(asyncio.run, driven(machine, name)), theirs
+        list(pool.map(lambda n: plain(machine, f"{name}t{tries}n{n}", adding, tries), range(ITEMS)))
+
+
+def one_round(machine, name):
+    """Seconds: Devplane's, the script's, and those of one that also tries a failure again."""
+    theirs = [timed(scripted, machine, name, tries) for tries in (1, 2)]
+    return timed(asyncio.run, driven(machine, name)), *theirs
+
+
+def beside_the_script(machine, pause):
+    prepare(machine)
+    machine.cli("start")
+    asyncio.run(driven(machine, "first", 1))
+    (machine.top / "script.json").write_text(json.dumps({"pause": pause, "turns": TURNS}))
+    rounds = [one_round(machine, f"r{number}") for number in range(ROUNDS)]
+    ours, theirs, retrying = map(statistics.median, zip(*rounds, strict=True))
+    name = f"20 pieces of work, pauses of {pause:g} s"
+    report(name, ours / theirs, "x", 1.5, note=f"{ours:.1f} s, {theirs:.1f} s")
+    report("  if the script too retries a failure", ours / retrying, "x", note=f"{retrying:.1f} s")
 
 
 def measure(machine, options):
@@ -124,9 +144,7 @@ def measure(machine, options):
         f"{verb}, 20 pieces waiting": ([machine.program, verb], "") for verb in ("ls", "inbox")
     }
     in_f(machine, lists, options.rounds // 4, at_most=12)
-    for index, (pause, rounds) in enumerate([(0, 5), (0.5, 3)]):
-        (machine.top / "script.json").write_text(json.dumps({"pause": pause, "turns": TURNS}))
-        pairs = [one_round(machine, f"{index}r{n}n") for n in range(rounds)]
-        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        name, note = f"20 pieces of work, pauses of {pause:g} s", f"{ours:.1f} s, {theirs:.1f} s"
-        report(name, ours / theirs, "x", 1.5, note=note)
+    machine.cli("stop")
+    for pause in (0, 0.5):
+        with scratch(machine.program) as empty:
+            beside_the_script(empty, pause)
