@@ -56,7 +56,7 @@ def fields(machine, ids, shown):
     found = set()
 
     def note(source, value):
-        found.update(_fields(source, value))
+        found.update(fields_of(source, value))
         return value
 
     def cli(line, *arguments, code=0, **options):
@@ -157,16 +157,16 @@ def _set_up(machine, cli):
         cli(line)
 
 
-def _fields(path, value):
+def fields_of(path, value):
     """Each field with its type. A null says only that the field is there."""
     if isinstance(value, dict):
         for key, each in value.items():
             if key.isidentifier():  # otherwise it is data, such as an id or a path
                 yield f"{path} .{key}"
-                yield from _fields(f"{path} .{key}", each)
+                yield from fields_of(f"{path} .{key}", each)
     elif isinstance(value, list):
         for each in value:
-            yield from _fields(f"{path} []", each)
+            yield from fields_of(f"{path} []", each)
     elif value is not None:
         kind = {bool: "boolean", str: "text"}.get(type(value), "number")
         yield f"{path}: {kind}"
