@@ -132,6 +132,10 @@ def is_as_written(home: Layout) -> bool:
     return False
 
 
+def _calls_stand_in(home: Layout) -> bool:
+    return home.stand_in.name.encode() in home.launcher.read_bytes()
+
+
 def mend() -> None:
     """Point the launcher at this installation if the one that it names has gone."""
     home = layout()
@@ -139,7 +143,7 @@ def mend() -> None:
         python, entry = home.launcher_targets()
         if not (python.is_file() and entry.is_file()):
             install(home)
-        elif not home.stand_in.exists():  # as 0.1.0 left it
+        elif not home.stand_in.exists() or not _calls_stand_in(home):  # as 0.1.0 leaves it
             install(home, python, entry)
 
 

@@ -141,10 +141,13 @@ def test_its_launcher_decides_until_any_command_upgrades_it(name):
     machine = release.unpack(release.RELEASES / name)
     home = Layout(machine.state)
     script = home.launcher.read_text().replace("/opt/devplane/launch.py", str(launcher.ENTRY))
-    home.launcher.write_text(script.replace("/opt/devplane/python", sys.executable))
+    home.launcher.write_text(script := script.replace("/opt/devplane/python", sys.executable))
     assert machine.verdict("rm -rf x") == "deny" and not launcher.is_as_written(home)
     machine.cli("check")
     assert machine.verdict("rm -rf x") == "deny" and launcher.is_as_written(home)
+    home.launcher.write_text(script)  # as after going back to that release for a while
+    machine.cli("check")
+    assert launcher.is_as_written(home)
     settings = json.loads(machine.settings.read_text())
     settings["hooks"]["PermissionRequest"][-1]["hooks"][0]["timeout"] = 86_400  # all that is new
     machine.cli("connect", "claude", "--yes")

@@ -15,9 +15,9 @@ from support.storm import STEPS, VICTIMS, Storm
 
 FAULTS = int(os.environ.get("DEVPLANE_TEST_FAULTS", 2 * len(VICTIMS) + 1))
 SEED = int(os.environ.get("DEVPLANE_TEST_SEED", 1))
+pytestmark = [] if "DEVPLANE_TEST_FAULTS" in os.environ else [pytest.mark.wide]
 
 
-@pytest.mark.wide
 @pytest.mark.timeout(300 + 10 * FAULTS)
 def test_nothing_is_lost_repeated_stuck_or_orphaned(machine, github):
     storm = Storm(machine, github, SEED)
