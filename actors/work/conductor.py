@@ -95,7 +95,7 @@ class Conductor:
     def _steps(self, pieces: Iterable[Piece]) -> Steps:
         works = {piece.work.id: piece.work for piece in pieces}
         borrowed = (shells.of_the_daemon(each) for each in reversed(works.values()))
-        environment = self._environment or next(borrowed, None) or dict(os.environ)
+        environment = self._environment or next(borrowed, dict(os.environ))
         return Steps(self.queue, works, environment, self._layout, self._shell)
 
     async def _rest(self, seconds: float | None, is_idle: bool = True) -> None:

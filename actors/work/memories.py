@@ -2,6 +2,7 @@
 
 import json
 import sys
+from typing import NamedTuple
 
 from devplane.actors.work.effects.stages import Memory
 from devplane.actors.work.piece import Piece
@@ -9,15 +10,20 @@ from devplane.broker.vault import Vault
 from devplane.schemas.wire import pack, unpack
 
 Kept = dict[str, tuple[str, dict[str, str]]]  # by work: its environment as JSON, and its messages
-# Most work shares a few environments, so each is written once, and named by its number.
-Written = tuple[list[str], dict[str, tuple[int, dict[str, str]]]]
 NOTHING: tuple[str, dict[str, str]] = "{}", {}
+
+
+class Written(NamedTuple):
+    """Most work shares a few environments, so each is written once, and named by its number."""
+
+    shells: list[str]
+    works: dict[str, tuple[int, dict[str, str]]]
 
 
 class Memories:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        shells, works = unpack(Written, data) if (data := vault.read()) else ([], {})
+        shells, works = unpack(Written, data) if (data := vault.read()) else Written([], {})
         self._kept: Kept = {key: (shells[at], said) for key, (at, said) in works.items()}
 
     def of(self, work_id: str) -> Memory:

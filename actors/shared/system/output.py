@@ -3,7 +3,8 @@
 import asyncio
 import re
 
-from devplane.hookclient.secrets import VALUE, redact
+from devplane.hookclient.secrets import redact
+from devplane.hookclient.textruns import VALUE
 
 WORD = VALUE.encode()
 TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
