@@ -1,7 +1,6 @@
 """The work actor: feeds events to the state machine, stores each state, and runs its stage."""
 
 import asyncio
-import contextlib
 import logging
 import os
 import time
@@ -9,17 +8,14 @@ import time
 from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
-from devplane.actors.shared.git import moved
-from devplane.actors.shared.git.vanished import has_vanished
 from devplane.actors.shared.records.recording import record
 from devplane.actors.shared.system.diskspace import require_room
-from devplane.actors.shared.system.stamps import read_cache, write_cache
 from devplane.actors.work.admission import groupdesk, plandesk, pulldesk, shells
 from devplane.actors.work.admission.admit import admit, check_command
 from devplane.actors.work.admission.ports import Ports
 from devplane.actors.work.admission.terms import heir_for, late_setup
 from devplane.actors.work.dispatcher import Dispatcher
-from devplane.actors.work.effects import comparing, plantext
+from devplane.actors.work.effects import plantext
 from devplane.actors.work.effects.stages import Effects, Memory
 from devplane.actors.work.grouping import Grouping
 from devplane.actors.work.looking import keep_looking
@@ -31,6 +27,7 @@ from devplane.actors.work.memories import Memories
 from devplane.actors.work.piece import Piece
 from devplane.actors.work.queues import Queues
 from devplane.actors.work.scheduler.slots import is_answered
+from devplane.actors.work.sweeping import Sweeper
 from devplane.broker import clock, succession
 from devplane.broker.actor import Actor
 from devplane.broker.vault import Vault
@@ -44,7 +41,7 @@ from devplane.schemas.text import well_formed
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import Message
 
-SAVE_RETRY_SECONDS = SWEEP_SECONDS = 5
+SAVE_RETRY_SECONDS = 5
 NEVER_BEGAN = (
     "a restart came before it began. Your shell's secrets are never stored, so it needs "
     "`devplane work resume`"
@@ -60,7 +57,7 @@ class WorkActor(Actor):
         self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
         self._memories = Memories(Vault(self.launch.listeners["work"]))
-        self._sweeping = asyncio.Lock()
+        self._sweeper = Sweeper(self._pieces, self._apply, self.layout)
         self._ports = Ports(lambda: (piece.work for piece in self._pieces.values()))
         self._dispatcher = Dispatcher(self._pieces, self._advance)
         self._queues = Queues(
@@ -81,7 +78,7 @@ class WorkActor(Actor):
         self.bus.serve(messages.ResumeAll, self._resume_all)
         self.bus.serve(messages.WithdrawMessages, self._unsay)
         self.bus.serve(messages.ReportRefusal, self._refused)
-        self.bus.serve(messages.SweepWork, lambda _: self._sweep())
+        self.bus.serve(messages.SweepWork, lambda _: self._sweeper.sweep())
         self.bus.serve(messages.ReportTurn, self._report)
         self.bus.serve(messages.EditPlan, self._edit_plan)
         self.bus.serve(messages.ApprovePlan, self._approve_plan)
@@ -92,7 +89,7 @@ class WorkActor(Actor):
         await self._recover()
         await self._queues.recover()
         self.bus.keep_running(self._dispatcher.run)
-        self.bus.keep_running(self._keep_sweeping)
+        self.bus.keep_running(self._sweeper.run)
         self.bus.keep_running(self._groups.run)
         self.bus.keep_running(lambda: keep_looking(self._pieces, self.layout))
 
@@ -383,41 +380,12 @@ class WorkActor(Actor):
             if not isinstance(error, UserError):
                 log.exception("%s: %s failed", work.id, work.stage)
             outcome = on.Broke(redact(well_formed(error) or repr(error)))
-            await self._notice_vanished(piece)
+            await self._sweeper.notice_vanished(piece)
         await self._apply(piece, on.Finished(work.serial, outcome, time.time()))
 
     async def _notice_overdue(self, piece: Piece, work: Work) -> None:
         await clock.reach(clock.awake() + work.terms.stall_timeout)
         await self._apply(piece, on.Overdue(work.serial))
-
-    async def _keep_sweeping(self) -> None:
-        while True:
-            await self._sweep()
-            await asyncio.sleep(SWEEP_SECONDS)
-
-    async def _sweep(self) -> None:
-        async with self._sweeping:
-            for piece in list(self._pieces.values()):
-                await self._notice_vanished(piece)
-            await self._compare()
-
-    async def _compare(self) -> None:
-        """Each piece whose base has moved. A command reads the marks, to know when to ask."""
-        known, marks, tips = read_cache(self.layout.compared), {}, comparing.Tips()
-        for piece in list(self._pieces.values()):
-            if mark := moved.mark(work := piece.work):
-                marks[work.id] = mark
-                with contextlib.suppress(UserError):  # its repository may be gone
-                    if mark != known.get(work.id):
-                        event = await asyncio.to_thread(comparing.compare, work, tips, self.layout)
-                        await self._apply(piece, event)
-        if marks != known:
-            write_cache(self.layout, self.layout.compared, marks)
-
-    async def _notice_vanished(self, piece: Piece) -> None:
-        work = piece.work
-        if has_vanished(work):
-            await self._apply(piece, await asyncio.to_thread(comparing.vanished, work))
 
 
 def _needs_a_shell(piece: Piece) -> bool:

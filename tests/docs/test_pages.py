@@ -150,6 +150,12 @@ def test_each_path_in_the_map_of_the_source_exists():
     assert named and not missing
 
 
+def test_the_map_of_the_source_has_every_package():
+    [drawn] = [each for each in fences(ROOT / "docs/architecture.md", "") if "\nschemas/ " in each]
+    folders = [path.parent for name in PACKAGES for path in (ROOT / name).rglob("__init__.py")]
+    assert not [each for each in folders if not re.search(rf"\b{each.name}/", drawn)]
+
+
 def test_the_readme_links_every_page():
     linked = {token.attrs["href"] for token in inline(ROOT / "README.md", "link_open")}
     assert {str(page.relative_to(ROOT)) for page in PAGES[1:]} <= linked
