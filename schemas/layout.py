@@ -31,6 +31,7 @@ class Layout:
         self.notified = root / "run/notified.json"
         self.runs_seen = root / "run/runs-seen.json"
         self.port_trouble = root / "run/otlp-port.error"
+        self.listening = root / "run/otlp-listening"
         self.prompts = root / "run/prompts"
         self.logs = root / "logs"
         self.status = root / "run/daemon.json"

@@ -64,6 +64,13 @@ class RecordMeasures(ToStore[None], frozen=True):
     answers: list[Observation]
 
 
+class RecordGap(ToStore[None], frozen=True):
+    """No telemetry was received between these times."""
+
+    start: float
+    end: float
+
+
 class FilePending(ToStore[None], frozen=True):
     """File what is in the broker's journal, and what the hooks could not deliver."""
 

@@ -53,10 +53,17 @@ class Session(Struct):
     denials: list[float] = []  # the times of the latest, this turn
     denied_by: str = ""
     tallies: dict[str, Tally] = {}  # by source
+    busy_at: float = 0  # by the last sign that it was using its model
+    has_gap: bool = False  # some of its telemetry may have found nobody listening
 
     @property
     def shown_state(self) -> State:
         return "waiting" if self.waits else self.state
+
+    @property
+    def is_usage_partial(self) -> bool:
+        """A driven agent also gives its running total over ACP, which has no gaps."""
+        return self.has_gap and not self.work_id
 
     @property
     def tokens(self) -> int:

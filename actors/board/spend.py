@@ -17,7 +17,8 @@ SESSIONS = """
         EXISTS (
             SELECT 1 FROM json_each(record, '$.tallies')
             WHERE json_extract(value, '$.usd') IS NOT NULL
-        )
+        ),
+        json_extract(record, '$.has_gap') AND json_extract(record, '$.work_id') = ''
     FROM sessions WHERE updated_at >= ?
 """
 
@@ -60,8 +61,8 @@ def bucket_starts(days: int) -> list[float]:
 def over(reader: Reader, days: int) -> dict[str, Any]:
     starts = bucket_starts(days)
     sessions = reader.rows("watching", SESSIONS, starts[0])
-    owners = {key: (project, vendor) for key, _, vendor, project, _ in sessions}
-    priced = {key for key, *_, has_cost in sessions if has_cost}
+    owners = {key: (project, vendor) for key, _, vendor, project, *_ in sessions}
+    priced = {key for key, *_, has_cost, _ in sessions if has_cost}
     parts: defaultdict[tuple[int, str, str], Sum] = defaultdict(Sum)
 
     def add(at: float, session: str, amount: Sum) -> None:
@@ -77,6 +78,7 @@ def over(reader: Reader, days: int) -> dict[str, Any]:
     for key, at, *_ in sessions:
         if key not in counted:  # it reported nothing at all, and still cost something
             add(at, key, Sum(sessions={key}))
+    priced -= {key for key, *_, is_partial in sessions if is_partial}
     total = Sum()
     for part in parts.values():
         total.add(part)

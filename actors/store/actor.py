@@ -20,6 +20,7 @@ from devplane.actors.shared.projects.repository import load_machine_file
 from devplane.actors.shared.records import pending
 from devplane.actors.shared.records.database import MIGRATIONS, OF_RUN, Reader, reading
 from devplane.actors.shared.rules.prompts import advise_on
+from devplane.actors.shared.sessions import gaps
 from devplane.actors.shared.sessions.liveness import LIVE
 from devplane.actors.shared.worktrees import kept
 from devplane.actors.store import retention
@@ -66,6 +67,7 @@ class Store(Actor):
             messages.RecordSightings, lambda m: self._record(m.sightings, m.observations, False)
         )
         self.bus.serve(messages.RecordMeasures, self._count)
+        self.bus.serve(messages.RecordGap, self._note_gap)
         self.bus.serve(messages.FilePending, self._catch_up)
         self.bus.serve(messages.AddNotes, self._add_notes)
         self.bus.serve(messages.SaveWork, self._save_work)
@@ -149,7 +151,8 @@ class Store(Actor):
                         await self._add_note(*news)
             fresh += [each for each in observations if await sessions.is_new(each)]
             await self._log_routine(fresh)
-            sessions.follow([e for e in fresh if not getattr(e, "unwatched", False)])
+            watched = [each for each in fresh if not getattr(each, "unwatched", False)]
+            sessions.follow(watched, gaps.last(self.layout).since if late else 0)
             for session in sessions.touched.values():
                 for wait in session.waits:
                     if wait.tool and not (wait.advice or wait.is_question or session.work_id):
@@ -166,9 +169,13 @@ class Store(Actor):
 
     async def _count(self, message: messages.RecordMeasures) -> None:
         async with self._transaction() as sessions:
-            consent = self._consent()
-            await sessions.count(await consent.measures(message.measures))
+            measures = await self._consent().measures(message.measures)
+            await sessions.count(measures, gaps.last(self.layout).since)
             sessions.answer(message.answers)
+
+    async def _note_gap(self, gap: messages.RecordGap) -> None:
+        async with self._transaction() as sessions:
+            sessions.note_gap(gap.start, gap.end)
 
     async def _catch_up(self, _: messages.FilePending) -> None:
         if self.layout.journal.exists():

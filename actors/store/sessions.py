@@ -8,6 +8,7 @@ import aiosqlite
 from msgspec import convert, to_builtins
 
 from devplane.actors.shared.records.database import Reader
+from devplane.actors.shared.sessions import gaps
 from devplane.actors.shared.sessions.liveness import settle
 from devplane.actors.store import lifecycle
 from devplane.schemas.observations import Measure, Observation
@@ -48,14 +49,17 @@ class Sessions:
             self.touched[session_id] = Session(session_id, vendor, at, at)
         return self.touched[session_id]
 
-    def follow(self, reports: list[Sighting | Observation]) -> None:
-        """Each report must be one that has not been filed before."""
+    def follow(self, reports: list[Sighting | Observation], heard_since: float = 0) -> None:
+        """Each report is new. The telemetry of one from before `heard_since` has been lost."""
         reports = sorted((each for each in reports if each.session), key=lambda each: each.at)
         self._load_each(each.session for each in reports)
         for seen in reports:
             session = self._get(seen.session, seen.vendor, seen.at)
             if session.updated_at > time.time():
                 lifecycle.rewind(session, min(seen.at, time.time()))
+            if getattr(seen, "kind", "") not in ("started", "ended") or session.state == "working":
+                session.busy_at = max(session.busy_at, seen.at)
+                session.has_gap |= seen.at < heard_since
             waits = list(session.waits)
             if isinstance(seen, Observation):
                 lifecycle.observe(session, seen)
@@ -64,6 +68,11 @@ class Sessions:
             asked = not session.work_id and any(each not in waits for each in session.waits)
             if asked or (isinstance(seen, Sighting) and seen.channel == "person" and seen.work_id):
                 self._interruptions.append((session.id, seen.at))
+
+    def note_gap(self, start: float, end: float) -> None:
+        self.load("state = 'working' OR updated_at > ?", start - gaps.EXPORT_SECONDS)
+        for session in self.touched.values():
+            session.has_gap |= session.started_at < end and gaps.was_spending(session, start)
 
     def answer(self, answers: list[Observation]) -> None:
         """An exporter says that a prompt has been answered. A repeat changes nothing."""
@@ -77,7 +86,7 @@ class Sessions:
         cursor = await self._database.execute(query, (seen.id, seen.at, seen.session, seen.kind))
         return bool(cursor.rowcount)
 
-    async def count(self, measures: list[Measure]) -> None:
+    async def count(self, measures: list[Measure], heard_since: float = 0) -> None:
         query = f"SELECT id, turns, input, output, cached, usd FROM measures WHERE id {AMONG}"
         rows = await self._database.execute_fetchall(query, (json.dumps([m.id for m in measures]),))
         known, fresh, now = {row[0]: tuple(row[1:]) for row in rows}, [], time.time()
@@ -96,6 +105,9 @@ class Sessions:
             known[each.id] = grown
             fresh.append((each.id, now, *grown))
             session = self._get(each.session, each.vendor, each.at)
+            if not session.reports_turns:  # no hook says what it did while nothing listened
+                session.has_gap |= 0 < session.busy_at < heard_since < each.at
+            session.busy_at = max(session.busy_at, each.at)
             session.updated_at = max(session.updated_at, each.at)
             session.model = each.model or session.model
             if each.source not in session.tallies:

@@ -8,12 +8,12 @@ import time
 
 from aiohttp import web
 
-from devplane.actors.shared.sessions import roster
+from devplane.actors.shared.sessions import gaps, roster
 from devplane.actors.shared.vendors import otlp_port
 from devplane.actors.telemetry.receiver import Receiver
 from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
-from devplane.schemas.messages import Committed, RecordMeasures
+from devplane.schemas.messages import Committed, RecordGap, RecordMeasures
 from devplane.schemas.observations import Measure, Observation
 
 BATCH = 1_000  # rows in one transaction, which a decision's record may have to wait for
@@ -56,7 +56,17 @@ class Telemetry(Actor):
             )
             return False
         self.layout.remove(self.layout.port_trouble)
+        self._gap = RecordGap(gaps.last(self.layout).until, time.time())
+        with contextlib.suppress(OSError):  # a full disk
+            gaps.begin(self.layout, self._gap.end)
+        self.bus.keep_running(self._keep_beating)
         return True
+
+    async def _keep_beating(self) -> None:
+        await self.bus.request(self._gap, within=None)
+        while True:
+            gaps.beat(self.layout)
+            await asyncio.sleep(gaps.BEAT_SECONDS)
 
     async def _keep_trying(self) -> None:
         await asyncio.sleep(REBIND_SECONDS)

@@ -41,6 +41,8 @@ def _look(layout: Layout, everything: bool) -> tuple[list[View], int]:
 
 def cost_text(view: View) -> str:
     usd = view["cost_usd"]
+    if usd is not None and view["usage_is_partial"]:
+        return f"${usd:,.2f} or more"
     return "unknown" if usd is None else "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
 
 

@@ -57,6 +57,7 @@ def show(context: click.Context, prefix: str, as_json: bool) -> None:
         "requests": view["turns"] and f"{view['turns']:,}",
         "tokens": ", ".join(f"{count:,} {kind}" for count, kind in counts if count) or "unknown",
         "cost": cost_text(view) + " (not reported)" * (view["cost_usd"] is None),
+        "note": view["usage_is_partial"] and "it ran while the daemon was down, so some is missing",
     }
     state: list[output.Cell] = ["state", (view["state"], STATE_TONES.get(view["state"], "quiet"))]
     output.table([state, *([key, text] for key, text in facts.items() if text)], indent="  ")

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from devplane.actors.shared.records.database import Reader
-from devplane.actors.shared.sessions import roster
+from devplane.actors.shared.sessions import gaps, roster
 from devplane.actors.shared.sessions.liveness import LIVE, settle
 from devplane.actors.shared.system.stamps import read_cache
 from devplane.schemas.errors import AmbiguousError
@@ -37,7 +37,9 @@ def current(
         )
         found += reader.sessions("id IN (SELECT value FROM json_each(?))", named)
     sessions = {each.id: each for each in found}
+    listening = gaps.last(home)
     for session in sessions.values():
+        session.has_gap |= listening.has_stopped and gaps.was_spending(session, listening.until)
         settle(session)
     for entry in entries:
         if listed := roster.overlay(sessions.get(entry["sessionId"]), entry):
@@ -115,6 +117,7 @@ def session_view(session: Session) -> dict[str, Any]:
         "vendor": session.vendor,
         "state": session.shown_state,
         "cost_usd": None if tally.usd is None else round(tally.usd, 8),
+        "usage_is_partial": session.is_usage_partial and bool(session.tallies),
         "project": session.project or session.cwd or None,
         "cwd": session.cwd or None,
         "name": session.name or None,

@@ -241,3 +241,30 @@ def test_a_budget_raises_a_cost_spike_and_an_answer_clears_a_prompt(connected, e
         answer = {"event.name": "tool_decision", "session.id": agent.id, "tool_use_id": "call"}
         exporter.post(logs(request(agent.id, 0.75), answer))
         assert connected.inbox_kinds() == ["cost_spike"] and agent.row()["cost_usd"] == 1.5
+
+
+def test_a_cost_with_a_gap_is_shown_as_a_least_amount(machine):
+    machine.cli("connect", "claude", "--yes")
+    exporter = Exporter(machine)
+    with Agent(machine, "claude") as busy, Agent(machine, "claude") as later:
+        busy.send("UserPromptSubmit")
+        exporter.post(logs(request(busy.id)))
+        assert not busy.row()["usage_is_partial"]
+        machine.cli("stop")
+        later.send("SessionStart")
+        exporter = Exporter(machine)
+        until(lambda: busy.row()["usage_is_partial"])
+        later.send("UserPromptSubmit")
+        exporter.post(logs(request(later.id)))
+        assert (later.row()["cost_usd"], later.row()["usage_is_partial"]) == (0.25, False)
+        assert machine.cli("ls", "--all").stdout.count("$0.25 or more") == 1
+        total = Api(machine).get("/api/spend")["total"]
+        assert (total["usd"], total["unknown"]) == (0.5, 1)
+
+
+def test_so_is_that_of_a_session_that_began_while_nothing_listened(connected):
+    with Agent(connected, "claude") as agent:
+        agent.send("UserPromptSubmit")
+        agent.send("Stop")
+        Exporter(connected).post(logs(request(agent.id)))
+        assert until(lambda: agent.row()["usage_is_partial"])

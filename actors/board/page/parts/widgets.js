@@ -38,10 +38,15 @@ export const outsideLink = (url, text) =>
 
 export const when = (at) => h("time.when", { title: clock(at) }, age(at));
 
-export const cost = (amount) =>
+export const cost = (amount, isPartial = false) =>
   amount == null
     ? h("span.unknown", { title: "The agent has reported no cost" }, "unknown")
-    : h("span", dollars(amount));
+    : h(
+        "span",
+        { title: isPartial ? "Or more: it ran while the daemon was down" : null },
+        dollars(amount),
+        isPartial && h("span.unknown", "+"),
+      );
 
 export const copyable = (text, what = "the command", key = null) =>
   h(

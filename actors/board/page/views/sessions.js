@@ -149,7 +149,7 @@ function row(session) {
       h("span.clip.quiet.doing", firstLine(doing)),
       h("span.figure.quiet.wide-only", turns && count(turns, "turn")),
       h("span.figure.quiet.wide-only", tokens && `${compact(tokens)} tokens`),
-      h("span.figure", ui.cost(session.cost_usd)),
+      h("span.figure", ui.cost(session.cost_usd, session.usage_is_partial)),
       ui.when(session.updated_at),
     ),
   );

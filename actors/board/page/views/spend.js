@@ -176,7 +176,7 @@ function table(groups, chosen, period) {
       h(
         "p.legend",
         h("span.swatch.hatched"),
-        "Sessions that reported no cost. It is unknown, so it is not drawn to scale.",
+        "Sessions whose cost is missing, or partly so. What is unknown is not drawn to scale.",
       ),
   );
 }
