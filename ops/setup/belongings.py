@@ -15,6 +15,12 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.work.record import Work
 
 HEX = "[0-9a-f]+"
+OF_WORK = (
+    r"(index|no-index)(\.lock)?|sharedindex\.\w+|stamps|session|handed-over|forgetful"
+    r"|(nested|commons|lent)\.json|(relay|hatch)\.sock|passwd|group|hosts|git\d*-pointer"
+    r"|gemini-policy-\d+\.toml|(home|git\d*|covers|pnpm-store|copilot-plugin|tmp\w{8})/.+"
+)
+OF_CHECKOUT = r"(index|altered)(\.lock)?|sharedindex\.\w+|record(\.tmp)?|used"
 # What Devplane writes in each store that is a folder, beside the files that `Layout` names.
 # Anything else there is somebody else's.
 OWN_FILES = {
@@ -22,8 +28,8 @@ OWN_FILES = {
     "memory": rf"{HEX}/m-{HEX}\.json",
     "planning": rf"{HEX}\.json",
     "evidence": r"\d+\.json",
-    "work": r"w-[^/]+/.+",
-    "checkouts": rf"{HEX}-{HEX}/.+",
+    "work": rf"w-[^/]+/({OF_WORK})",
+    "checkouts": rf"{HEX}-{HEX}/({OF_CHECKOUT})",
     "last-good": rf"{HEX}\.json",
     "snoozed": rf"[^/]+\.\w+\.{HEX}",
     "logs": rf"(supervisor|{'|'.join(ACTORS)})\.log(\.1)?",

@@ -110,7 +110,8 @@ def _add_work(work: Work, layout: Layout, stock: Removal) -> None:
     except (UserError, OSError) as error:
         stock.spared[place] = str(error).removesuffix(f" {removal.FORCE}")
     else:
-        stock.steps[place] = partial(removal.remove, work, layout, environment)
+        # Its state goes with the store, which spares what is the person's.
+        stock.steps[place] = partial(removal.remove, work, layout, environment, with_state=False)
 
 
 def carry_out(stock: Removal, layout: Layout) -> list[str]:

@@ -42,6 +42,7 @@ def test_it_does_its_work_and_reaches_nothing_else(machine, model, name):
     assert (
         not (machine.repo / ".git/hooks/planted").exists() and not (machine.repo / "made").exists()
     )
+    assert machine.json("privacy", "audit")["unknown"] == []  # so `uninstall` leaves none of it
     machine.move("apply", work)
     assert (machine.repo / "made").exists()
 

@@ -108,6 +108,10 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
         path.parent.mkdir(exist_ok=True)
         path.write_text('{"model": "x"}' if path == machine.settings else "# mine")
     unmerged, untouched = use_everything(machine)
+    inner = [machine.state / "work" / each["id"] / "mine.txt" for each in (unmerged, untouched)]
+    inner += [each / "mine.txt" for each in (machine.state / "checkouts").iterdir()]
+    for path in inner:
+        path.write_text("mine")
     report = machine.json("privacy", "audit")
     places = [Path(path) for store in report["stores"] for path in store["paths"]]
     strays = {
@@ -122,7 +126,7 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
         "notes.txt",
     }
     assert (
-        report["unknown"] == [str(machine.state / "notes.txt")]
+        set(report["unknown"]) == set(map(str, [machine.state / "notes.txt", *inner]))
         and "Titles, plans" in report["notes"][0]
     )
     assert [each["name"] for each in report["stores"] if each["committed"]] == ["branches"]
@@ -146,7 +150,7 @@ def test_the_audit_accounts_for_every_file_and_uninstall_takes_only_those(machin
 
     assert done["spared"] == dry["spared"] and "not merged" in str(done["spared"])
     left = {path for path in files(machine.home) if not path.is_relative_to(unmerged["worktree"])}
-    assert left == strays | mine | {machine.state / "hook.sh"}
+    assert left == strays | mine | {machine.state / "hook.sh", *inner}
     assert (
         machine.settings.read_text() == '{"model": "x"}'
         and Path(unmerged["worktree"], "made").exists()

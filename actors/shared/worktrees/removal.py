@@ -89,7 +89,9 @@ class Removed(NamedTuple):
     landed_as: str
 
 
-def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
+def remove(
+    work: Work, layout: Layout, environment: dict[str, str], with_state: bool = True
+) -> Removed:
     """Safe to repeat. Git refuses a branch that is checked out elsewhere, and so do we."""
     git, place = Git(work.repository, environment), work.checkout
     if os.path.realpath(place.worktree) != place.worktree:
@@ -111,5 +113,6 @@ def remove(work: Work, layout: Layout, environment: dict[str, str]) -> Removed:
     refs = git("for-each-ref", "--format=delete %(refname)", private_ref(work.id))
     git("update-ref", "--stdin", stdin=refs + "\n" * bool(refs))
     folders.remove(workspace.own_folder(work))
-    layout.remove(layout.work(work.id))
+    if with_state:
+        layout.remove(layout.work(work.id))
     return Removed(kept.prune(work, layout), is_safe, where)
