@@ -99,7 +99,7 @@ def _is_driven(session: str, state: str) -> bool:
 
 def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
     call, cwd, project, problems = Call(said.text("tool_name"), {}), "", "", list[str]()
-    is_probe, courier = said.payload.get(PROBE_FIELD) is True, None
+    is_probe, courier, rule_file = said.payload.get(PROBE_FIELD) is True, None, ""
     private: dict[str, list[dict[str, object]]] = {}  # the [privacy] tables that apply
     try:
         if not (calls := said.calls()):
@@ -110,6 +110,7 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
         situation = Situation(cwd, state, started_in=started_in and normalise(started_in))
         situation.context.no_grants = said.no_grants or situation.context.no_grants
         (call, verdict), problems = strictest(calls, situation.context), situation.problems
+        rule_file = situation.file_of(verdict)
         project = situation.project.owner if situation.project else ""
         private = situation.privacy
     except Exception as error:
@@ -127,7 +128,7 @@ def _decide(said: Dialect, channel: str, state: str, data: bytes) -> None:
         where = {"session": said.session()[:200], "call_id": said.text("tool_use_id")[:200]}
         where |= {"vendor": said.vendor, "channel": channel, "cwd": cwd[:4096], "project": project}
         where |= {"process": identity(agent_pid(said.vendor)), "agent": said.text("agent_id")[:200]}
-        seen = record.sighting(call, verdict, **where)
+        seen = record.sighting(call, verdict, rule_file=rule_file, **where)
         # Only while the daemon is up, and only where a person has the prompt before them.
         is_prompted = channel == BEFORE_PROMPT and not output and said.is_attended()
         if is_prompted and courier and courier.connection:

@@ -12,6 +12,7 @@ from devplane.hookclient.engine.model import (
     VENDOR,
     Context,
     Rules,
+    Verdict,
 )
 from devplane.hookclient.engine.paths import Resolver, inside, join, parent
 from devplane.hookclient.system import RealDisk, folder_from_environment, user_home
@@ -102,6 +103,17 @@ class Situation:
         if started_in and inside(disk.real(started_in), root):
             self.context.workspace = started_in
 
+    def file_of(self, verdict: Verdict) -> str:
+        """That holds its rule, or "" if none does."""
+        if not verdict.rule or verdict.rule.startswith("builtin:"):
+            return ""
+        context = self.context
+        lists = {ALLOW: context.allow, DENY: context.deny}.get(verdict.verdict)
+        for rules in context.ask + context.deny + context.doubt if lists is None else lists:
+            if rules.has(verdict.rule):
+                return rules.file
+        return ""
+
     def _add(self, path: str, kind: str, root: str, grants: list[Rules]) -> None:
         loaded = rulecache.load(path, kind, self.context.state)
         if loaded is None:
@@ -117,10 +129,10 @@ class Situation:
             return
         if error:
             self.problems.append(f"{error} (its last good rules are in force)")
-        self.context.deny.append(Rules(policy[DENY], root))
-        self.context.ask.append(Rules(policy[ASK], root))
-        self.context.doubt.append(Rules(policy[DOUBT], root))
-        grants.append(Rules(policy[ALLOW], root))
+        self.context.deny.append(Rules(policy[DENY], root, path))
+        self.context.ask.append(Rules(policy[ASK], root, path))
+        self.context.doubt.append(Rules(policy[DOUBT], root, path))
+        grants.append(Rules(policy[ALLOW], root, path))
 
     def _add_vendor(self, claude: str, started_in: str, disk: Resolver) -> None:
         context = self.context

@@ -48,6 +48,7 @@ class Sighting(Struct, frozen=True):
     agent: str = ""  # a subagent's id
     advice: Advice | None = None
     unwatched: bool = False  # the data policy keeps only its verdict
+    rule_file: str = ""
 
 
 class Decision(Struct, frozen=True):
@@ -65,6 +66,7 @@ class Decision(Struct, frozen=True):
     project: str
     cwd: str
     work_id: str | None
+    rule_file: str | None = None  # that held the rule at the time
 
 
 class Note(Struct, frozen=True):

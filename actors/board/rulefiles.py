@@ -1,4 +1,4 @@
-"""Which files hold the rule that made a decision. They are read now: a record has only its text."""
+"""Which files hold the rule that made a decision now. Its record says which did at the time."""
 
 import contextlib
 import os

@@ -35,6 +35,7 @@ def judge(request: Judge, state: str) -> Sighting:
         verdict = without_a_person(verdict, call, request.is_confined, request.exact)
     where = {"session": request.session, "call_id": request.call_id, "work_id": request.work_id}
     where |= {"vendor": request.vendor, "cwd": request.cwd, "project": request.repository}
+    where["rule_file"] = _situation(request, state).file_of(verdict) if verdict.rule else ""
     seen = convert(sighting(call, verdict, channel="driver", **where), Sighting)
     seen = replace(seen, id=request.id or seen.id)
     if is_settled or verdict.verdict == ALLOW or outside or not request.exact:

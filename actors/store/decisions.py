@@ -30,9 +30,9 @@ LIKE_CALL = """
 """
 INSERT = """
     INSERT INTO decisions (at, verdict, rule, tool, subject, reason, call_id, late, vendor,
-        session, project, cwd, work_id, channels)
+        session, project, cwd, work_id, channels, rule_file)
     VALUES (:at, :verdict, :rule, :tool, :subject, :reason, :call_id, :late, :vendor,
-        :session, :project, :cwd, :work_id, :channel)
+        :session, :project, :cwd, :work_id, :channel, :rule_file)
 """
 # What the data policy allows by default is kept apart, under ids that no decision has.
 INSERT_ROUTINE = INSERT.replace("decisions (", "routine (id, ").replace(
@@ -43,7 +43,7 @@ MERGE = """
         channels = channels | :channel, call_id = coalesce(call_id, :call_id), at = min(at, :at),
         work_id = coalesce(work_id, :work_id), late = late OR :late,
         verdict = iif(:stands, :verdict, verdict), rule = iif(:stands, :rule, rule),
-        reason = iif(:stands, :reason, reason)
+        reason = iif(:stands, :reason, reason), rule_file = iif(:stands, :rule_file, rule_file)
     WHERE id = :row
 """
 
@@ -60,6 +60,8 @@ async def file_sighting(
     channel = CHANNELS[seen.channel]
     values = {**to_builtins(seen), "channel": channel, "late": late, "rule": seen.rule or None}
     values |= {"call_id": seen.call_id or None, "work_id": seen.work_id or None}
+    is_by_rule = seen.rule and seen.rule_file and seen.channel != "person"
+    values["rule_file"] = seen.rule_file if is_by_rule else None
     if seen.channel in ("data", "routine"):
         statement = INSERT if seen.channel == "data" else INSERT_ROUTINE
         await database.execute(statement, values | {"late": False})

@@ -72,9 +72,13 @@ class Disk:
 class Rules:
     """One list of one file, with the folder at which its paths anchor."""
 
-    def __init__(self, compiled: Compiled, root: str) -> None:
+    def __init__(self, compiled: Compiled, root: str, file: str = "") -> None:
         self.names, self.params, self.paths, self.commands = compiled
-        self.root = root
+        self.root, self.file = root, file
+
+    def has(self, text: str) -> bool:
+        groups = (self.params, *self.names.values(), *self.paths.values(), *self.commands.values())
+        return text in [rule[0] for group in groups for rule in group]
 
 
 class PlanningLock:

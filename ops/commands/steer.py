@@ -19,6 +19,17 @@ id_argument = click.argument(
 )
 
 
+def _hint(_: click.Context, __: click.Parameter, text: str) -> str:
+    if len(text) > MAX_MESSAGE:
+        raise click.BadParameter(f"it may hold {MAX_MESSAGE:,} characters")
+    return as_text(text).strip()
+
+
+hint_option = click.option(
+    "--hint", default="", callback=_hint, metavar="TEXT", help="Also tell the agent this."
+)
+
+
 @click.command()
 @id_argument
 @output.json_option
@@ -29,15 +40,16 @@ def cancel(work_id: str, as_json: bool) -> None:
 
 @click.command()
 @id_argument
+@hint_option
 @wait_option
 @output.json_option
-def retry(work_id: str, wait: bool, as_json: bool) -> None:
+def retry(work_id: str, hint: str, wait: bool, as_json: bool) -> None:
     """Try failed work again, with its last failure and a fresh set of feedback rounds.
 
     For work in review with a pull request, hands its failing checks and review comments to the
     agent, or else tries GitHub again now.
     """
-    item = send(work_id, "retry", wait, as_json)
+    item = send(work_id, "retry", wait, as_json, hint)
     is_blocked = not item.active and item.reviewable and bool(item.pull and item.pull.trouble)
     report(home.layout(), item, as_json, failed=is_blocked or None)
 
@@ -52,9 +64,12 @@ def retry(work_id: str, wait: bool, as_json: bool) -> None:
 @click.option(
     "--force", is_flag=True, help="With --all: also work whose variables this shell lacks."
 )
+@hint_option
 @wait_option
 @output.json_option
-def resume(work_id: str, everything: bool, force: bool, wait: bool, as_json: bool) -> None:
+def resume(
+    work_id: str, everything: bool, hint: str, force: bool, wait: bool, as_json: bool
+) -> None:
     """Go on from where work stopped, in the agent's own conversation.
 
     Work that reached its budget is granted the same budget again. Work that is paused goes on
@@ -62,9 +77,11 @@ def resume(work_id: str, everything: bool, force: bool, wait: bool, as_json: boo
     """
     if bool(work_id) == everything:
         raise click.UsageError("give the id of a piece of work, or --all")
+    if everything and hint:
+        raise click.UsageError("a hint is for one piece of work: give its id in place of --all")
     if everything:
         return resuming.resume_all(force, wait, as_json)
-    report(home.layout(), send(work_id, "resume", wait, as_json), as_json)
+    report(home.layout(), send(work_id, "resume", wait, as_json, hint), as_json)
 
 
 @click.command()

@@ -60,6 +60,7 @@ class Checkout(Struct, frozen=True):
     meddled: list[str] = []  # what changed during its turns, of all that worktrees share
     adopted: str = ""  # the branch on which the work was done, if that was elsewhere
     adopted_commit: str = ""
+    rested: Resting | None = None  # how the work stood when this was removed
 
     @property
     def first_commit(self) -> str:

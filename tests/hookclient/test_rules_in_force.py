@@ -152,3 +152,14 @@ def test_dotfiles_in_a_linked_home_do_not_hide_the_rules_of_a_folder_outside_git
     (link / "notes").mkdir()
     (link / "notes/devplane.toml").write_text(toml(policy=POLICY))
     assert connected.verdict("rm x", cwd=str(link / "notes"), env={"HOME": str(link)}) == "deny"
+
+
+def test_a_decision_keeps_the_file_that_held_its_rule_at_the_time(connected):
+    machine_file, rules = connected.state / "policy.toml", {"never_auto": ["Bash(rm *)"]}
+    machine_file.write_text('[policy]\nalways_ask = ["Read(a)"]\n')
+    connected.configure(policy=rules)
+    assert [connected.verdict(each) for each in ("rm x", "cat a", "ls")] == ["deny", "ask", "none"]
+    connected.configure(policy={})
+    machine_file.write_text('[policy]\nnever_auto = ["Bash(rm *)"]\n')
+    files = [row["rule_file"] for row in connected.json("audit")]
+    assert files == [None, str(machine_file), str(connected.repo / "devplane.toml")]

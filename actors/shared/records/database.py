@@ -136,6 +136,10 @@ MIGRATIONS = {
         CREATE INDEX open_work ON work (created_at, active, phase)
         WHERE active OR phase NOT IN ('done', 'cancelled');
     """,
+    "rule files": """
+        ALTER TABLE decisions ADD COLUMN rule_file TEXT;
+        ALTER TABLE routine ADD COLUMN rule_file TEXT;
+    """,
 }
 
 

@@ -274,10 +274,18 @@ def _removed(work: Work, removed: on.Removed, now: float) -> Transition:
         reason += f"\nWhat no branch holds is kept for now: `devplane work restore {work.id}`"
     work = _by_hand(work, removed.landed_as, now).with_landing(is_discarded=not removed.is_merged)
     work = work.with_talk(last_words="")  # a reply, which must not outlive the transcript
+    is_moot = (
+        is_done or work.group.rivalry.lost_to or work.attention in ("worktree_lost", "plan_ready")
+    )
+    if isinstance(work.state, Resting) and not is_moot:
+        work = work.with_checkout(rested=replace(work.state, chore=None))
     return end(work, "done" if is_done else "cancelled", reason, work.pending, removed=True)
 
 
 def _restored(work: Work) -> Transition:
     assert isinstance(work.state, Ended)
     reason = f"restored to {work.checkout.worktree}, without what setup had made"
+    if was := work.checkout.rested:
+        work, note = work.with_checkout(rested=None), Note("restored", reason)
+        return after([note], rest(work, was.phase, was.attention, was.reason, was.pending))
     return end(work, work.state.phase, reason, work.pending)

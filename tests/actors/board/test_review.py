@@ -1,5 +1,6 @@
 """Reviewing work in a browser: reading it, commenting on it, and settling what becomes of it."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from devplane.actors.board import patches
 from support import landing
 from support.browser import MARKUP
 from support.judged import UNIT_FILES, UNITTEST, breaks
-from support.machine import until
+from support.machine import ROOT, until
 
 marked = MARKUP.format
 MODULE = "".join(f"def step_{n}(x):\n    return x + {n}\n" for n in range(1, 61))
@@ -211,3 +212,29 @@ def test_held_work_is_sent_back_and_blocked_work_is_answered(machine, board, lin
     board.type("Use the staging key")
     board.press("Control+Enter")
     until(lambda: "Use the staging key" in machine.told)
+
+
+@pytest.mark.wide
+def test_failed_work_is_discarded_with_no_complaint_and_comes_back_failed(machine, board, link):
+    gates = {"check": ["test -f fixed"], "max_feedback_rounds": 0}
+    machine.project(gates=gates, policy={"auto_allow": ["Bash"]})
+    work = landing.piece(machine, "touch wrong", "touch fixed", code=1)
+    board.open(link()).page.evaluate("(id) => location.hash = `#/work/${id}`", work["id"])
+    board.sees(".file-name", "wrong")
+    confirm(board, "X", "Discard")
+    board.sees(".empty", "Restore brings them back")
+    expect(board(".notice")).to_have_count(0)
+    board.answer("U", "Restore")
+    board.sees(".badges", "Failed")
+    board.sees(".file-name", "wrong")
+    assert machine.inbox_kinds() == ["gate_failed"]
+    assert machine.move("retry", work, "--hint", "make the file", "--wait")["verified"]
+    assert "make the file" in (machine.top / "told").read_text()
+
+
+def test_the_help_card_has_every_key():
+    page = ROOT / "actors/board/page"
+    sources = "".join(path.read_text() for path in page.rglob("*.js"))
+    bound = set(re.findall(r'(?:keys: \[|onFile\()"([^"]+)"', sources))
+    assert len(bound) > 30
+    assert bound <= set(re.findall(r'"([^"]+)"', (page / "parts/help.js").read_text()))

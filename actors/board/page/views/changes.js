@@ -91,6 +91,11 @@ export class Changes {
   }
 
   render(work, mark) {
+    if (work.removed && !work.commit) {
+      this.#files = [];
+      const back = work.outcome_actions.includes("restore") ? " Restore brings them back." : "";
+      return empty("work", "Nothing was committed", `Its changes went with its worktree.${back}`);
+    }
     const path = `/api/work/${work.id}/diff`;
     const { data: all, error } = this.#all.follow(path, mark);
     if (!all) return pending(this.#all);
@@ -111,7 +116,7 @@ export class Changes {
     return h(
       ".scroll.changes",
       { tabindex: 0, onmousedown: (event) => this.#cursor.press(event, onRelease) },
-      error && notice("bad", `This may be out of date: ${error}`),
+      error && !work.active && notice("bad", `This may be out of date: ${error}`),
       work.flags.length > 0 &&
         notice(
           "warn",

@@ -149,6 +149,7 @@ function details({
   id,
   subject,
   rule,
+  rule_file: file,
   reason,
   session,
   work_id: work,
@@ -164,7 +165,8 @@ function details({
     subject && h("pre.subject", subject),
     ui.facts([
       ["Rule", rule ? h("code", rule) : "None"],
-      ["Its file", rule && rule !== "person" && whereRuleIs(id)],
+      ["Its file then", file && h("code", file)],
+      ["Its file now", rule && rule !== "person" && whereRuleIs(id)],
       ["Reason", ui.withCode(reason)],
       ["Project", only("project", project)],
       ["Folder", cwd !== project && cwd],
