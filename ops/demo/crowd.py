@@ -1,15 +1,18 @@
 """What fills the demo's board: real work by scripted agents, and scripted sessions."""
 
+import contextlib
 import itertools
 import os
 import time
 from pathlib import Path
 
 from devplane.actors.shared.records.database import reading
+from devplane.actors.shared.runs import planning
 from devplane.hookclient.processes import identity
 from devplane.ops.control.submit import submit
 from devplane.ops.demo import scene, shop
 from devplane.ops.demo.sessions import ScriptedSessions
+from devplane.ops.runs import launching
 from devplane.ops.setup.trusting import set_trust
 from devplane.schemas.layout import Layout
 
@@ -35,10 +38,23 @@ def gather(layout: Layout, calendar: Path) -> None:
     submit(layout, calendar, scene.TITLE.capitalize())
     for agent, (title, options, _) in shop.WORK.items():
         submit(layout, store, title, agent=agent, **options)
+    _start_run(layout, scene.make_repository(top / "letters", shop.LETTERS))
     # This process stands in for their agents, so they live exactly as long as the demo.
     sessions = ScriptedSessions(layout, identity(str(os.getpid())))
     sessions.past([store, site, calendar])
     sessions.present([store, site, calendar])
+
+
+def _start_run(layout: Layout, repository: Path) -> None:
+    set_trust(layout, str(repository), trusted=True)
+    for agent, turns in shop.RIVALS.items():
+        scene.add_agent(layout, agent, {"turns": turns, "reloaded": shop.REPLY})
+    plan = planning.plan(
+        planning.TaskFile(Path("tasks.md"), repository, layout), False, "serial", []
+    )
+    unset = dict.fromkeys(("budget_usd", "until"))
+    with contextlib.chdir(repository):
+        launching.launch(plan, unset | {"jobs": 2, "agents": list(shop.RIVALS), "after": ()})
 
 
 def keep_busy(layout: Layout) -> None:

@@ -208,3 +208,22 @@ WORK: dict[str, tuple[str, dict[str, Any], list[list[dict[str, Any]]]]] = {
 }
 REVIEW = [[{"read": "cart.py"}, {"cost": 0.38}, _says("I have no findings.")]]
 REPLY = [[_says("I have your message. A model would act on it; a script cannot.")]]
+
+# A repository of its own for a run, in which two rivals take each task.
+TASKS = "- [ ] Add a greeting\n- [ ] Add a farewell\n"
+LETTERS = {
+    "devplane.toml": "[gates]\ncheck = [\"python3 -B -c 'import phrases'\"]\n\n"
+    '[policy]\nauto_allow = ["Bash"]\n',
+    "phrases.py": '"""What a letter says."""\n',
+    "tasks.md": TASKS,
+}
+_ADD = """case "$PROMPT" in *"Add a farewell"*) name=FAREWELL ;; *) name=GREETING ;; esac; """
+RIVALS = {
+    "demo-terse": [[{"run": _ADD + """echo "$name = 'Hi'" >> phrases.py"""}, {"cost": 0.08}]],
+    "demo-wordy": [
+        [
+            {"run": _ADD + """printf '# Be polite.\\n%s = "Good day"\\n' $name >> phrases.py"""},
+            {"cost": 0.21},
+        ]
+    ],
+}

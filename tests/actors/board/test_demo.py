@@ -47,6 +47,7 @@ def tour(board):
         (["3"], ".result"),
         (["4"], ".details"),
         (["g", "w"], ".work-list"),
+        (["g", "r"], ".task:has-text('farewell')"),
         (["g", "s"], ".sessions"),
         (["g", "d", "/", *"years", "Enter"], ".decisions[aria-busy=false]"),
         (["Enter"], ".decision"),
@@ -88,6 +89,23 @@ def test_decisions_are_searched_and_paged(board, demo):
         board.sees(".row", text)
     board(".segmented button", "Allowed").click()
     board.sees(".empty", "Nothing matches")
+
+
+def test_a_decision_names_the_file_that_held_its_rule(board, demo):
+    board.open(demo).press("g", "d", "/", *"RM -rf tests")
+    expect(board(".row")).to_have_count(1)
+    board(".row").click()
+    expect(board(".decision dt:has-text('Its file then') + dd")).to_contain_text(
+        "calendar/devplane"
+    )
+
+
+@pytest.mark.wide
+def test_the_demo_has_rivals_to_pick_from(board, demo):
+    board.open(demo).press("g", "r")
+    board(".task", "greeting").click()
+    for name in ("demo-terse", "demo-wordy"):
+        board.sees(".rivals", name)
 
 
 @pytest.mark.wide
