@@ -23,7 +23,7 @@ from devplane.actors.shared.rules.prompts import advise_on
 from devplane.actors.shared.sessions import gaps
 from devplane.actors.shared.sessions.liveness import LIVE
 from devplane.actors.shared.worktrees import kept
-from devplane.actors.store import retention
+from devplane.actors.store import retention, scrubbing
 from devplane.actors.store.consent import Consent
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.actors.store.sessions import Sessions
@@ -77,6 +77,7 @@ class Store(Actor):
         self.bus.serve(messages.ReadProgress, self._progress)
         self.bus.keep_running(self._keep_filing)
         self.bus.keep_running(self._keep_pruning)
+        self.bus.keep_running(self._scrub)
 
     async def stop(self) -> None:
         self._reader.connection.close()
@@ -205,6 +206,23 @@ class Store(Actor):
             except (OSError, sqlite3.Error) as error:
                 log.error("the pending decisions could not be filed, and are kept: %s", error)
             await asyncio.sleep(PENDING_CHECK_SECONDS)
+
+    async def _scrub(self) -> None:
+        if not await scrubbing.is_due(self._database):
+            return
+        await self._set("secure_delete = ON")  # so that no freed page keeps the old text
+        for table, column in scrubbing.COLUMNS:
+            row = -1
+            while row:
+                async with self._transaction():
+                    row = await scrubbing.step(self._database, table, column, row)
+        await self._set(f"user_version = {scrubbing.GENERATION}")
+        await self._set("secure_delete = FAST")
+        await self._set("wal_checkpoint")
+
+    async def _set(self, pragma: str) -> None:
+        async with self._writing:
+            await self._database.execute_fetchall(f"PRAGMA {pragma}")
 
     async def _keep_pruning(self) -> None:
         now = time.time()

@@ -94,7 +94,9 @@ def _waiting(session: Session, wait: Action, who: str, home: Layout) -> InboxIte
     what = describe(wait) or f"{who} asks for a permission"
     item = _item(session, "permission", "high", wait.at, what, detail)
     item = replace(item, tool=wait.tool, subject=wait.subject)
-    if session.vendor == "claude" and home.prompts.is_dir():
+    # Behind a queue of prompts, a hook cannot tell that the terminal has answered its own.
+    is_last = all(each.at <= wait.at for each in session.waits if each.agent == wait.agent)
+    if session.vendor == "claude" and is_last and home.prompts.is_dir():
         from devplane.actors.shared.sessions import prompts
 
         if whole := prompts.shown(session.id, wait.at, home):

@@ -25,10 +25,11 @@ def status(machine, name, since=1):
 
 
 @contextlib.contextmanager
-def prompt(machine, tool, tool_input, env=ATTENDED):
+def prompt(machine, tool, tool_input, env=ATTENDED, is_announced=False):
     """Gives a function that waits for the hook to end, and returns what it decided."""
     status(machine, "waiting")
-    machine.hook("PreToolUse", tool, tool_input)
+    if not is_announced:
+        machine.hook("PreToolUse", tool, tool_input)
     argv = ["/bin/sh", "-c", machine.hook_command("PermissionRequest")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(argv, **pipes, env=machine.env | env, cwd=machine.repo) as hook:
@@ -74,6 +75,19 @@ def test_the_first_answer_to_a_prompt_stands(connected):
         assert api.post(f"/api/inbox/{item['id']}/answer", answer="deny")[0] == 409
         assert decision() is None
     assert list((machine.state / "run/prompts").iterdir()) == []
+
+
+@pytest.mark.wide
+def test_of_queued_prompts_only_the_one_that_is_surely_open_is_answered(connected):
+    api, calls = Api(connected), [{"file_path": name} for name in ("/one", "/two")]
+    for call in calls:
+        connected.hook("PreToolUse", "Read", call)
+    with prompt(connected, "Read", calls[0], is_announced=True):
+        first = answerable(api)
+        with prompt(connected, "Read", calls[1], is_announced=True):
+            until(lambda: len(api.get("/api/inbox")) == 2)
+            assert answerable(api)["subject"] == "/two"
+            assert api.post(f"/api/inbox/{first['id']}/answer", answer="deny")[0] == 409
 
 
 @pytest.mark.wide

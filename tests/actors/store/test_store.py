@@ -5,6 +5,7 @@ import json
 import math
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -144,3 +145,16 @@ def test_an_agents_text_cannot_redraw_the_terminal(connected):
     connected.verdict("echo \x1b[2J\u202e\ud800 '; DROP TABLE decisions")
     shown = connected.cli("audit").stdout
     assert r"\x1b[2J\u202e" in shown and "DROP TABLE" in shown
+
+
+def test_a_secret_that_an_earlier_release_stored_is_redacted(machine):
+    command = "gpg --passphrase 'correct horse battery' -d a"
+    machine.state.mkdir()
+    with contextlib.closing(sqlite3.connect(machine.state / "devplane.db")) as database, database:
+        database.executescript(f"{MIGRATIONS['decisions']} CREATE TABLE migrations (name TEXT)")
+        database.execute("INSERT INTO migrations VALUES ('decisions')")
+        row = "1, 1, 'none', NULL, 'Bash', ?1, ?1, NULL, 0, 'claude', '', '', '', NULL, 1"
+        database.execute(f"INSERT INTO decisions VALUES ({row})", (command,))
+    machine.cli("start")
+    until(lambda: b"horse" not in b"".join(map(Path.read_bytes, machine.state.glob("*.db"))))
+    assert machine.json("audit")[0]["reason"] == "gpg --passphrase '[redacted:assignment]' -d a"
