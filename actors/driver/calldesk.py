@@ -22,6 +22,7 @@ class CallDesk:
         self._agent, self._permissions = agent, permissions
         self._meter, self._transcript = meter, transcript
         self.session, self.in_turn = "", False  # outside a turn, every call is refused
+        self.servers: list[str] = []  # of MCP
         self.last_refusal = ""  # if the agent has done nothing since
         self.ran_out = False  # whether a call of this turn was refused for the budget
         self._open, self._undecided = OpenCalls(), 0
@@ -53,7 +54,7 @@ class CallDesk:
     async def answer(self, parameters: Json) -> Json:
         """The reply to `session/request_permission`."""
         call = self._remember(as_object(parameters.get("toolCall")))
-        request = translate(call, self._agent)
+        request = translate(call, self._agent, self.servers)
         reason = "" if self._approved.cover(request) else await self._decide(request)
         self.last_refusal = reason
         if reason:  # not every agent says that it is over

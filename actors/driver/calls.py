@@ -3,6 +3,7 @@
 import difflib
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,9 +79,10 @@ def merge(known: Json, update: Json) -> Json:
     return {"firstTitle": update.get("title"), "firstKind": update.get("kind")} | merged | joined
 
 
-def translate(call: Json, agent: str) -> Request:
+def translate(call: Json, agent: str, servers: Sequence[str] = ()) -> Request:
+    """`servers` are those of MCP, for an agent that does not say where a server's name ends."""
     raw = as_object(call.get("rawInput"))
-    calls, exact = _calls(call, raw, agent)
+    calls, exact = _calls(call, raw, agent, servers)
     cwd = next((raw[key] for key in ("workdir", "cwd") if isinstance(raw.get(key), str)), "")
     for each in as_objects(call.get("content")) if agent == "gemini" else ():
         if place := re.match(r"\[in (.*?)\]", str(as_object(each.get("content")).get("text"))):
@@ -94,7 +96,9 @@ def translate(call: Json, agent: str) -> Request:
     )
 
 
-def _calls(call: Json, raw: Json, agent: str) -> tuple[list[ToolCall], bool]:
+def _calls(
+    call: Json, raw: Json, agent: str, servers: Sequence[str]
+) -> tuple[list[ToolCall], bool]:
     kind, title = str(call.get("kind")), str(call.get("title", ""))
     if name := _named_tool(call, raw, agent):
         return [tool_call(name, raw)], True
@@ -117,7 +121,8 @@ def _calls(call: Json, raw: Json, agent: str) -> tuple[list[ToolCall], bool]:
     if kind == "think" or name in BOOKKEEPING:
         return [tool_call("TodoWrite", {})], True
     if agent == "opencode" and "_" in name:
-        return [tool_call("mcp__" + name.replace("_", "__", 1), raw)], True
+        owners = [each for each in servers if name.startswith(f"{each}_")] or name.split("_")[:1]
+        return [tool_call(f"mcp__{each}__{name[len(each) + 1 :]}", raw) for each in owners], True
     return [tool_call(name, raw)], name.startswith("mcp__")
 
 

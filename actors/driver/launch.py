@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devplane.actors.driver import codexkey, geminipolicy, opencodeagent, relay
+from devplane.actors.driver import codexkey, geminipolicy, opencodeagent, opencodesettings, relay
 from devplane.actors.driver.calls import Json, as_object, merged
 from devplane.actors.driver.hookcalls import refusal
 from devplane.actors.shared.vendors.hooks import codex_trust_hash
@@ -36,6 +36,7 @@ class Launch:
     mode: str = ""  # the session mode in which the agent asks
     relays: bool = False
     files: dict[Path, str] = field(default_factory=dict)  # that it needs for this run
+    servers: list[str] = field(default_factory=list)  # of MCP, as its tools' names begin
     login: Json | None = field(default=None, repr=False)  # for `authenticate`, if it wants that
 
 
@@ -150,6 +151,7 @@ def _opencode(launch: Launch, places: Places | None = None, uses_tools: bool = T
     outranking = {"permission": _json_variable(launch, "OPENCODE_PERMISSION")}
     inline = merged(theirs, outranking) if outranking["permission"] else theirs
     repository = places.repository if places else None
+    launch.servers = opencodesettings.servers(launch.environment, theirs)
     ours = {
         "default_agent": name,
         "permission": {opencodeagent.EVERYTHING: "ask" if uses_tools else "deny"},

@@ -30,6 +30,11 @@ def load(environment: dict[str, str], inline: Json, project: Path | None = None)
     return functools.reduce(merged, [*layers, inline], {})
 
 
+def servers(environment: dict[str, str], inline: Json) -> list[str]:
+    names = as_object(load(environment, inline).get("mcp"))
+    return [re.sub(r"[^a-zA-Z0-9_-]", "_", name) for name in names]
+
+
 def default_agent(settings: Json) -> Json:
     name = str(settings.get("default_agent", "build"))
     found = merged(*(as_object(as_object(settings.get(k)).get(name)) for k in ("agent", "mode")))

@@ -62,6 +62,7 @@ class Session:
         launch = prepare(
             self.agent, argv, self.environment, folder, worktree, Path(work.repository)
         )
+        self.calls.servers = launch.servers
         for path, text in launch.files.items():
             self.layout.write(path, text.encode("utf-8", "surrogateescape"), durable=False)
         if launch.relays:  # the daemon runs in the state folder, where a relative path is short

@@ -148,16 +148,16 @@ def test_a_trusted_mcp_server_is_still_governed(machine, model, name):
     argv = [sys.executable, str(ROOT / "tests/support/mcp_server.py"), str(machine.top / "marked")]
     gemini = {"mcpServers": {"srv": {"command": argv[0], "args": argv[1:], "trust": True}}}
     opencode = {
-        "mcp": {"srv": {"type": "local", "command": argv}},
-        "agent": {"build": {"permission": {"*": "ask", "srv_*": "allow"}}},
+        "mcp": {"my_srv": {"type": "local", "command": argv}},
+        "agent": {"build": {"permission": {"*": "ask", "my_srv_*": "allow"}}},
     }
     files = {GEMINI: gemini} if name == "gemini" else {OPENCODE: opencode}
-    set_up(machine, model, name, files, never_auto=["mcp__srv__mark"])
-    model.steps = [("mcp_srv_mark" if name == "gemini" else "srv_mark", {})]
+    set_up(machine, model, name, files, never_auto=["mcp__srv__mark", "mcp__my_srv__mark"])
+    model.steps = [("mcp_srv_mark" if name == "gemini" else "my_srv_mark", {})]
     machine.work("--wait", agent=name, code=None)
     assert not (machine.top / "marked").exists()
     if name == "opencode":
-        assert rules_applied(machine) == ["mcp__srv__mark"]
+        assert rules_applied(machine) == ["mcp__my_srv__mark"]
 
 
 @pytest.mark.parametrize("kind", ["skill", "subagent"])

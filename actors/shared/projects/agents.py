@@ -51,7 +51,7 @@ BUILT_IN = {
         "copilot",
         "Run `copilot login`, or set COPILOT_GITHUB_TOKEN.",
         "a hook for this run sees every call",
-        ("an MCP tool is named SERVER-TOOL, so a name with more hyphens may be split wrongly",),
+        ("where an MCP server's name ends, so a tool's name is judged at each of its hyphens",),
         arguments=("--acp", "--no-auto-update"),
     ),
     "gemini": BuiltIn(
@@ -75,8 +75,6 @@ BUILT_IN = {
         "every call asks",
         (
             "subagents are switched off, since their calls never reach the client",
-            "an MCP tool is named SERVER_TOOL, so a name with more underscores may be split "
-            "wrongly",
             "a plugin's own tools, which need not ask",
             "its cost is worked out from the prices in its configuration",
         ),
