@@ -274,6 +274,8 @@ def _of_verifying(work: Work, with_base_tests: bool) -> str:
 def _of_landing(work: Work, verb: str) -> str:
     if work.removed:
         return f"{work.id} is finished, so there is nothing left to {verb}."
+    if work.outcome == "closed" and work.pipeline.cursor < len(work.terms.steps) - 1:
+        return f"{work.id} ended before its last step, so it cannot {verb}. Merge it with git."
     if work.outcome == "landed":
         return f"{work.id} has landed already."
     if work.attention == "held":

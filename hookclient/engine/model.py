@@ -77,8 +77,10 @@ class Rules:
         self.root, self.file = root, file
 
     def has(self, text: str) -> bool:
-        groups = (self.params, *self.names.values(), *self.paths.values(), *self.commands.values())
-        return text in [rule[0] for group in groups for rule in group]
+        found = [rule[0] for group in self.commands.values() for rule in group]
+        found += [rule[0] for group in self.paths.values() for rule in group]
+        found += [rule[0] for group in self.names.values() for rule in group]
+        return text in found or text in [rule[0] for rule in self.params]
 
 
 class PlanningLock:

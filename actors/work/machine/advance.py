@@ -286,6 +286,8 @@ def _restored(work: Work) -> Transition:
     assert isinstance(work.state, Ended)
     reason = f"restored to {work.checkout.worktree}, without what setup had made"
     if was := work.checkout.rested:
-        work, note = work.with_checkout(rested=None), Note("restored", reason)
-        return after([note], rest(work, was.phase, was.attention, was.reason, was.pending))
+        again = rest(
+            work.with_checkout(rested=None), was.phase, was.attention, was.reason, was.pending
+        )
+        return after([Note("restored", reason)], again)
     return end(work, work.state.phase, reason, work.pending)
