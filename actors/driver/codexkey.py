@@ -4,12 +4,11 @@ The adapter's `api-key` method has Codex store the key as the person's login. It
 keeps it in memory, but must be told where it goes.
 """
 
-import tomllib
 from pathlib import Path
 
 from devplane.actors.driver.calls import Json, as_object, merged
 from devplane.actors.shared.sandbox.providers import OPENAI
-from devplane.hookclient.system import read_file
+from devplane.actors.shared.vendors.reading import settings_in
 from devplane.schemas.errors import UserError
 
 VARIABLES = ("CODEX_API_KEY", "OPENAI_API_KEY")  # in the order in which it looks
@@ -48,7 +47,7 @@ def login(given: dict[str, str], inline: Json) -> Json | None:
 
 def _read(path: Path) -> Json:
     try:
-        return tomllib.loads((read_file(str(path)) or b"").decode("utf-8-sig"))
+        return as_object(settings_in(str(path)))
     except (OSError, ValueError) as error:
         raise UserError(
             f"{path} will not load ({error}), so where Codex's key goes is unknown. Mend it."

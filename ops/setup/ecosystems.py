@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from devplane.actors.shared.projects.guesses.node import package_manager
 from devplane.schemas.text import decode
 
 # A script is granted by its name: `test`, `lint:fix`, `build-web`, but not `build:deploy`.
@@ -22,7 +23,6 @@ PART_DEPTH, MAX_FOLDERS = 3, 500
 NOT_PARTS = (
     "node_modules vendor target dist build venv examples fixtures testdata templates".split()
 )
-NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 NODE_RUNNERS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
 NODE_TOOLS = {
     "typescript": "tsc",
@@ -99,12 +99,7 @@ def _open(*commands: str) -> list[str]:
 
 
 def _node(root: Path, text: str) -> Tools:
-    manifest = json.loads(text)
-    top = root / "package.json"  # it chooses the package manager for every part
-    named = json.loads(decode(top.read_bytes())).get("packageManager") if top.is_file() else ""
-    named = str(named).partition("@")[0]
-    locked = next((tool for name, tool in NODE_LOCKS.items() if (root / name).exists()), "npm")
-    tool = named if named in NODE_RUNNERS else locked
+    manifest, tool = json.loads(text), package_manager(root)
     scripts = _checking(manifest.get("scripts") or {})
     commands = [f"{tool} run {name}" for name in scripts]
     commands += [f"{tool} {name}" for name in scripts if name == "test" or tool in ("pnpm", "yarn")]

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ from typing import Any
 import tomlkit
 
 from devplane.actors.shared.sandbox import keychain
-from devplane.actors.shared.vendors.jsonfile import JsonFile
-from devplane.hookclient.system import read_file
+from devplane.actors.shared.vendors.reading import settings_in
 from devplane.schemas import stores
 from devplane.schemas.errors import UserError
 
@@ -102,8 +100,6 @@ def read(source: str) -> Json:
     with contextlib.suppress(ValueError, OSError, UserError):
         if source.startswith(IN_KEYCHAIN):
             settings = json.loads(keychain.read(source.removeprefix(IN_KEYCHAIN)))
-        elif source.endswith(".toml"):
-            settings = tomllib.loads((read_file(source) or b"").decode("utf-8-sig"))
         else:
-            settings = JsonFile(Path(source), comments=True).value
+            settings = settings_in(source)
     return settings if isinstance(settings, dict) else {}

@@ -7,7 +7,6 @@ import re
 import shlex
 import subprocess
 import time
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import Any
 from devplane.actors.shared.vendors import broken, connections, hooks
 from devplane.actors.shared.vendors.connections import Connection
 from devplane.actors.shared.vendors.jsonfile import JsonFile
+from devplane.actors.shared.vendors.reading import settings_in
 from devplane.hookclient.engine.model import DENY, Verdict
 from devplane.hookclient.engine.paths import inside, parent
 from devplane.hookclient.hook import PROBE_FIELD, dialect_of
@@ -122,9 +122,7 @@ def _shape(answer: object) -> object:
 def _settings(path: str) -> Any:
     """What cannot be read switches nothing off."""
     try:
-        if path.endswith(".toml"):
-            return tomllib.loads((read_file(path) or b"").decode("utf-8-sig"))
-        return JsonFile(Path(path), comments=True).value
+        return settings_in(path)
     except (OSError, ValueError, RecursionError, UserError):
         return {}
 

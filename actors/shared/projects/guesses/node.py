@@ -39,11 +39,21 @@ DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
 Manifest = dict[str, Any]
 
 
-def guess(root: Path) -> Found:
-    manifest = json.loads(text_of(root / "package.json") or "{}")
-    named = str(manifest.get("packageManager", "")).partition("@")[0]
+def _manifest(root: Path) -> Manifest:
+    manifest: Manifest = json.loads(text_of(root / "package.json") or "{}")
+    return manifest
+
+
+def package_manager(root: Path) -> str:
+    """The top of a repository chooses it for every part."""
+    named = str(_manifest(root).get("packageManager", "")).partition("@")[0]
     locked = next((tool for name, tool in LOCK_FILES.items() if (root / name).exists()), "npm")
-    tool, members = named if named in LOCK_FILES.values() else locked, _members(root, manifest)
+    return named if named in LOCK_FILES.values() else locked
+
+
+def guess(root: Path) -> Found:
+    manifest = _manifest(root)
+    tool, members = package_manager(root), _members(root, manifest)
     types, lint, test, build = (
         _checks(root, tool, manifest, members, names) for names in (TYPES, LINT, TEST, BUILD)
     )
