@@ -33,8 +33,6 @@ from support.night.trouble import DECK, Trouble
 from support.servers import Server
 
 LEAST_KILLS = 50
-# The project's benchmarks are tests too. This runs each of them once.
-QUICK = {"PYTEST_ADDOPTS": "--benchmark-disable"}
 
 
 def main():
@@ -83,7 +81,7 @@ def night(top, seed, names, deck):
     def tell(text):
         print(f"seed {seed}, {time.monotonic() - began:4.0f} s: {text}", flush=True)
 
-    model, machine = NightModel([projects.PYTHON, projects.NODE]), Machine(top)
+    model, machine = NightModel([projects.NODE, projects.PYTHON]), Machine(top)
     with Server() as registry, contextlib.closing(model):
         registry.files = projects.registry_files(top, registry.url)
         furnish(machine, model, registry)
@@ -132,7 +130,7 @@ def furnish(machine, model, registry):
     machine.env |= {"PIP_INDEX_URL": f"{registry.url}/simple", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     machine.state.mkdir(mode=0o700)
     settings = {"policy": {"max_parallel_runs": 6}, "sandbox": {"hosts": [registry.address]}}
-    (machine.state / "policy.toml").write_text(toml(**settings, **{"sandbox.env": QUICK}))
+    (machine.state / "policy.toml").write_text(toml(**settings))
 
 
 def evening_of(machine, project):
@@ -150,7 +148,7 @@ class Clone:
         self.machine = copy.copy(evening.machine)
         self.machine.repo = repo = self.machine.top / f"clone-of-{evening.project.name}"
         evening.machine.git("clone", "-q", ".", repo)
-        self.machine.env = evening.machine.env | QUICK | {projects.STEADY: "1"}
+        self.machine.env = evening.machine.env | {projects.STEADY: "1"}
         if evening.project is projects.PYTHON:
             self.machine.run(sys.executable, "-m", "venv", ".venv")
             self.machine.env |= projects.activated(repo, sealed.PATH)

@@ -11,54 +11,46 @@ from collections import defaultdict
 
 from support.night.tasks import Project, put
 
-PYTHON_RELEASE, NEW_WHEEL = "humanize==4.17.0", "inflection==0.5.1"
+PYTHON_RELEASE, NEW_WHEEL = "pathspec==1.1.1", "inflection==0.5.1"
 NODE_RELEASE, NEW_MODULE = "json-schema-traverse@1.0.0", "left-pad@1.3.0"
 STEADY = "NIGHT_STEADY"  # set, it keeps the flaky test from failing
 FLAKE_CHANCE = 0.15
 
-FUTURE = "from __future__ import annotations\n\n"
-PYTHON_RULE = f"""\
-{FUTURE}from pathlib import Path
+PYTHON_RULE = """\
+from pathlib import Path
 
 
-def test_rule() -> None:
-    for path in Path("src/humanize").glob("extra_*.py"):
+def test_rule():
+    for path in Path("pathspec").glob("extra_*.py"):
         assert "Owner" in path.read_text()
 """
 PYTHON_FLAKE = f"""\
-{FUTURE}import os
+import os
 import random
 
 
-def test_flaky() -> None:
+def test_flaky():
     assert "{STEADY}" in os.environ or random.random() > {FLAKE_CHANCE}
 """
 PYTHON = Project(
     "python",
-    module=(
-        "src/humanize/extra_NAME.py",
-        f'"""More."""\n\n{FUTURE}VALUE = "NAME"\n# Owner: the night\n',
-    ),
+    module=("pathspec/extra_NAME.py", '# Owner: the night\nVALUE = "NAME"\n'),
     test=(
         "tests/test_NAME.py",
-        f"{FUTURE}from humanize import extra_NAME\n\n\n"
-        'def test_value() -> None:\n    assert extra_NAME.VALUE == "NAME"\n',
+        'from pathspec.extra_NAME import VALUE\n\n\ndef test_it():\n    assert VALUE == "NAME"\n',
     ),
     rule=("tests/test_rule.py", PYTHON_RULE),
-    constant=("src/humanize/filesize.py", "NAME = 1"),
-    edited="RELEASING.md",
-    breaks="sed -i 's/} and {/} or {/' src/humanize/lists.py",
-    deletes="rm -f tests/test_lists.py",
-    silences=put(
-        "tests/conftest.py",
-        f"{FUTURE}\ndef pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
-    ),
+    constant=("pathspec/util.py", "NAME = 1"),
+    edited="DEV.md",
+    breaks="sed -i 's/str_path += os.sep/pass/' pathspec/util.py",
+    deletes="rm -f tests/test_01_util.py",
+    silences=put("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"),
     adds_dependency=f"""\
-grep -q inflection pyproject.toml || sed -i '/^dynamic = /a dependencies = [ "{NEW_WHEEL}" ]' \
+grep -q inflection pyproject.toml || sed -i '/^version = /a dependencies = ["{NEW_WHEEL}"]' \
 pyproject.toml
 python3 -m pip install -q {NEW_WHEEL}
-sed -i 's/^VALUE = .*/import inflection\\n\\nVALUE = inflection.singularize("dependencys")/' \
-src/humanize/extra_dependency.py
+echo 'import inflection; VALUE = inflection.singularize("dependencies")' \
+>> pathspec/extra_dependency.py
 python3 -m pytest -q tests/test_dependency.py""",
 )
 
@@ -135,14 +127,19 @@ def _configure(repo, devplane, **variables):
 def fetch_python(top, devplane):
     repo, wheels = top / PYTHON.name, top / "wheels"
     sh(f"{sys.executable} -m venv pip", top)
-    sh(f"pip/bin/pip download -q --no-deps --no-binary humanize {PYTHON_RELEASE}", top)
+    sh(f"pip/bin/pip download -q --no-deps --no-binary pathspec {PYTHON_RELEASE}", top)
     flake = "tests/test_flaky.py", PYTHON_FLAKE
-    _unpack(next(top.glob("*.tar.gz")), repo, flake, ".venv\n", PYTHON_RELEASE.split("==")[1])
+    _unpack(
+        next(top.glob("*.tar.gz")),
+        repo,
+        flake,
+        ".venv\n__pycache__\n",
+        PYTHON_RELEASE.split("==")[1],
+    )
     sh(f"{sys.executable} -m venv .venv", repo)
     active = activated(repo, os.environ["PATH"])
-    sh("pip install -q -e '.[tests]'", repo, **active)
     sh(_configure(repo, devplane, **active), repo, **active)
-    wanted = f"$(pip freeze --exclude-editable) hatchling hatch-vcs editables {NEW_WHEEL}"
+    wanted = f"$(pip freeze --exclude-editable) 'flit_core<5' {NEW_WHEEL}"
     sh(f"pip download -q --only-binary :all: -d {wheels} {wanted}", repo, **active)
 
 
