@@ -56,7 +56,7 @@ class Supervisor:
         forks: bool,
         wanted: dict[str, Callable[[], bool]],
     ) -> None:
-        """Each of `listeners` is held open for one actor, and `private` descriptors for none.
+        """Each of `listeners` is held open for the actor named, and `private` descriptors for none.
 
         An actor in `wanted` runs only while it is.
         """
@@ -130,7 +130,7 @@ class Supervisor:
             signal.set_wakeup_fd(-1)
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD):
                 signal.signal(number, signal.SIG_DFL)
-            others = [each for name, each in self.listeners.items() if name != launch.name]
+            others = {*self.listeners.values()} - {self.listeners.get(launch.name)}
             lifelines = [child.lifeline for child in self.children if child.lifeline]
             for each in [self._wake, self._waker, *others, *lifelines]:
                 each.close()

@@ -1,6 +1,7 @@
 """Memory that outlives an actor but not the daemon, for what may never be written to a file.
 
-The supervisor holds it open, and hands it to each process of one actor in turn.
+The supervisor holds it open, and hands it to each process of the work actor in turn. The others
+that hold it only pass it on, should the supervisor die.
 """
 
 import importlib

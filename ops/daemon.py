@@ -97,7 +97,8 @@ def serve(
         importlib.import_module(name)
     wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
-    held = listeners | {"work": vault.opened(inherited[1]) if inherited else vault.create()}
+    memory = vault.opened(inherited[1]) if inherited else vault.create()
+    held = listeners | dict.fromkeys(("work", "store", "notifier"), memory)
     Supervisor(home, ACTORS, held, announced, [own_lock], forks, wanted).run()
 
 

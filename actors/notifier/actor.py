@@ -10,8 +10,8 @@ from devplane.actors.notifier import desktop, runs
 from devplane.actors.notifier.pacing import Pacer
 from devplane.actors.shared.inbox.items import inbox
 from devplane.actors.shared.records.database import OF_RUN, OPEN_WORK, reading
+from devplane.actors.shared.survivors import Survivor
 from devplane.actors.shared.system.stamps import read_cache, write_cache
-from devplane.broker.actor import Actor
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Committed
 
@@ -20,7 +20,7 @@ LEAST_SECONDS, MOST_SECONDS = 1, 5
 log = logging.getLogger(__name__)
 
 
-class Notifier(Actor):
+class Notifier(Survivor):
     async def start(self) -> None:
         if os.environ.get("DEVPLANE_NOTIFY", "").strip() != "0":
             self._changed = asyncio.Event()

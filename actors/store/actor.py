@@ -22,12 +22,12 @@ from devplane.actors.shared.records.database import MIGRATIONS, OF_RUN, Reader, 
 from devplane.actors.shared.rules.prompts import advise_on
 from devplane.actors.shared.sessions import gaps
 from devplane.actors.shared.sessions.liveness import LIVE
+from devplane.actors.shared.survivors import Survivor
 from devplane.actors.shared.worktrees import kept
 from devplane.actors.store import retention, scrubbing
 from devplane.actors.store.consent import Consent
 from devplane.actors.store.decisions import file_sighting, is_new
 from devplane.actors.store.sessions import Sessions
-from devplane.broker.actor import Actor
 from devplane.hookclient.engine.datapolicy import ACTION, EXPORT, OBSERVE, REMOTE, STORE
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
@@ -57,7 +57,7 @@ SAVE_QUEUE = """
 log = logging.getLogger(__name__)
 
 
-class Store(Actor):
+class Store(Survivor):
     async def start(self) -> None:
         self._writing, self._filing = asyncio.Lock(), asyncio.Lock()
         self._sequence, self._news = 0, set[str]()

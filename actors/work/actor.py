@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from devplane.actors.shared import landable, moves
 from devplane.actors.shared.records.recording import record
+from devplane.actors.shared.survivors import Survivor
 from devplane.actors.shared.system.diskspace import require_room
 from devplane.actors.work.admission import groupdesk, plandesk, pulldesk, shells
 from devplane.actors.work.admission.admit import admit, check_command
@@ -28,8 +29,7 @@ from devplane.actors.work.piece import Piece
 from devplane.actors.work.queues import Queues
 from devplane.actors.work.scheduler.slots import is_answered
 from devplane.actors.work.sweeping import Sweeper
-from devplane.broker import clock, succession
-from devplane.broker.actor import Actor
+from devplane.broker import clock
 from devplane.broker.vault import Vault
 from devplane.hookclient.secrets import redact
 from devplane.schemas import messages
@@ -52,7 +52,7 @@ SELF_CONTAINED = ("commit", "tidy", "release", "idle")
 log = logging.getLogger(__name__)
 
 
-class WorkActor(Actor):
+class WorkActor(Survivor):
     async def start(self) -> None:
         self._pieces: dict[str, Piece] = {}  # all work that has not been finished
         self._effects = Effects(self.bus, self.layout)
@@ -107,12 +107,6 @@ class WorkActor(Actor):
             await self._apply(piece, on.Restarted(list(piece.memory.messages), has_shell))
             self._pieces[work.id] = piece
             self._follow(piece)
-
-    def orphaned(self) -> None:
-        """Nobody is there to start the daemon again, or to give it their shell's variables."""
-        works = [each.work for each in list(self._pieces.values())]
-        if any(each.terms.unattended and landable.is_under_way(each) for each in works):
-            succession.start_heir(self.layout, self.launch.listeners["work"])
 
     async def _require(self, work_id: str) -> Piece:
         if work_id in self._pieces:

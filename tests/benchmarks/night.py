@@ -126,6 +126,7 @@ def furnish(machine, model, registry):
     machine.env |= model.environment | {"PATH": sealed.PATH, "SHELL": "/bin/bash"}
     for name in agents.NAMES:
         agents.point_at(model, machine, name)
+    del machine.env["npm_config_offline"]
     (machine.home / ".npmrc").write_text(f"registry={registry.url}/\naudit=false\nfund=false\n")
     machine.env |= {"PIP_INDEX_URL": f"{registry.url}/simple", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     machine.state.mkdir(mode=0o700)

@@ -104,7 +104,7 @@ def sh(line, cwd, **variables):
     return said.stdout
 
 
-def _unpack(archive, repo, flake, ignored, tag):
+def _unpack(archive, repo, flake, ignored):
     """A release has no history, so it gets one commit, with the flaky test in it."""
     with tarfile.open(archive) as packed:
         packed.extractall(repo.parent, filter="data")
@@ -114,7 +114,7 @@ def _unpack(archive, repo, flake, ignored, tag):
     with (repo / ".gitignore").open("a") as file:
         file.write(ignored)
     author = "git -c user.name=dev -c user.email=dev@example.invalid"
-    sh(f"git init -q -b main && git add -A && {author} commit -qm {tag} && git tag {tag}", repo)
+    sh(f"git init -q -b main && git add -A && {author} commit -qm Release", repo)
 
 
 def _configure(repo, devplane, **variables):
@@ -129,13 +129,7 @@ def fetch_python(top, devplane):
     sh(f"{sys.executable} -m venv pip", top)
     sh(f"pip/bin/pip download -q --no-deps --no-binary pathspec {PYTHON_RELEASE}", top)
     flake = "tests/test_flaky.py", PYTHON_FLAKE
-    _unpack(
-        next(top.glob("*.tar.gz")),
-        repo,
-        flake,
-        ".venv\n__pycache__\n",
-        PYTHON_RELEASE.split("==")[1],
-    )
+    _unpack(next(top.glob("*.tar.gz")), repo, flake, ".venv\n__pycache__\n")
     sh(f"{sys.executable} -m venv .venv", repo)
     active = activated(repo, os.environ["PATH"])
     sh(_configure(repo, devplane, **active), repo, **active)
@@ -151,7 +145,7 @@ def fetch_node(top, devplane):
     repo, packed = top / NODE.name, top / "modules"
     archive = top / sh(f"npm pack --silent {NODE_RELEASE}", top).strip()
     flake = "spec/flaky.spec.js", NODE_FLAKE
-    _unpack(archive, repo, flake, "node_modules\ncoverage\n.nyc_output\n", "v1.0.0")
+    _unpack(archive, repo, flake, "node_modules\ncoverage\n.nyc_output\n")
     sh("npm install --silent --no-audit --omit-lockfile-registry-resolved", repo)
     _configure(repo, devplane)
     locked = json.loads((repo / "package-lock.json").read_text())["packages"]

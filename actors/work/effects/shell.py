@@ -106,7 +106,13 @@ class Shell:
             hosts=terms.hosts,
         )
         async with self._slots.taken(partial(self.tell, work, "waiting", WAITING)):
-            return await self._until_reported(work, request)
+            report = await self._until_reported(work, request)
+            is_stopped_early = report.blocked_by and report.outcome == "failed"
+            if terms.unattended and is_stopped_early and not report.altered:
+                # Setup and hooks fail by chance too, and nobody is there to try them again.
+                again = replace(request.gate, key=f"{request.gate.key} again")
+                report = await self._until_reported(work, replace(request, gate=again))
+        return report
 
     async def check_out(self, work: Work, environment: dict[str, str]) -> None:
         Path(work.checkout.worktree).parent.mkdir(mode=0o700, exist_ok=True)

@@ -75,7 +75,7 @@ class Effects:
         for _ in range(MORE_TRIES if work.terms.unattended and work.stage in REPEATABLE else 0):
             with contextlib.suppress(UserError):
                 outcome = await self.perform(work, memory)
-                if not isinstance(outcome, on.Checked) or not outcome.attempt.report.detail:
+                if not _may_be_bad_luck(outcome):
                     return outcome
             await self.shell.stop(work)
             if work.stage == "open":  # or the driver would give the same answer
@@ -261,3 +261,9 @@ def _brief(work: Work, home: Layout) -> str:
             for each in stored(home, work.repository)
         )
     return for_agent(export.of_work(work, home, export.AGENT)) if wanted else ""
+
+
+def _may_be_bad_luck(outcome: on.Outcome) -> bool:
+    if isinstance(outcome, on.Prepared):
+        return bool(outcome.setup_report and outcome.setup_report.outcome == "failed")
+    return isinstance(outcome, on.Checked) and bool(outcome.attempt.report.detail)

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from devplane.actors.shared.checks.hearing import goingon
+from devplane.actors.shared.experiments import planting
 from devplane.actors.shared.experiments.change import Change
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.worktrees import commits
@@ -126,7 +127,10 @@ class Trials:
         git, parents = self.worktree.git, [self.change.base]
         commit = await asyncio.to_thread(commits.make, git, tree, parents, f"{purpose}\n")
         if is_meant_to_fail:
-            return Run(await self._try(commit, keeps_going=True))
+            report = await self._try(commit, keeps_going=True)
+            if report.outcome == "failed" and not planting.was_seen(report):  # killed, perhaps
+                report = await self._try(commit, keeps_going=True)
+            return Run(report)
         return await self._steadily(commit, True, self._passed)
 
     async def base(self, within: float = float("inf"), keeps_going: bool = False) -> Run:

@@ -112,6 +112,8 @@ def test_unattended_work_outlives_the_supervisor_with_its_variables(machine):
     work = machine.work("--unattended", "--no-sandbox", env={"SECRET": "kept"})
     machine.await_process("agent")
     supervisor, *others = machine.processes()
+    supervisor.suspend()  # so that the work actor is not replaced
+    psutil.Process(machine.actor("work")["pid"]).kill()
     supervisor.kill()
     until(lambda: not any(map(is_alive, others)))
     until(lambda: startstop.status(Layout(machine.state)))  # with no command, which would start one
@@ -136,3 +138,13 @@ def test_a_call_id_that_a_reloaded_agent_reuses_is_a_decision_of_its_own(machine
     machine.script([{"run": "touch a"}], reloaded=[[{"run": "touch a"}]])
     machine.cli("say", machine.work("--wait")["id"], "again", "--wait")
     assert [row["call_id"] for row in machine.json("audit")] == ["call-1"] * 2
+
+
+def test_unattended_work_tries_a_setup_again_that_failed_by_chance(machine):
+    runs = machine.top / "runs"
+    every_other_time = f"printf x >> {runs}; test $(($(wc -c < {runs}) % 2)) = 0"
+    gates = {"check": ["test -f made"], "max_feedback_rounds": 0}
+    machine.project(gates=gates, workspace={"setup": every_other_time})
+    machine.script([{"write": "made", "text": ""}])
+    assert machine.work("--unattended", "--no-sandbox", "--wait")["verified"]
+    assert runs.read_text() == "xxxx"
