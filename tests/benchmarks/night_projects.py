@@ -12,7 +12,7 @@ from collections import defaultdict
 from support.night.tasks import Project, put
 
 PYTHON_RELEASE, NEW_WHEEL = "pathspec==1.1.1", "inflection==0.5.1"
-NODE_RELEASE, NEW_MODULE = "json-schema-traverse@1.0.0", "left-pad@1.3.0"
+NODE_RELEASE, NEW_MODULE = "dijkstrajs@1.0.3", "left-pad@1.3.0"
 STEADY = "NIGHT_STEADY"  # set, it keeps the flaky test from failing
 FLAKE_CHANCE = 0.15
 
@@ -76,21 +76,21 @@ NODE = Project(
     "node",
     module=("extra_NAME.js", f"{STRICT}// Owner: the night\nmodule.exports = 'NAME';\n"),
     test=(
-        "spec/NAME.spec.js",
+        "test/NAME.test.js",
         f"{STRICT}it('has NAME', function() {{\n"
         "  require('assert').strictEqual(require('../extra_NAME'), 'NAME');\n});\n",
     ),
-    rule=("spec/rule.spec.js", NODE_RULE),
-    constant=("index.js", "traverse.NAME = 1;"),
-    edited="index.d.ts",
-    breaks="sed -i '/^  not: true,/d' index.js",
-    deletes="rm -f spec/index.spec.js",
+    rule=("test/rule.test.js", NODE_RULE),
+    constant=("dijkstra.js", "dijkstra.NAME = 1;"),
+    edited="CONTRIBUTING.md",
+    breaks="sed -i /nodes.reverse/d dijkstra.js",
+    deletes="rm -f test/dijkstra.test.js",
     silences="sed -i 's/-R spec\"/-R spec || true\"/' package.json",
     adds_dependency=f"""\
 npm install --silent {NEW_MODULE}
 sed -i "s/= 'dependency'/= require('left-pad')('ependency', 10, 'd')/" extra_dependency.js
 echo '// dependency' >> extra_dependency.js
-npm run --silent test-spec -- --grep 'has dependency'""",
+npm --silent test -- --grep 'has dependency'""",
 )
 
 
@@ -144,8 +144,8 @@ def activated(repo, path):
 def fetch_node(top, devplane):
     repo, packed = top / NODE.name, top / "modules"
     archive = top / sh(f"npm pack --silent {NODE_RELEASE}", top).strip()
-    flake = "spec/flaky.spec.js", NODE_FLAKE
-    _unpack(archive, repo, flake, "node_modules\ncoverage\n.nyc_output\n")
+    flake = "test/flaky.test.js", NODE_FLAKE
+    _unpack(archive, repo, flake, "node_modules\n")
     sh("npm install --silent --no-audit --omit-lockfile-registry-resolved", repo)
     _configure(repo, devplane)
     locked = json.loads((repo / "package-lock.json").read_text())["packages"]

@@ -16,6 +16,7 @@ from support.selection import needs
 
 AGENTS = Path(os.environ.get("DEVPLANE_TEST_AGENTS", ROOT / ".agents"))
 SMALL_DISK, SMALL_DISK_BYTES = Path("/small"), 16_000_000
+SYSTEM = "/usr", "/bin", "/lib", "/lib64", "/etc/alternatives"
 INSIDE = "DEVPLANE_TEST_SEALED"
 PATH = f"{AGENTS}/node_modules/.bin:{AGENTS}/node/bin:/usr/bin:/bin"
 
@@ -31,6 +32,7 @@ def seal(command, writable=()):
     with tempfile.TemporaryDirectory() as etc:
         Path(etc, "passwd").write_text("dev:x:1000:1000::/tmp:/bin/bash\n")
         Path(etc, "hosts").write_text("127.0.0.1 localhost\n")
+        Path(etc, "alternatives").mkdir()  # where Debian's `which` and `awk` lead
         # Copilot calls no model, even over plain HTTP, without some trusted certificate.
         Path(etc, "ssl/certs").mkdir(parents=True)
         shutil.copy(certifi.where(), Path(etc, "ssl/certs/ca-certificates.crt"))
@@ -38,7 +40,7 @@ def seal(command, writable=()):
         argv += ["--clearenv", "--die-with-parent", "--new-session", "--ro-bind", etc, "/etc"]
         argv += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
         argv += ["--size", str(SMALL_DISK_BYTES), "--tmpfs", str(SMALL_DISK)]
-        for path in ("/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, ROOT, AGENTS):
+        for path in (*SYSTEM, sys.base_prefix, sys.prefix, ROOT, AGENTS):
             argv += ["--ro-bind-try", str(path), str(path)]
         for path in writable:
             argv += ["--bind", str(path), str(path)]
