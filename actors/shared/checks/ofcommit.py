@@ -135,15 +135,18 @@ async def _set_up(
     return None
 
 
+def _is_hooked(checkout: FreshCheckout) -> bool:
+    return (hook := checkout.hooks / "pre-commit").is_file() and os.access(hook, os.X_OK)
+
+
 async def _run(checkout: FreshCheckout, home: Layout) -> GateReport:
-    request, hook = checkout.request, checkout.hooks / "pre-commit"
-    gate = request.gate
+    request, gate = checkout.request, checkout.request.gate
     commands = await _in_thread(checkout.surroundings.commands, gate.commands)
     walled = Walled(checkout) if gate.sandbox else None
-    has_hook = request.runs_hook and hook.is_file() and os.access(hook, os.X_OK)
+    has_hook = request.runs_hook and await _in_thread(_is_hooked, checkout)
     if has_hook:
         # Last, so that nothing it makes helps the gate.
-        commands.append(RUN_HOOK.format(base=request.base, hooks=shlex.quote(str(hook.parent))))
+        commands.append(RUN_HOOK.format(base=request.base, hooks=shlex.quote(str(checkout.hooks))))
     environment = await _in_thread(checkout.surroundings.variables)
     run = replace(gate, directory=str(checkout.tree), commands=commands, environment=environment)
     if walled:

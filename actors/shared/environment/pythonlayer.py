@@ -3,6 +3,7 @@
 It sees their packages, but their editable installs point at the copy, and pip writes only to it.
 """
 
+import fnmatch
 import functools
 import json
 import os
@@ -49,7 +50,9 @@ class Python:
 
 
 def pointers_in(site: Path) -> list[Path]:
-    return sorted(each for pattern in POINTERS for each in site.glob(pattern) if each.is_file())
+    names = os.listdir(site) if os.path.isdir(site) and os.access(site, os.R_OK) else []
+    found = {site / name for pattern in POINTERS for name in fnmatch.filter(names, pattern)}
+    return sorted(filter(Path.is_file, found))
 
 
 def find(environment: dict[str, str], repository: str) -> Python | None:

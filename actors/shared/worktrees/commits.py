@@ -1,5 +1,7 @@
 """The commit that a gate checks, and putting it on the work's branch."""
 
+import io
+import itertools
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from devplane.actors.shared.git.trees import Worktree, set_entries
 from devplane.actors.shared.projects.datapolicy import policy_of
 from devplane.actors.shared.sessions.occupants import running_in
 from devplane.actors.shared.system import folders
+from devplane.hookclient.system import read_file
 from devplane.schemas.errors import UserError
 from devplane.schemas.work.notes import NOTE_FILES
 from devplane.schemas.work.record import Work
@@ -26,22 +29,28 @@ class Ref(NamedTuple):
     commit: str = ""
     tree: str = ""
     parents: str = ""
-    is_head: str = ""
+    is_head: bool = False
 
 
 def _read(worktree: Worktree) -> tuple[Ref, Ref]:
-    """The branch, and the last candidate."""
-    names = (
-        f"refs/heads/{worktree.work.checkout.branch}",
-        private_ref(worktree.work.id, "candidate"),
-    )
-    fields = "--format=%(refname):%(objectname):%(tree):%(parent):%(HEAD)"
-    lines = (
-        line.strip().split(":")
-        for line in worktree.git("for-each-ref", fields, *names).splitlines()
-    )
-    found = {name: Ref(*rest) for name, *rest in lines}
-    return found.get(names[0], Ref()), found.get(names[1], Ref())
+    """The branch, and the last candidate. `for-each-ref` would read every other work's too."""
+    place, git = worktree.work.checkout, worktree.git
+    names = f"refs/heads/{place.branch}", private_ref(worktree.work.id, "candidate")
+    asked = "".join(f"{name}\n" for name in names)
+    said = io.BytesIO(os.fsencode(git("cat-file", "--batch", stdin=asked) + "\n"))
+    branch, last = _next_commit(said), _next_commit(said)
+    is_plain = read_file(f"{place.git_dir}/HEAD") == os.fsencode(f"ref: {names[0]}\n")
+    is_head = bool(branch.commit) and (is_plain or git.checked_out() == place.branch)
+    return branch._replace(is_head=is_head), last
+
+
+def _next_commit(batch: io.BytesIO) -> Ref:
+    name, *_, size = os.fsdecode(batch.readline()).split()
+    if not size.isdecimal():  # there is no such ref
+        return Ref()
+    tree, *others = os.fsdecode(batch.read(int(size) + 1)).split("\n")
+    parents = itertools.takewhile(lambda line: line.startswith("parent "), others)
+    return Ref(name, tree.removeprefix("tree "), " ".join(each.split()[1] for each in parents))
 
 
 def _heads(worktree: Worktree, branch: Ref) -> list[str]:

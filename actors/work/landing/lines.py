@@ -8,7 +8,19 @@ from devplane.schemas.queue import Entry, Line, Move, Queue, Verdict
 
 
 def of(queue: Queue, step: Step | None) -> list[Line]:
-    return [_line(queue, each, step) for each in queue.entries]
+    aboard = {car.entry.id for car in step.cars} if isinstance(step, Move | Check) else set()
+    rivals = _rivals(queue)
+    return [_line(queue, e, step, e.id in aboard, rivals.get(e.id, "")) for e in queue.entries]
+
+
+def _rivals(queue: Queue) -> dict[str, str]:
+    """For each piece that a conflict leaves out of its train, any other that it waits for."""
+    found = {}
+    for batch in plan.batches(queue):
+        if not isinstance(cars := plan.train_of(queue, batch), Build):
+            merged = {car.entry.id for car in cars}
+            found |= {e.id: plan.rival(queue, e, cars) for e in batch if e.id not in merged}
+    return found
 
 
 def doing(queue: Queue, step: Step | None) -> str:
@@ -25,8 +37,8 @@ def red_base(queue: Queue, verdict: Verdict | None) -> str:
     return f"{queue.branch} is red by itself, at {queue.tip[:10]}{said}{tests}"
 
 
-def _line(queue: Queue, entry: Entry, step: Step | None) -> Line:
-    if isinstance(step, Move | Check) and entry.id in [car.entry.id for car in step.cars]:
+def _line(queue: Queue, entry: Entry, step: Step | None, is_aboard: bool, rival: str) -> Line:
+    if isinstance(step, Move | Check) and is_aboard:
         if isinstance(step, Move):
             return Line(entry.id, "landing")
         others = len(step.cars) - 1
@@ -39,8 +51,6 @@ def _line(queue: Queue, entry: Entry, step: Step | None) -> Line:
         return Line(entry.id, "paused", red_base(queue, base))
     if isinstance(step, Check) and not step.cars:
         return Line(entry.id, "queued", f"{queue.branch} is being checked by itself")
-    cars = plan.train_of(queue, next(each for each in plan.batches(queue) if entry in each))
-    is_left_out = not isinstance(cars, Build) and entry not in [car.entry for car in cars]
-    if not isinstance(cars, Build) and is_left_out and (other := plan.rival(queue, entry, cars)):
-        return Line(entry.id, "queued", f"it conflicts, and is repaired once {other} has landed")
+    if rival:
+        return Line(entry.id, "queued", f"it conflicts, and is repaired once {rival} has landed")
     return Line(entry.id, "queued", "behind what is being checked" * isinstance(step, Check))

@@ -44,7 +44,7 @@ class Ears:
     def __init__(self, wish: Listening, folder: Path, at: str, tree: Path, tree_at: str) -> None:
         self._wish, self._folder, self._at, self._tree = wish, folder, at, tree
         self._top, self.is_on_the_host = f"{tree_at}/", False
-        shutil.copytree(LISTENERS, folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(LISTENERS, folder)  # with any bytecode, or each run would compile them
         for name, lines in {"top": [tree_at], "only": wish.only, "heard": []}.items():
             (folder / name).write_bytes(os.fsencode("".join(f"{each}\n" for each in lines)))
         # Held open, since the gate could put something else in its place.
