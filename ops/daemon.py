@@ -1,5 +1,6 @@
 """The supervisor's process: `python -m devplane.ops.daemon STATE`."""
 
+import contextlib
 import errno
 import gc
 import importlib
@@ -34,12 +35,28 @@ ACTORS = {
 # Several actors load each of these, and all that it imports. Loaded before a fork, it is held once.
 SHARED = (
     "aiohttp.web",
+    "concurrent.futures.thread",
+    "encodings.idna",
+    "getpass",
     "tomlkit",
+    "devplane.actors.shared.branches.holders",
+    "devplane.actors.shared.branches.merging",
     "devplane.actors.shared.briefs.export",
+    "devplane.actors.shared.checks.judge",
     "devplane.actors.shared.checks.runner",
+    "devplane.actors.shared.environment.variables",
+    "devplane.actors.shared.flags.weakening",
+    "devplane.actors.shared.git.looks",
     "devplane.actors.shared.inbox.items",
+    "devplane.actors.shared.plans.revisions",
+    "devplane.actors.shared.projects.agents",
+    "devplane.actors.shared.ranking",
+    "devplane.actors.shared.records.recording",
+    "devplane.actors.shared.report.needs",
     "devplane.actors.shared.rules.prompts",
+    "devplane.actors.shared.sandbox.inventory",
     "devplane.actors.shared.sandbox.probe",
+    "devplane.actors.shared.vendors.jsonfile",
     "devplane.actors.shared.worktrees.kept",
 )
 BOARD_PORT = 47831
@@ -95,6 +112,8 @@ def serve(
     announced = DaemonStatus(os.getpid(), port, url, [], otlp_url, build.fingerprint())
     for name in SHARED if forks else ():
         importlib.import_module(name)
+    with contextlib.suppress(ImportError):  # each actor uses it if this Python has it
+        importlib.import_module("ctypes")
     wanted = {"github": lambda: bool(opted_in(home))}
     gc.freeze()  # so that the collector does not copy the pages that the actors share
     memory = vault.opened(inherited[1]) if inherited else vault.create()

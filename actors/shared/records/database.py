@@ -23,6 +23,7 @@ from devplane.schemas.work.upgrade import read_work
 
 T = TypeVar("T")
 LAST_CHARACTER = "\U0010ffff"
+READER_CACHE_KB = 200  # a reader lasts for one look, and a thread keeps what it once allocated
 OPEN_WORK = "active OR phase NOT IN ('done', 'cancelled')"
 OF_RUN = "json_extract(record, '$.group.run.id') = ?"
 RECENT_SECONDS, MOST_RECENT = 86_400, 20
@@ -282,6 +283,7 @@ def reading(path: Path) -> Iterator[Reader]:
     """A consistent read-only view. A database that does not exist yet reads as empty."""
     try:
         with contextlib.closing(_connect(path)) as connection:
+            connection.execute(f"PRAGMA cache_size = -{READER_CACHE_KB}")
             connection.execute("BEGIN")
             yield Reader(connection, applied_migrations(connection, path))
     except sqlite3.OperationalError as error:

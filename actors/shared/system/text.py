@@ -3,7 +3,7 @@
 
 def harmless(text: str) -> str:
     """Control and direction characters spelled out, so that they cannot redraw the screen."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return "".join(
         char if char.isprintable() or char == "\n" else " " if char == "\t" else ascii(char)[1:-1]
