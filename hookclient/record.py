@@ -46,10 +46,14 @@ def new_id() -> str:
 def sighting(call: Call, verdict: Verdict, **where: str) -> dict[str, object]:
     """The fields of `schemas.records.Sighting`."""
     texts = {"tool": call.tool[:200], "subject": subject_of(call), **where}
+    reason = verdict.reason
+    if "<<" in reason and "…" in texts["subject"]:  # it quotes a here-document, on one line
+        before, _, rest = reason.partition("<<")
+        reason = f"{before}<<…`{rest.rpartition('`')[2] if '`' in rest else ''}"
     texts |= {
         "verdict": verdict.verdict,
         "rule": _redacted(verdict.rule),
-        "reason": _redacted(verdict.reason, is_command=True),
+        "reason": _redacted(reason, is_command=True),
     }
     return {"id": new_id(), "at": time.time(), **encodable(texts)}
 

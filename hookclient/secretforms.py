@@ -3,8 +3,8 @@
 `secrets` loads this only for a text that may hold one. As there, nothing hidden could be a command.
 """
 
-from devplane.hookclient.secretsigns import HASHES, SIGNATURES
-from devplane.hookclient.textruns import ALNUM, TOKEN, VALUE, end_of, occurrences
+from devplane.hookclient.secretsigns import BEFORE_RANDOM, HASHES, LITERAL, SIGNATURES
+from devplane.hookclient.textruns import ALNUM, TOKEN, VALUE, end_of, looks_random, occurrences
 
 # How a call's name ends, and which of its arguments is the password.
 CALLS = {
@@ -31,6 +31,7 @@ Place = tuple[int, int, str, bool]  # as in `passphrases`
 
 def find(text: str, low: str, phrases: list[Place]) -> list[Span]:
     spans = _hashes(text) + _signatures(text, low) + _in_settings(text, low)
+    spans += _random_values(text, low) + _literals(text, low)
     for start in _in_calls(text, low) + _in_sql(text, low):
         end = end_of(text, start + 1, VALUE)
         if text[end : end + 1] != text[start] and text[end : end + 2] != f"\\{text[start]}":
@@ -90,6 +91,33 @@ def _signatures(text: str, low: str) -> list[Span]:
             if text[at - 1 : at] in ("?", "&"):
                 end = end_of(text, start := at + len(name), TOKEN + "%+/=")
                 spans += [(start, end, "url-password")] * (end - start >= 20)
+    return spans
+
+
+def _random_values(text: str, low: str) -> list[Span]:
+    """Where a harmless word is as likely, such as the name of a scheme or of a record."""
+    spans = []
+    for marker in BEFORE_RANDOM:
+        end = 0
+        for at in occurrences(low, marker):
+            if at >= end:
+                end = end_of(text, start := at + len(marker), TOKEN + "+=")
+                value = text[start:end]
+                if len(value) >= 20 and not value.isalpha() and looks_random(value):
+                    spans.append((start, end, "authorization"))
+    return spans
+
+
+def _literals(text: str, low: str) -> list[Span]:
+    """As in `kubectl create secret generic a --from-literal=NAME=VALUE`."""
+    spans, end = [], 0
+    for at in occurrences(low, LITERAL):
+        if at < end or "create secret" not in low[max(at - 500, 0) : at]:
+            continue
+        end = equals = end_of(text, end_of(text, at + len(LITERAL), "= '\""), TOKEN + ".")
+        if text[equals : equals + 1] == "=":
+            end = end_of(text, start := end_of(text, equals + 1, "'\""), VALUE)
+            spans += [(start, end, "argument")] * _is_a_word(text[start:end])
     return spans
 
 

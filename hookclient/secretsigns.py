@@ -31,6 +31,8 @@ MARKERS = {
     "zip": (" -P ",),
     "openssl": ("pass:", " -k "),
     "keytool": ("pass ",),
+    "secret set": (" --body ", " -b "),
+    "config set": ("Token ", "token ", "password ", "_auth "),
 }
 # By program, the words with which it reads a secret from its input.
 READ_A_SECRET = {
@@ -47,6 +49,7 @@ HASHES = (
     "{SHA} {SSHA}"
 ).split()
 SIGNATURES = ("sig=", "signature=", "x-amz-signature=", "x-goog-signature=")
+BEFORE_RANDOM, LITERAL = ("authorization: ", "?key=", "&key="), "--from-literal"
 # What `secretforms` needs, besides a hash or a call.
 OF_FORMS = ("pass", "_pwd", "mnemonic", "seed_phrase", "identified by", "sig=", "signature=")
 OF_CALLS = (
@@ -78,7 +81,8 @@ def has_sign(text: str) -> bool:
 
 def has_form(text: str, low: str) -> bool:
     is_call = "(" in text and any(map(low.__contains__, OF_CALLS))
-    return is_call or any(map(low.__contains__, OF_FORMS)) or any(map(text.__contains__, HASHES))
+    is_marked = any(map(low.__contains__, (*OF_FORMS, *BEFORE_RANDOM, LITERAL)))
+    return is_call or is_marked or any(map(text.__contains__, HASHES))
 
 
 def has_prefix(text: str) -> bool:

@@ -21,6 +21,7 @@ from devplane.actors.driver.setbacks import Setbacks
 from devplane.actors.driver.transcript import Transcript
 from devplane.actors.shared.projects.agents import is_fetched
 from devplane.actors.shared.sandbox.agents import Command, Confinement
+from devplane.actors.shared.system.known_secrets import KnownSecrets
 from devplane.broker import clock
 from devplane.broker.endpoint import Endpoint
 from devplane.hookclient.hook import DRIVEN_NAME
@@ -62,6 +63,7 @@ class Session:
         launch = prepare(
             self.agent, argv, self.environment, folder, worktree, Path(work.repository)
         )
+        self.transcript.known = KnownSecrets(self.environment, work.checkout.worktree)
         self.calls.servers = launch.servers
         for path, text in launch.files.items():
             self.layout.write(path, text.encode("utf-8", "surrogateescape"), durable=False)
@@ -190,7 +192,7 @@ class Session:
             if not self.calls.last_refusal or not self.calls.in_turn:
                 break
             prompt, brief = f"{self.calls.last_refusal} {NUDGE}", ""
-        reply = well_formed(self.transcript.final_message)
+        reply = self.transcript.known.hide(well_formed(self.transcript.final_message))
         if not self.work.step.plan:  # a plan is redacted as it is published
             reply = redact(reply) if self.work.terms.keep_transcript else ""
         return TurnResult("finished", self.meter.usage, stop_reason, reply=reply)

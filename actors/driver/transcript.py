@@ -3,6 +3,7 @@
 import secrets
 
 from devplane.actors.shared.plans.revisions import MAX_BYTES
+from devplane.actors.shared.system.known_secrets import KnownSecrets
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import AddNotes
@@ -16,6 +17,7 @@ MAX_LAST_WORDS = 2_000
 class Transcript:
     def __init__(self, bus: Endpoint, work_id: str, keep: bool) -> None:
         self._bus, self._work_id, self._keep = bus, work_id, keep
+        self.known = KnownSecrets({})  # until its agent starts
         self._notes: list[Note] = []
         self._unsent, self._room = "", MAX_TURN_CHARACTERS
         self.last_words = ""  # since the last tool call, and in memory only
@@ -47,7 +49,7 @@ class Transcript:
 
     def _take(self, count: int) -> None:
         if text := self._unsent[:count].strip():
-            self._notes.append(Note("says", text))
+            self._notes.append(Note("says", self.known.hide(text)))
         self._unsent = self._unsent[count:]
 
     async def flush(self, whole: bool = True) -> None:

@@ -202,3 +202,18 @@ def test_a_utf16_or_binary_file_hides_no_secret(machine, encoding):
     assert work["flags"] == [{"kind": "secret_added", "path": "wide.ps1"}]
     assert machine.json("say", work["id"], "take it out", "--wait")["verified"]
     assert machine.git("rev-list", "--count", f"main..{work['branch']}") == "1"
+
+
+def test_a_given_secret_that_is_printed_bare_is_not_stored(connected):
+    of_shell, of_file = f"{samples.chars(11)}4", f"{samples.chars(12)}4"
+    connected.write(".gitignore", ".env\n")
+    connected.write(".env", f"DB_URL=postgres://a:{of_file}@db\nDB_PASSWORD=postgres\n")
+    gate = 'echo "$SMTP_PASSWORD"; cut -d: -f3 .env | cut -d@ -f1; echo FAILED postgres; false'
+    gates = {"check": [gate], "max_feedback_rounds": 0}
+    connected.project(gates=gates, workspace={"include": [".env"]}, policy={"auto_allow": ["Read"]})
+    connected.script([{"say": f"I tried {of_shell} and {of_file}"}])
+    connected.verdict("git commit -m \"$(cat <<'EOF'\nthe-body\nEOF\n)\"")
+    work = connected.work("--wait", code=1, env={"SMTP_PASSWORD": of_shell})
+    assert "FAILED postgres" in json.dumps(work) and "[redacted:known-value]" in json.dumps(work)
+    stored = everything_stored(connected).decode("latin-1")
+    assert [each for each in (of_shell, of_file, "the-body") if each in stored] == []

@@ -9,6 +9,7 @@ from devplane.actors.shared.checks.hearing.ears import Ears
 from devplane.actors.shared.sandbox.walls import UnavailableError
 from devplane.actors.shared.system import starvation
 from devplane.actors.shared.system.children import KILLED, kept
+from devplane.actors.shared.system.known_secrets import KnownSecrets
 from devplane.broker import clock
 from devplane.hookclient.secrets import redact
 from devplane.schemas.errors import UserError
@@ -79,7 +80,9 @@ async def _run_command(
     if ears:
         output.add(ears.end_command(exit_code))
     seconds, failures = round(clock.awake() - started, 3), output.failures() if exit_code else []
-    return CommandResult(redact(command), exit_code, seconds, output.text(), failures)
+    hide = KnownSecrets(gate.environment, gate.directory).hide
+    text, failures = hide(output.text()), list(map(hide, failures))
+    return CommandResult(redact(command), exit_code, seconds, text, failures)
 
 
 async def _await_start(stream: asyncio.StreamReader) -> None:
