@@ -51,7 +51,7 @@ def load(path: str, kind: str, state: str) -> Loaded | None:
         return None
     cache, key = f"{state}/cache/rules/{name_for(path)}", (path, kind, data, COMPILER_STAMP)
     try:
-        cached = read_file(cache) or b""
+        cached = memoryview(read_file(cache) or b"")
         # Marshal trusts its input, so a damaged file must be caught before it is loaded.
         if cached[:8] == _checksum(cached[8:]):
             cached_key, loaded = marshal.loads(cached[8:])
@@ -70,7 +70,7 @@ def load(path: str, kind: str, state: str) -> Loaded | None:
     return fresh
 
 
-def _checksum(data: bytes) -> bytes:
+def _checksum(data: bytes | memoryview) -> bytes:
     import _imp  # built in, unlike hashlib and zlib
 
     return _imp.source_hash(0, data)

@@ -68,8 +68,9 @@ def _first_match(argv: list[str], command: Command, candidates: list[CommandRule
     program = argv[0].rpartition("/")[2].lower()
     form = None
     for text, alternatives, rule_shape in candidates:
-        if any(match_any(alternatives, spelling) for spelling in spellings):
-            return text
+        for spelling in spellings:
+            if match_any(alternatives, spelling):
+                return text
         if command.redirects and ("<" in text or ">" in text):
             redirects = [f"{r.descriptor}{r.operator} {r.target.raw}" for r in command.redirects]
             spaced = " ".join([*argv, *redirects])
@@ -93,12 +94,15 @@ def _fits(program: str, rule: Shape, flags: set[str], readings: list[list[str]])
     wanted, operands, open_ended = rule
     if not flags.issuperset(wanted):
         return False
-    extra = [flag for flag in flags if flag not in (*wanted, "--") and not flag.startswith("git")]
-    if extra and not open_ended and program != "rm":
-        return False
+    if not open_ended and program != "rm":
+        if any(flag not in (*wanted, "--") and not flag.startswith("git") for flag in flags):
+            return False
     if program == "rm":  # each operand is removed whatever the others are
         readings = readings + [[operand] for operand in readings[0]]
-    return any(match_any(operands, " ".join(reading)) for reading in readings)
+    for reading in readings:
+        if match_any(operands, " ".join(reading)):
+            return True
+    return False
 
 
 def _in_sequence(pattern: str, survey: Survey) -> bool:
