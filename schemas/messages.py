@@ -5,7 +5,7 @@ from msgspec import Struct
 from devplane.schemas.config import Kind
 from devplane.schemas.github import Issue, PullRequest
 from devplane.schemas.observations import Measure, Observation
-from devplane.schemas.plans import Critique
+from devplane.schemas.plans import Critique, Opinion
 from devplane.schemas.queue import Queue
 from devplane.schemas.records import Event, Note, Sighting
 from devplane.schemas.wire import Announcement, Reply, Request
@@ -386,7 +386,7 @@ class CritiquePlan(ToWork[Critique], frozen=True):
     environment: dict[str, str]
 
 
-class Consult(ToDriver[str], frozen=True):
+class Consult(ToDriver[Opinion], frozen=True):
     agent: str
     argv: list[str]
     prompt: str

@@ -42,6 +42,11 @@ class Approval(Struct, frozen=True):
     used: bool = False  # whether the run that it was given for has begun
 
 
+class Opinion(Struct, frozen=True):
+    text: str
+    usd: float = 0
+
+
 class Critique(Struct, frozen=True):
     sha256: str
     agent: str

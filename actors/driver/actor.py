@@ -9,6 +9,7 @@ from devplane.actors.shared.sandbox.homes import clear_after_crash
 from devplane.broker.actor import Actor
 from devplane.schemas import messages
 from devplane.schemas.errors import UserError
+from devplane.schemas.plans import Opinion
 from devplane.schemas.work.talk import Opened, TurnResult
 
 if TYPE_CHECKING:
@@ -55,9 +56,9 @@ class Driver(Actor):
         except OSError as error:
             raise UserError(f"{request.work.step.agent} could not be started: {error}") from None
 
-    async def _consult(self, request: messages.Consult) -> str:
+    async def _consult(self, request: messages.Consult) -> Opinion:
         module = await asyncio.to_thread(importlib.import_module, "devplane.actors.driver.critique")
-        reply: str = await module.Consultation(request).run()
+        reply: Opinion = await module.Consultation(request).run()
         return reply
 
     async def _turn(self, request: messages.RunTurn) -> TurnResult:

@@ -64,6 +64,13 @@ def tool_call(tool: str, parameters: Json) -> ToolCall:
     )
 
 
+def cost_in(update: Json) -> float:
+    """The running total in dollars that an update reports, or 0."""
+    cost = as_object(update.get("cost"))
+    is_in_dollars = cost.get("currency") == "USD" and type(cost.get("amount")) in (int, float)
+    return float(cost["amount"]) if is_in_dollars and cost["amount"] > 0 else 0
+
+
 def subject(call: ToolCall) -> str:
     """Its command, path or address, if it has one."""
     return str(next(filter(None, map(call.input.get, SUBJECT_PARAMETERS)), ""))

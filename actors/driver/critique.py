@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from devplane.actors.driver import opening
-from devplane.actors.driver.calls import Json, as_object
+from devplane.actors.driver.calls import Json, as_object, cost_in
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import without_tools
 from devplane.actors.driver.process import AgentProcess
@@ -14,6 +14,7 @@ from devplane.actors.shared.system.text import bounded
 from devplane.broker import clock
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import Consult
+from devplane.schemas.plans import Opinion
 from devplane.schemas.text import well_formed
 
 MAX_REPLY = 20_000
@@ -22,10 +23,10 @@ MAX_REPLY = 20_000
 class Consultation:
     def __init__(self, request: Consult) -> None:
         self.request, self.process = request, AgentProcess(request.agent)
-        self.reply, self.used_a_tool = "", False
+        self.reply, self.used_a_tool, self.usd = "", False, 0.0
         self.is_full = asyncio.Event()
 
-    async def run(self) -> str:
+    async def run(self) -> Opinion:
         request = self.request
         with tempfile.TemporaryDirectory(prefix="devplane-critique-") as folder:
             try:
@@ -46,7 +47,7 @@ class Consultation:
             raise UserError(
                 f"{request.agent} gave no answer. Try again, or choose another with --agent."
             )
-        return bounded(well_formed(self.reply), MAX_REPLY)
+        return Opinion(bounded(well_formed(self.reply), MAX_REPLY), self.usd)
 
     async def _ask(self, folder: Path) -> None:
         request, send = self.request, self.process.request
@@ -77,6 +78,7 @@ class Consultation:
             text = str(as_object(update.get("content")).get("text", ""))[: MAX_REPLY + 1]
             # Copilot first says which tools it has been denied.
             self.reply += "" if not self.reply and text.startswith("Info: ") else text
+        self.usd = cost_in(update) or self.usd
         self.used_a_tool |= "toolCallId" in update and update.get("status") == "completed"
         if self.used_a_tool or len(self.reply) > MAX_REPLY:
             self.is_full.set()

@@ -10,7 +10,7 @@ from typing import Any
 from devplane.actors.driver import codexkey, opening, relay
 from devplane.actors.driver.breakdowns import Breakdown
 from devplane.actors.driver.calldesk import CallDesk
-from devplane.actors.driver.calls import Json, as_object
+from devplane.actors.driver.calls import Json, as_object, cost_in
 from devplane.actors.driver.jsonrpc import RequestError
 from devplane.actors.driver.launch import Launch, prepare
 from devplane.actors.driver.meter import Meter
@@ -244,10 +244,5 @@ class Session:
         elif kind in ("tool_call", "tool_call_update"):
             self.calls.follow(update)
         elif kind == "usage_update":
-            cost = as_object(update.get("cost"))
-            if (
-                cost.get("currency") == "USD"
-                and type(cost.get("amount")) in (int, float)
-                and cost["amount"] > 0
-            ):
-                self.meter.note_cost(float(cost["amount"]))
+            if cost := cost_in(update):
+                self.meter.note_cost(cost)

@@ -292,9 +292,9 @@ class WorkActor(Survivor):
         piece = await self._require(request.work_id)
         sha256 = piece.work.plan.sha256  # it may be edited while the critic reads
         question = plandesk.consultation(piece.work, request, self.layout)
-        text = await self.bus.request(question, request.seconds + 15)
-        critique = Critique(sha256, request.agent, text)
-        await self._apply(piece, on.Critiqued(critique))
+        opinion = await self.bus.request(question, request.seconds + 15)
+        critique = Critique(sha256, request.agent, opinion.text)
+        await self._apply(piece, on.Critiqued(critique, opinion.usd))
         return critique
 
     async def _report(self, report: messages.ReportTurn) -> None:

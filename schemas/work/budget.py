@@ -19,6 +19,7 @@ class Bounds(Struct, frozen=True):
 
 class Budget(Struct, frozen=True):
     gate_seconds: float = 0
+    critics_usd: float = 0
     forgiven: Usage = Usage()  # spent before a person last renewed the budget
     # Each since the last turn that ended.
     parks: int = 0  # by a usage limit

@@ -304,4 +304,5 @@ class Work(Struct, frozen=True):
         each = [conversation.usage for conversation in self.talk.conversations]
         costs = [usage.usd for usage in each if usage.usd is not None]
         seconds = self.budget.gate_seconds + sum(usage.seconds for usage in each)
-        return Usage(sum(usage.turns for usage in each), seconds, sum(costs) if costs else None)
+        usd = sum(costs) + self.budget.critics_usd if costs else None
+        return Usage(sum(usage.turns for usage in each), seconds, usd)

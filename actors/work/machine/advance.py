@@ -69,7 +69,8 @@ def _apply(work: Work, event: on.Event) -> Transition:
             return planning.edited(replace(work, last_command=event.id), event)
         case on.PlanApproved() if event.id != work.last_command:
             return planning.approved(replace(work, last_command=event.id), event)
-        case on.Critiqued(critique):
+        case on.Critiqued(critique, usd):
+            work = work.with_budget(critics_usd=work.budget.critics_usd + usd)
             return work.with_plan(critique=critique), []
         case on.Vanished() if work.checkout.git_dir and work.stage != "remove":
             return _vanished(work, event)

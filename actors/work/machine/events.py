@@ -208,6 +208,7 @@ class PlanApproved(Struct, frozen=True):
 
 class Critiqued(Struct, frozen=True):
     critique: Critique
+    usd: float = 0
 
 
 class LandingAsked(Struct, frozen=True):

@@ -272,6 +272,16 @@ def test_a_critic_must_be_named_toolless_and_in_time(machine):
     assert any("APPROVED" in each["text"] for each in machine.json("tail", work["id"]))
 
 
+@pytest.mark.wide
+def test_a_critics_cost_is_part_of_the_works(machine):
+    machine.project()
+    machine.script([{"cost": 0.5}, {"say": "1. A plan."}])
+    machine.script([{"cost": 0.25}, {"say": "It will do."}], name="claude")
+    work = machine.work("--wait", "--plan")
+    machine.cli("plan", "critique", work["id"], "--agent", "claude")
+    assert machine.show(work)["cost_usd"] == 0.75
+
+
 @pytest.mark.parametrize(
     ("text", "steps"),
     [
