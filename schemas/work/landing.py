@@ -9,7 +9,13 @@ from devplane.schemas.work.checks import Flag, GateReport
 Outcome = Literal["landed", "closed", "discarded"]
 # What a person did to have it land.
 Means = Literal[
-    "work land", "work land --all", "work start --land", "work apply", "by hand", "pull request"
+    "work land",
+    "work land --all",
+    "work start --land",
+    "run --land",
+    "work apply",
+    "by hand",
+    "pull request",
 ]
 
 

@@ -60,6 +60,8 @@ def _with_papers(work: Work, request: StartGroup) -> Work:
 
 def _assigned(model: Work, name: str, given: Assignment, request: StartGroup, home: Layout) -> Work:
     work = titled(replace(model, id=name), given.title or model.title, home)
+    if request.run and work.landing.ask:
+        work = work.with_landing(ask=replace(work.landing.ask, means="run --land"))
     group = Group(request.run, given.task, given.needs, given.needs)
     if given.ids[1:]:
         rivalry = Rivalry(given.ids, work.landing.ask, work.terms.pull_request)

@@ -109,8 +109,8 @@ def heir_for(request: CommandWork, layout: Layout) -> Heir | None:
 
 
 def late_setup(work: Work, request: CommandWork) -> str | None:
-    """Work that began with no setup takes the one that the person has since added."""
-    if work.terms.setup or request.verb not in (
+    """The one that the person has since added, or has corrected before any agent could start."""
+    if (work.terms.setup and work.checkout.prepared) or request.verb not in (
         "retry",
         "resume",
         "verify",

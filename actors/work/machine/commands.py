@@ -32,7 +32,7 @@ def command(work: Work, event: on.Commanded) -> Transition:
         return set_chore(work.with_checkout(port_base=0), "restore")  # another may have it now
     if work.removed:
         return work, []
-    if event.setup and not work.terms.setup:
+    if event.setup and not (work.terms.setup and work.checkout.prepared):
         work = replace(work, terms=replace(work.terms, setup=event.setup))
     match event.verb:
         case "cancel":

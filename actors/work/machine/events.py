@@ -140,7 +140,7 @@ class Commanded(Struct, frozen=True):
     feedback: str = ""  # from the pull request, for `retry`
     review_key: str = ""
     heir: Heir | None = None
-    setup: str | None = None  # the repository's, for work that began without one
+    setup: str | None = None  # the repository's, for work that has none, or none that has run
     message: str = ""  # of `say` or `revise`, or a hint, as it may be stored
     has_hint: bool = False  # for the agent, with `retry` or `resume`
 

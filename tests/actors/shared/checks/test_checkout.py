@@ -98,6 +98,14 @@ def test_a_setup_that_the_change_breaks_goes_back_to_the_agent(machine):
     assert work["verified"] and "setup failed" in machine.told and "BROKEN" in machine.told
 
 
+def test_a_setup_that_failed_at_the_start_can_be_corrected(machine):
+    machine.project(gates={"check": ["test -f made"]}, workspace={"setup": "false"})
+    machine.script([])
+    work = machine.work("--wait", code=1)
+    machine.configure(gates={"check": ["test -f made"]}, workspace={"setup": "touch made"})
+    assert machine.move("retry", work, "--wait")["verified"]
+
+
 def test_a_missing_setup_is_told_to_the_person_and_costs_no_round(machine):
     files = {
         ".gitignore": "node_modules/\n",
