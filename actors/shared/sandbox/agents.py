@@ -141,6 +141,8 @@ class Confinement:
         for each in writable:
             hardlinks.sever(each.source)
         variables = tools.variables | usual_variables(command.mapped, backend.settings)
+        if not backend.settings.hosts:  # else any edit of pyproject.toml would break `uv run`
+            variables["UV_NO_SYNC"] = "1"
         walls = Walls(root, outside_mounts(backend.settings, hidden), variables, hidden)
         needed = [mount for each in named for mount in installations.needs(each)]
         walls.show(tools.mounts + [each for each in needed if not self._is_devplanes(each)])

@@ -123,6 +123,8 @@ def test_an_agent_that_npx_fetches_needs_no_registry_and_finds_no_key_inside(mac
         given = {"ANTHROPIC_BASE_URL": provider.url, "ANTHROPIC_API_KEY": "the-real-one"}
         work = machine.work("--unattended", "--wait", agent="claude", env=given)
     assert provider.asked[0][1]["x-api-key"] == "the-real-one"
+    for needs_no_registry in ("UV_NO_SYNC=1", "npm_config_update_notifier=false"):
+        assert needs_no_registry in made(work, "seen")
     assert "ANTHROPIC_API_KEY" in made(work, "seen") and "the-real-one" not in made(work, "seen")
 
 
