@@ -47,8 +47,9 @@ class Starter(NamedTuple):
 
 
 def starter(root: Path) -> Starter:
-    checks, setup, sources, unreadable = guess(root)
+    checks, setup, sources, unreadable, left_out = guess(root)
     warnings = [f"{root / n} could not be read, so no gate was guessed from it" for n in unreadable]
+    warnings += left_out
     imported = Imported()
     try:
         if (root / SETTINGS).exists():

@@ -69,8 +69,9 @@ def show_end(
         output.table(list(map(row, items)), clip=True)
         output.say((_tally(items), "good" if has_ended_well(items, must_land) else "warn"))
         for work in (w for w in items if not _is_good(w, must_land) and w.attention):
-            move = moves.next_move(work)
+            move: moves.Next = "update" if work.is_red_like_its_base else moves.next_move(work)
             first = f"devplane work show {work.id}, then " * (move in ("retry", "approve"))
+            first += f"mend {work.checkout.base_branch}, then " * work.is_red_like_its_base
             output.say(f"  {work.id}:", (first + moves.command_for(work, move), "bold"))
     if items:
         output.say("See where it stands with:", ("devplane report", "bold"))

@@ -59,7 +59,11 @@ def take(root: str, git_dir: str = "", withhold: list[str] | None = None) -> Inv
             if name == ".git" or (is_folder and hides and is_cache(f"{root}/{path}")):
                 continue
             is_listed = bool(withhold and extra.match(f"{root}/{path}", is_folder))
-            if is_folder and not (is_own or is_listed) and (name == "node_modules" or is_venv):
+            # A build may keep links of its own under that name, among what it will make again.
+            is_installed = name == "node_modules" and (
+                not is_ignored or os.path.isfile(f"{root}/{folder}package.json")
+            )
+            if is_folder and not (is_own or is_listed) and (is_installed or is_venv):
                 found.dependencies.append(path)
                 continue
             is_secret = not is_own and is_credential(path) and not (is_folder and name[0] != ".")

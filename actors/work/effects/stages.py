@@ -16,6 +16,7 @@ from devplane.actors.shared.git.run import KilledError
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
+from devplane.actors.shared.sandbox import hardlinks
 from devplane.actors.shared.sessions.occupants import require_unoccupied
 from devplane.actors.shared.worktrees import commits, kept, removal, workspace
 from devplane.actors.work.admission import shells
@@ -149,6 +150,8 @@ class Effects:
             await asyncio.to_thread(commons.note, worktree)
         report, leftovers = await self.shell.set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
+        if work.terms.sandbox:  # now, so that the copies do not count as the agent's doing
+            await asyncio.to_thread(hardlinks.sever, work.checkout.worktree)
         await asyncio.to_thread(ignored.hand_over, worktree)
         if work.terms.sandbox:
             await asyncio.to_thread(nested.note, work, self.layout)

@@ -24,10 +24,12 @@ class Guess(NamedTuple):
     setup: str
     sources: list[str]
     unreadable: list[str]
+    left_out: list[str]
 
 
 def guess(root: Path) -> Guess:
     checks, setups, sources, unreadable = list[Check](), [], [], []
+    left_out: list[str] = []
     for names, read in GUESSERS.items():
         name = next((each for each in names if (root / each).is_file()), None)
         # A Makefile usually wraps the other tools, so it counts only when they give nothing.
@@ -35,10 +37,11 @@ def guess(root: Path) -> Guess:
             continue
         try:
             found, setup = read(root)
+            left_out += python.left_out(root) if read is python.guess else []
         except (ValueError, AttributeError, TypeError):
             unreadable.append(name)
             continue
         checks += found
         setups += [setup] if setup else []
         sources += [name] if found else []
-    return Guess(distinct(checks), " && ".join(setups), sources, unreadable)
+    return Guess(distinct(checks), " && ".join(setups), sources, unreadable, left_out)

@@ -16,6 +16,10 @@ PYTEST_PLUGINS = {
 }
 SINGLE_TEST_FILES = ("test.py", "tests.py")  # which pytest does not find by itself
 RUFF_IS_HELD = re.compile(r"""\bruff *(==|~=|[^"'\n]*<|= *["'][\^~=]*\d)""")
+UNPINNED_RUFF = (
+    "ruff is not among the checks: nothing pins its version, so a new release could turn the base "
+    "red and stop all work. Pin it, then run `devplane init` again"
+)
 PRE_COMMITS_RUFF = re.compile(r"ruff-pre-commit\S*\s+rev:.*?\bv?(\d+\.\d+\.\d+)")
 
 
@@ -35,8 +39,8 @@ def guess(root: Path) -> Found:
 def _checks(declared: Declared) -> dict[str, str]:
     """By the package that each needs."""
     root, tools, checks = declared.root, declared.tools, {}
-    own = text_of(root / "ruff.toml") + text_of(root / ".ruff.toml")
-    if ("ruff" in tools or own) and not _ruff_drifts(declared, own):
+    own = _ruffs_own_settings(root)
+    if ("ruff" in tools or own) and _pins_ruff(declared):
         fixes = tools.get("ruff", {}).get("fix") or re.search(r"(?m)^fix\s*=\s*true", own)
         checks["ruff"] = "ruff check --no-fix ." if fixes else "ruff check ."
     ini = declared.ini("setup.cfg", "mypy") | declared.ini("mypy.ini", "mypy")
@@ -56,19 +60,24 @@ def _checks(declared: Declared) -> dict[str, str]:
     return checks
 
 
-def _ruff_drifts(declared: Declared, own_settings: str) -> bool:
-    """Whether each release turns on more rules while nothing holds it to one release.
-
-    Such a check goes red with no change to the code, and then no work can land.
-    """
+def _pins_ruff(declared: Declared) -> bool:
     root = declared.root
-    if not re.search(r"""["']ALL["']""", str(declared.tools.get("ruff")) + own_settings):
-        return False
     if not declared.lists("ruff"):
-        return not PRE_COMMITS_RUFF.search(text_of(root / ".pre-commit-config.yaml"))
+        return bool(PRE_COMMITS_RUFF.search(text_of(root / ".pre-commit-config.yaml")))
     listed = [text_of(root / name) for name in ("pyproject.toml", "setup.cfg", *declared.files)]
     is_locked = is_shared(root, "uv.lock") or is_shared(root, "poetry.lock")
-    return not is_locked and not any(map(RUFF_IS_HELD.search, listed))
+    return is_locked or any(map(RUFF_IS_HELD.search, listed))
+
+
+def left_out(root: Path) -> list[str]:
+    """What the person might expect among the checks, and why it is not."""
+    declared = Declared(root)
+    is_used = "ruff" in declared.tools or bool(_ruffs_own_settings(root))
+    return [UNPINNED_RUFF] * (is_used and not _pins_ruff(declared))
+
+
+def _ruffs_own_settings(root: Path) -> str:
+    return text_of(root / "ruff.toml") + text_of(root / ".ruff.toml")
 
 
 def _for_checks(declared: Declared, package: str) -> bool:

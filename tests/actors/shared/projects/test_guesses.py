@@ -92,9 +92,10 @@ def test_tests_are_found_outside_a_tests_folder(guessed, files, check):
     ("wanted", "files", "is_check"),
     [("ruff>=0.9", {}, False), ("ruff==0.9.1", {}, True), ("ruff", {"uv.lock": ""}, True)],
 )
-def test_a_linter_that_gains_rules_by_itself_is_no_check(guessed, wanted, files, is_check):
-    manifest = f"[dependency-groups]\ndev = ['{wanted}']\n[tool.ruff.lint]\nselect = ['ALL']"
+def test_an_unpinned_linter_is_no_check(guessed, tmp_path, wanted, files, is_check):
+    manifest = f"[dependency-groups]\ndev = ['{wanted}']\n[tool.ruff.lint]\nselect = ['RUF']"
     assert bool(guessed(files | {"pyproject.toml": PROJECT + manifest})[0]) == is_check
+    assert bool(guess(tmp_path).left_out) != is_check
 
 
 @pytest.mark.parametrize(

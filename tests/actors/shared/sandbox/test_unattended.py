@@ -128,6 +128,15 @@ def test_an_agent_that_npx_fetches_needs_no_registry_and_finds_no_key_inside(mac
     assert "ANTHROPIC_API_KEY" in made(work, "seen") and "the-real-one" not in made(work, "seen")
 
 
+def test_packages_that_setup_linked_from_a_store_are_not_put_down_to_the_agent(machine):
+    machine.write(".gitignore", "node_modules\n")
+    setup = "touch ~/store && mkdir node_modules && ln ~/store node_modules/a"
+    gates = {"check": ["false"], "max_feedback_rounds": 0}
+    machine.project(workspace={"setup": setup}, gates=gates)
+    machine.script([{"write": "z", "text": ""}])
+    assert machine.work("--unattended", "--wait", code=1)["attempts"][0]["lacking"] == []
+
+
 def test_a_file_that_is_linked_to_a_store_outside_becomes_the_worktrees_own(tmp_path):
     (tree := tmp_path / "tree").mkdir()
     for name in ("store", "tree/a"):

@@ -106,6 +106,12 @@ def test_untracked_credentials_are_withheld_and_listed(machine):
     ]
 
 
+def test_a_build_can_clear_its_own_output(machine):
+    machine.write(".gitignore", "dist\n")
+    machine.write("dist/node_modules/own", "")
+    assert verify(machine, "rm -r dist && echo gone")["said"] == "gone"
+
+
 def test_a_whole_dependency_folder_can_be_withheld(machine):
     machine.configure(gates={"withhold": ["private/node_modules/", "licensed"]})
     for name in ("node_modules/a", "private/node_modules/b", "licensed/pyvenv.cfg"):
