@@ -31,6 +31,7 @@ def demo(tmp_path_factory):
 
 def tour(board):
     """Stops at each view, once it has loaded."""
+    board.press("g", "i")  # it opens at the report once the demo's run has come to rest
     board(".row", "tar -czf").click()
     yield "permission"
     board(".row", "Plan ready").click()
@@ -126,7 +127,7 @@ def test_the_palette_reaches_views_themes_and_work(board, demo):
 def test_the_demo_starts_no_real_agent(board, demo):
     board.open(demo).press("w")
     board.type("try a real one")
-    board.page.get_by_label("Agent").select_option("claude")
+    board("dialog").get_by_label("Agent").select_option("claude")
     board.press("Control+Enter")
     board.sees(".transcript", "The demo runs no real agent")
 
