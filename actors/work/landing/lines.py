@@ -15,7 +15,7 @@ def of(queue: Queue, step: Step | None) -> list[Line]:
 
 def _rivals(queue: Queue) -> dict[str, str]:
     """For each piece that a conflict leaves out of its train, any other that it waits for."""
-    found = {}
+    found: dict[str, str] = {}
     for batch in plan.batches(queue):
         if not isinstance(cars := plan.train_of(queue, batch), Build):
             merged = {car.entry.id for car in cars}
