@@ -54,7 +54,7 @@ def seen(work: Work, found: on.Seen) -> Transition:
     if repair and repair.report and is_known_red and not repair.report.altered:
         # It has had its second try, and a third could only pass by luck.
         attempt = Attempt(checks.gate or "check", found.tree, repair.report, green=False)
-        return _red(*_record(work, attempt), may_ignore=False)
+        return _red(*_record(work.with_checks(verified_tree=""), attempt), may_ignore=False)
     if holding.is_decided(work):
         return holding.decided(work)
     for last in checks.attempts[-1:] if not checks.only_verifying else []:

@@ -393,6 +393,14 @@ def test_a_setback_that_lasts_is_tried_a_bounded_number_of_times(cause, turns, a
     assert work.is_green and not work.talk.mishap
 
 
+def test_a_tree_that_the_queue_found_red_is_verified_no_longer():
+    work, _ = advance(in_review(), on.LandingAsked(Ask("work land", "dev", 1), "main"))
+    red = GateReport("failed", [CommandResult("c", 1, 0, "")])
+    repair = Repair("red", report=red, red_tree=work.checks.tree, before=work.checks.commit)
+    work = run(advance(work, on.Rejected(repair))[0], snapshot=on.Seen(work.checks.tree))
+    assert not work.checks.attempts[-1].green and not work.is_green
+
+
 def test_flags_that_a_gate_raised_stand_until_the_tree_changes():
     report = GateReport("failed", [CommandResult("c", 1, 0, "")])
     repair = Attempt("check", "t", replace(report, altered=["a"]), False)
