@@ -144,7 +144,10 @@ def test_check_fails_on_the_projects_file_or_the_machines(machine):
         ),
         ({"package.json": "{ broken", "go.mod": ""}, ["go vet ./...", "go test ./..."]),
         (
-            {"pyproject.toml": "\ufeff[tool.ruff]\n[tool.pytest]", "uv.lock": ""},
+            {
+                "pyproject.toml": "\ufeff[tool.ruff]\n[tool.pytest]\n[dependency-groups]\ndev = ['ruff']",
+                "uv.lock": "",
+            },
             ["uv run ruff check .", "uv run pytest"],
         ),
         ({"Cargo.toml": ""}, ["cargo test"]),

@@ -80,7 +80,7 @@ async def _run_command(
     if ears:
         output.add(ears.end_command(exit_code))
     seconds, failures = round(clock.awake() - started, 3), output.failures() if exit_code else []
-    hide = KnownSecrets(gate.environment, gate.directory).hide
+    hide = KnownSecrets(gate.environment, gate.directory, gate.repository).hide
     text, failures = hide(output.text()), list(map(hide, failures))
     return CommandResult(redact(command), exit_code, seconds, text, failures)
 

@@ -13,10 +13,14 @@ MARK = "[redacted:known-value]"
 
 
 class KnownSecrets:
-    def __init__(self, environment: dict[str, str], directory: str = "") -> None:
-        """From its variables, and from the `.env` files in its `directory`."""
+    def __init__(self, environment: dict[str, str], directory: str = "", like: str = "") -> None:
+        """From its variables, and from the `.env` files in its `directory`.
+
+        Their names are taken from `like`, since to list a checkout makes setup seem to have.
+        """
         lines = [f"{name}={value}" for name, value in environment.items()]
-        for path in Path(directory).glob(".env*") if directory else ():
+        names = {".env", *(each.name for each in Path(like or directory).glob(".env*"))}
+        for path in (Path(directory, name) for name in names if directory):
             with contextlib.suppress(OSError):
                 if is_credential(path.name) and not path.is_symlink():
                     lines.append((read_file(str(path), MAX_FILE_BYTES) or b"").decode("latin-1"))
