@@ -131,6 +131,10 @@ def test_a_damaged_database_is_kept_and_no_later_decision_is_lost(connected, dam
     connected.configure(policy=RULES)
     connected.verdict("rm before")
     connected.cli("audit")
+    # The first restart marks the session's usage as partial, in a page that is sound.
+    connected.cli("stop")
+    connected.verdict("rm between")
+    connected.cli("audit")
     connected.cli("stop")
     database = connected.state / "devplane.db"
     damage(database)

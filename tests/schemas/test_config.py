@@ -127,6 +127,9 @@ def test_check_fails_on_the_projects_file_or_the_machines(machine):
     ]
 
 
+USES_RUFF = "[dependency-groups]\ndev = ['ruff']"
+
+
 @pytest.mark.parametrize(
     ("files", "gates"),
     [
@@ -145,7 +148,7 @@ def test_check_fails_on_the_projects_file_or_the_machines(machine):
         ({"package.json": "{ broken", "go.mod": ""}, ["go vet ./...", "go test ./..."]),
         (
             {
-                "pyproject.toml": "\ufeff[tool.ruff]\n[tool.pytest]\n[dependency-groups]\ndev = ['ruff']",
+                "pyproject.toml": f"\ufeff[tool.ruff]\n[tool.pytest]\n{USES_RUFF}",
                 "uv.lock": "",
             },
             ["uv run ruff check .", "uv run pytest"],
