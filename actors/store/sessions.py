@@ -70,7 +70,9 @@ class Sessions:
                 self._interruptions.append((session.id, seen.at))
 
     def note_gap(self, start: float, end: float) -> None:
-        self.load("state = 'working' OR updated_at > ?", start - gaps.EXPORT_SECONDS)
+        is_whole = "json_extract(record, '$.has_gap') IS NOT 1"
+        recent = "state = 'working' OR updated_at > ?"
+        self.load(f"({recent}) AND {is_whole}", start - gaps.EXPORT_SECONDS)
         for session in self.touched.values():
             session.has_gap |= session.started_at < end and gaps.was_spending(session, start)
 
