@@ -71,20 +71,25 @@ class Trials:
         is_doubtful: bool = False,
     ) -> Run:
         """One more try, or several where chance is the likelier cause."""
-        work, red = self.work, {*(first.tests or Tests()).red}
+        work = self.work
         is_known = await knownflakes.explain(first, self._shell.home, work.repository, [work.id])
-        tries = range(knownflakes.TRIES if is_doubtful or is_known else 1)
-        for _ in tries:
+        is_patient = is_doubtful or is_known
+        for _ in range(knownflakes.TRIES if is_patient else 1):
             if not await self._fails_again(commit, first):
                 break
         else:
             return Run(first)
-        for number in tries:
+        last = first
+        for number in range(knownflakes.TRIES):
             if (later := await again(number)).outcome == "passed":
                 return Run(later, first)
-            if not has_failed_by_itself(later) or {*(later.tests or Tests()).red} != red:
+            # A run that was killed names no test, and so neither repeats a failure nor is repeated.
+            is_unrelated = bool(_red(last)) != bool(_red(later))
+            is_chance = is_patient and _red(later) <= _red(first)
+            if not has_failed_by_itself(later) or not (is_unrelated or is_chance):
                 break
-        return Run(first)
+            last = later
+        return Run(first if _red(first) or not _red(last) else last)
 
     async def _fails_again(self, commit: str, first: GateReport) -> bool:
         """Cheaply, where the runner allows. To pass, it takes the whole gate."""
@@ -171,3 +176,7 @@ def has_failed_by_itself(report: GateReport) -> bool:
 def _may_be_a_flake(report: GateReport) -> bool:
     is_plain = has_failed_by_itself(report) and not report.altered
     return is_plain and report.results[-1].exit_code not in (126, 127)
+
+
+def _red(report: GateReport) -> set[str]:
+    return {*(report.tests or Tests()).red}

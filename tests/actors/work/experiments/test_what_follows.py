@@ -138,18 +138,20 @@ def test_a_flake_spends_no_round_and_a_real_failure_is_retried_alone(machine):
 
 
 UNLUCKY = """\
-import pathlib, unittest
+import os, pathlib, unittest
 class Unlucky(unittest.TestCase):
     def test_unlucky(self):
         left = pathlib.Path("{}/luck")
         luck = left.read_text()
         left.write_text(luck[1:])
+        if luck[:1] == "K":
+            os.kill(os.getpid(), 9)
         self.assertNotEqual(luck[:1], "F")
 """
 
 
 def with_luck(machine, luck, *lines):
-    """`luck` has an F for each run of the test that fails."""
+    """`luck` has an F for each run of the test that fails, and a K for each that is killed."""
     (machine.top / "luck").write_text(luck)
     return machine.does(*lines)
 
@@ -167,10 +169,11 @@ def test_two_failures_in_a_row_blame_nobody_once_the_test_is_known_to_flake(mach
     assert machine.move("land", work, "--wait")[0]["outcome"] == "landed"
 
 
-def test_a_flake_in_an_experiment_holds_nothing(machine):
+@pytest.mark.parametrize("luck", ["FF.FKF", "KF"])
+def test_a_flake_or_a_kill_in_an_experiment_holds_nothing(machine, luck):
     create(machine, {"tests/test_unlucky.py": UNLUCKY.format(machine.top)}, rounds=0)
     stricter = append(TESTS, "        self.assertTrue(double(1))")
-    work = with_luck(machine, "..FF.F", stricter)
+    work = with_luck(machine, f"..{luck}", stricter)
     assert work["verified"] and (machine.top / "luck").read_text() == ""
 
 
