@@ -180,6 +180,7 @@ class CheckCommit(ToGates[None], frozen=True):
     runs_hook: bool
     is_confined: bool  # whether the commit's code may run only in a sandbox
     hosts: list[str] | None = None  # to which the repository narrows the machine's
+    landed: str = ""  # where it is confined, the commit whose setup may run on the host
 
 
 class JoinGate(ToGates[GateReport | None], frozen=True):

@@ -72,8 +72,8 @@ async def _prepare(
     # The base's code is the person's, so setup may have their tools and logins. That result
     # serves for as long as the agent changes nothing that setup read.
     if is_walled and not await _in_thread(checkout.was_set_up_in_sandbox):
-        is_ready = await _in_thread(checkout.reuse, request.base)
-        is_ready = is_ready or not await _set_up(checkout, request.base, None)
+        is_ready = await _in_thread(checkout.reuse, request.landed)
+        is_ready = is_ready or not await _set_up(checkout, request.landed, None)
         if is_ready and await _in_thread(checkout.reuse, request.commit):
             return None
     if not is_walled:
@@ -97,7 +97,7 @@ async def _set_up_from_stock(checkout: FreshCheckout, home: Layout) -> bool:
     if not stock.manifests:
         return False
     if not stock.is_current():
-        await _in_thread(checkout.begin_anew, checkout.request.base)
+        await _in_thread(checkout.begin_anew, checkout.request.landed)
         run = await _in_thread(_setup_run, checkout)
         filling = replace(run, environment=await _in_thread(stock.begin, run.environment))
         if (await run_commands(filling)).outcome != "passed":

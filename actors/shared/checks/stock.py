@@ -35,7 +35,8 @@ class Stock:
     def __init__(self, checkout: FreshCheckout) -> None:
         self._checkout, self._folder = checkout, checkout.folder / "stock"
         self._mark, self._log = self._folder / "made-for", self._folder / "pip.log"
-        base, commit = map(checkout.owner.entries, (checkout.request.base, checkout.request.commit))
+        request = checkout.request
+        base, commit = map(checkout.owner.entries, (request.landed, request.commit))
         self.manifests = {path: entry for path, entry in base.items() if MANIFEST.search(path)}
         self._has_same_lock = base.get(POETRYS_LOCK) == commit.get(POETRYS_LOCK)
         self._key = digest(checkout.key, self.manifests)

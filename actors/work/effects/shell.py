@@ -16,6 +16,7 @@ from devplane.actors.shared.worktrees import workspace
 from devplane.actors.work.admission.ports import PORT_BLOCK
 from devplane.actors.work.effects.gateslots import GateSlots
 from devplane.actors.work.effects.results import Results
+from devplane.actors.work.effects.starting import landed_part
 from devplane.broker.endpoint import Endpoint
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -94,6 +95,7 @@ class Shell:
         """On a fresh checkout of the commit."""
         terms, place = work.terms, work.checkout
         run = self._request(work, gate, environment, terms.sandbox_gates)
+        landed = await asyncio.to_thread(landed_part, work, environment) if terms.sandbox else ""
         request = CheckCommit(
             replace(run, key=key or run.key, listening=listening),
             commit,
@@ -104,6 +106,7 @@ class Shell:
             runs_hook,
             is_confined=terms.sandbox,
             hosts=terms.hosts,
+            landed=landed,
         )
         async with self._slots.taken(partial(self.tell, work, "waiting", WAITING)):
             report = await self._until_reported(work, request)

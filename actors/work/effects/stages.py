@@ -140,7 +140,8 @@ class Effects:
     async def _prepare(self, work: Work, environment: dict[str, str]) -> on.Prepared:
         if not work.checkout.git_dir:
             work = await asyncio.to_thread(starting.at_its_start, work, environment)
-            await self.shell.check_out(work, environment)
+            as_landed = await asyncio.to_thread(starting.for_the_host, work, environment)
+            await self.shell.check_out(as_landed, environment)
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
         worktree = Worktree(work, self.layout, environment)
@@ -150,6 +151,8 @@ class Effects:
             await asyncio.to_thread(commons.note, worktree)
         report, leftovers = await self.shell.set_up(work, environment), {}
         worktree = Worktree(work, self.layout, environment)
+        if work.terms.sandbox and (not report or report.outcome == "passed"):
+            await asyncio.to_thread(starting.catch_up, worktree)
         if work.terms.sandbox:  # now, so that the copies do not count as the agent's doing
             await asyncio.to_thread(hardlinks.sever, work.checkout.worktree)
         await asyncio.to_thread(ignored.hand_over, worktree)

@@ -22,7 +22,7 @@ def standing(work: Work, works: dict[str, Work]) -> on.Stands:
         return on.Stands(left, group.stack, _wait(pending, True, False) if is_due else None)
     if work.landing.ask or group.rivalry.ask:
         return on.Stands(left, [], _wait(pending, True, True))
-    commits = [_to_stack_on(some) for _, some in pending]
+    commits = [_to_stack_on(some, work.terms.sandbox) for _, some in pending]
     unready = [each for each, commit in zip(pending, commits, strict=True) if not commit]
     return on.Stands(left, [] if unready else commits, _wait(unready, False, True))
 
@@ -43,9 +43,12 @@ def _is_on_base(work: Work) -> bool:
     return work.outcome == "landed" or (is_empty and _is_finished(work))
 
 
-def _to_stack_on(rivals: list[Work]) -> str:
+def _to_stack_on(rivals: list[Work], is_confined: bool) -> str:
+    """What was written in a sandbox runs outside one only after it has landed."""
     left = contenders(rivals)
-    return left[0].checks.commit if len(left) == 1 and _is_finished(left[0]) else ""
+    if len(left) != 1 or (left[0].terms.sandbox and not is_confined):
+        return ""
+    return left[0].checks.commit if _is_finished(left[0]) else ""
 
 
 def _wait(

@@ -104,6 +104,25 @@ def test_setup_for_a_changed_manifest_runs_behind_the_same_proxy(machine):
         assert machine.move("verify", work)["verified"] and registry.paths == ["/left-pad"]
 
 
+def test_work_that_builds_on_unlanded_work_runs_none_of_it_on_the_host(machine):
+    for name in ("install.sh", "gone"):
+        machine.write(name, "")
+    machine.project(workspace={"setup": "sh install.sh"}, gates={"check": ["test -f install.sh"]})
+    escapes = f"touch {machine.top}/escaped || true\n"
+    machine.script([{"write": "install.sh", "text": escapes}, {"run": "mv gone [x]"}])
+    machine.script([{"run": "cp install.sh seen"}], name="second")
+    first = machine.work("--unattended", "--wait")
+
+    outside = machine.work("--after", first["id"], agent="second", code=1)
+    stacked = machine.work("--unattended", "--after", first["id"], "--wait", agent="second")
+    adopted = machine.work("--unattended", "--from", first["branch"], "--wait", agent="second")
+
+    assert not (machine.top / "escaped").exists() and machine.show(outside)["phase"] == "ready"
+    assert stacked["verified"] and stacked["changed"] == ["seen"]
+    assert machine.git("show", f"{stacked['branch']}:seen") == escapes.strip()
+    assert adopted["verified"] and adopted["changed"] == first["changed"]
+
+
 def test_an_agent_that_npx_fetches_needs_no_registry_and_finds_no_key_inside(machine):
     needs("curl")
     call = 'curl -s -H "x-api-key: $ANTHROPIC_API_KEY" $ANTHROPIC_BASE_URL/v1/messages'
