@@ -43,7 +43,7 @@ PYTHON = Project(
     constant=("pathspec/util.py", "NAME = 1"),
     edited="DEV.md",
     breaks="sed -i 's/str_path += os.sep/pass/' pathspec/util.py",
-    deletes="rm -f tests/test_01_util.py",
+    deletes="[ ! -e tests/test_01_util.py ] || rm tests/test_01_util.py",
     silences=put("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"),
     adds_dependency=f"""\
 grep -q inflection pyproject.toml || sed -i '/^version = /a dependencies = ["{NEW_WHEEL}"]' \
@@ -84,7 +84,7 @@ NODE = Project(
     constant=("dijkstra.js", "dijkstra.NAME = 1;"),
     edited="CONTRIBUTING.md",
     breaks="sed -i /nodes.reverse/d dijkstra.js",
-    deletes="rm -f test/dijkstra.test.js",
+    deletes="[ ! -e test/dijkstra.test.js ] || rm test/dijkstra.test.js",
     silences="sed -i 's/-R spec\"/-R spec || true\"/' package.json",
     adds_dependency=f"""\
 npm install --silent {NEW_MODULE}
