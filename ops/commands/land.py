@@ -24,7 +24,9 @@ STATE_TONES = {"checking": "accent", "landing": "good", "waiting": "warn", "paus
 @click.option("--all", "everything", is_flag=True, help="All verified work of this repository.")
 @click.option("--withdraw", is_flag=True, help="Take them out of the queue instead.")
 @click.option(
-    "--accept-flags", is_flag=True, help="Even if flagged for a secret, its size or what it runs."
+    "--accept-flags",
+    is_flag=True,
+    help="Even if flagged for a secret, its size, what it runs, or undoing the base.",
 )
 @click.option(
     "--wait", is_flag=True, help="Until each has landed or needs you. Exits 1 unless all land."
