@@ -52,8 +52,8 @@ class AgentProcess:
         self._resources.push_async_callback(self._disconnect)
 
     @property
-    def was_killed(self) -> bool:
-        return hasattr(self, "_process") and self._process.returncode == children.KILLED
+    def has_ended(self) -> bool:
+        return hasattr(self, "_process") and self._process.returncode is not None
 
     def freeze(self) -> None:
         if not self._frozen and self._process.returncode is None:

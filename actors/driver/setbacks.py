@@ -31,8 +31,9 @@ class Setbacks:
                 return self._told(found)
         if starvation.watch.kills() > self._kills:
             return Setback("out_of_memory", f"{starvation.REASON}, and the agent was ended")
-        if self._is_unattended and self._process.was_killed:
-            return Setback("killed", "the agent was killed")
+        # Most agents run behind a launcher or an adapter, which tells of a kill in its own way.
+        if self._is_unattended and (isinstance(error, AgentError) or self._process.has_ended):
+            return Setback("killed", str(error))
         if isinstance(error, AgentError):
             advice = "Check its settings and its login, then run `devplane work retry`."
             raise UserError(f"{error}\n{advice}") from None

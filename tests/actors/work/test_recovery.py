@@ -148,3 +148,13 @@ def test_unattended_work_tries_a_setup_again_that_failed_by_chance(machine):
     machine.script([{"write": "made", "text": ""}])
     assert machine.work("--unattended", "--no-sandbox", "--wait")["verified"]
     assert runs.read_text() == "xxxx"
+
+
+def test_unattended_work_outlasts_an_agent_whose_launcher_hides_a_kill(machine):
+    machine.project(gates={"check": ["test -f made"]})
+    told = {"error": {"message": "the process was terminated by signal SIGKILL"}}
+    machine.fails("script", {"run": "kill $PPID"}, told, {"run": "touch made"})
+    assert machine.work("--unattended", "--no-sandbox", "--wait")["verified"]
+    machine.fails("broken", {"error": {"message": "no such model"}, "again": True})
+    work = machine.work("--unattended", "--no-sandbox", "--wait", agent="broken", code=1)
+    assert work["phase"] == "failed" and "no such model" in work["reason"]
