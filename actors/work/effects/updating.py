@@ -6,7 +6,8 @@ from pathlib import Path
 from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.checks import testnames
 from devplane.actors.shared.git import base, ignored
-from devplane.actors.shared.git.run import Git, terminated
+from devplane.actors.shared.git.commons import private_ref
+from devplane.actors.shared.git.run import Git, GitError, terminated
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.worktrees import commits
@@ -18,6 +19,7 @@ from devplane.schemas.text import spelled
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.record import Work
 
+WRITING = "devplane-merging"  # in its git folder, with the paths that a merge is writing
 MAX_OTHERS, MAX_PATHS = 20, 500
 # Spelled out, since the person's git settings could change each.
 MERGE = (
@@ -30,6 +32,7 @@ def bring_base_in(worktree: Worktree) -> on.BaseMerged:
     git, work = worktree.git, worktree.work
     terms, merge_head = landing_terms(work), Path(work.checkout.git_dir, "MERGE_HEAD")
     onto = merge_head.read_text().split()[0] if merge_head.exists() else ""
+    _undo_half_a_merge(worktree, is_whole=bool(onto))
     if not onto or not merging.unmerged(git):  # or else this stage, or a person, has begun already
         owner = Git(work.repository, git.environment)
         if not (onto := base.tip_of(owner, work.checkout.base_branch)):
@@ -51,13 +54,36 @@ def bring_base_in(worktree: Worktree) -> on.BaseMerged:
 def _merge(worktree: Worktree, onto: str, merge_head: Path) -> None:
     git = worktree.git
     dropped = found.dropped_start(git, worktree.work, onto, "HEAD")
-    _make_way(worktree, _brought(git, onto, dropped))
-    if dropped:  # what the base has lost leaves the worktree too
-        git.maybe("update-index", "-q", "--refresh")
-        git.tolerating(merging.CONFLICTS, "merge-recursive", dropped, "--", "HEAD", onto)
-        merge_head.write_text(f"{onto}\n")
-    else:
-        git.tolerating(merging.CONFLICTS, *git.identity(), *MERGE, onto)
+    _make_way(worktree, brought := _brought(git, onto, dropped))
+    (writing := merge_head.with_name(WRITING)).write_bytes(os.fsencode(terminated(brought)))
+    try:
+        if dropped:  # what the base has lost leaves the worktree too
+            git.maybe("update-index", "-q", "--refresh")
+            git.tolerating(merging.CONFLICTS, "merge-recursive", dropped, "--", "HEAD", onto)
+            merge_head.write_text(f"{onto}\n")
+        else:
+            git.tolerating(merging.CONFLICTS, *git.identity(), *MERGE, onto)
+    except GitError:  # it refused, which a git that is killed does not
+        writing.unlink()
+        raise
+    writing.unlink()
+
+
+def _undo_half_a_merge(worktree: Worktree, is_whole: bool) -> None:
+    """Or the files that a killed git had removed or replaced would be committed as the work's."""
+    git, work = worktree.git, worktree.work
+    if (writing := Path(work.checkout.git_dir, WRITING)).exists() and not is_whole:
+        tree = worktree.snapshot(work.checkout.leftovers)  # a person may have edited it since
+        kept = commits.make(git, tree, ["HEAD"], "Half a merge\n")
+        git("update-ref", private_ref(work.id, f"half-merged/{kept}"), kept)
+        paths, tracked = os.fsdecode(writing.read_bytes()).split("\0")[:-1], git.entries("HEAD")
+        for path in paths:
+            if not os.path.isdir(file := Path(work.checkout.worktree, path)) or file.is_symlink():
+                folders.remove_within(work.checkout.worktree, path)
+        git("read-tree", "--reset", "HEAD")
+        back = terminated(each for each in paths if each in tracked)
+        git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=back)
+    writing.unlink(missing_ok=True)
 
 
 def _commit(worktree: Worktree) -> None:

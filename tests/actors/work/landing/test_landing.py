@@ -238,6 +238,20 @@ def test_outcomes_tell_merged_by_hand_from_closed_and_discarded(machine):
     assert "discarded" in machine.cli("work", "list").stdout
 
 
+def test_a_merge_that_is_killed_half_way_is_not_taken_for_the_works_own(machine):
+    machine.write(".gitattributes", "list filter=fatal\n")
+    create(machine)
+    work = piece(machine, "touch piece", "touch prompted")
+    person_commits(machine, "echo two >> list; touch added")
+    # Git has removed the file by the time that it asks for the new one's text.
+    once = f"if mkdir {machine.top}/killed; then kill -9 $PPID; fi; cat"
+    machine.git("config", "filter.fatal.smudge", once)
+    assert "killed" in machine.cli("work", "update", work["id"], "--json", code=1).stdout
+    after = machine.move("update", work)
+    assert after["verified"] and after["changed"] == ["piece"]
+    assert file_on(machine, "list", after["branch"]) == file_on(machine, "list")
+
+
 def test_update_brings_the_base_in_and_keeps_what_setup_and_include_would_hide(machine):
     workspace = {"setup": "echo made > list", "include": ["local.db"]}
     machine.write("local.db", "mine\n")
