@@ -44,6 +44,7 @@ OUTSIDE = {
     "actors/shared/checks/walled.py": "sandbox copies",
     "actors/shared/environment/copying.py": "worktrees",
     "actors/shared/environment/owninstall.py": "worktrees",
+    "actors/shared/environment/ownpackages.py": "worktrees",
     "actors/shared/environment/pythonlayer.py": "worktrees",
     "actors/shared/environment/variables.py": "worktrees",
     "actors/shared/worktrees/kept.py": "worktrees",

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devplane.actors.shared.environment import owninstall, pythonlayer
+from devplane.actors.shared.environment import owninstall, ownpackages, pythonlayer
 from devplane.actors.shared.environment.mapping import Mapping
 from devplane.actors.shared.system import folders
 from devplane.hookclient.engine.paths import inside
@@ -40,8 +40,8 @@ def bring(paths: list[str], repository: str, copy: str) -> list[str]:
             copied.append(name)
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(lambda job: _copy(*job), jobs))
-    for name in copied:
-        relocate(name, repository, copy)
+    if [name for name in copied if relocate(name, repository, copy)]:
+        ownpackages.link_to_sources(repository, copy, set(copied))
     return sorted(copied)
 
 
@@ -67,11 +67,16 @@ def _copy(sources: list[str], target: str) -> None:
         raise UserError(f"workspace.include could not be copied: {said}")
 
 
-def relocate(name: str, repository: str, copy: str) -> None:
-    """Links, scripts and editable installs name the place where they were made."""
+def relocate(name: str, repository: str, copy: str) -> bool:
+    """Links, scripts and editable installs name the place where they were made.
+
+    Returns whether it holds any of Node's packages.
+    """
     mapping, top = Mapping({repository: copy}), f"{copy}/{name}"
     links, texts = [name] if os.path.islink(top) else [], list[Path]()
+    has_packages = False
     for path, entry in () if links else folders.walk(top):
+        has_packages |= entry.name == ownpackages.MANIFEST
         if entry.is_symlink():
             links.append(f"{name}/{path}")
         elif entry.name == "pyvenv.cfg":
@@ -94,6 +99,7 @@ def relocate(name: str, repository: str, copy: str) -> None:
         if (moved := pythonlayer.remapped(text, mapping)) != text:
             file.chmod(file.stat().st_mode | 0o200)
             file.write_bytes(os.fsencode(moved))
+    return has_packages
 
 
 def repoint(link: str, target: str, copy: str) -> None:
