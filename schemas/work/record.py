@@ -136,15 +136,14 @@ class Work(Struct, frozen=True):
 
     @property
     def stage(self) -> Stage:
-        match self.state:
-            case Queued():
-                return "queued"
-            case Running(stage):
-                return stage
-            case Parked(releasing=releasing):
-                return "release" if releasing else "parked"
-            case Resting(chore=chore) | Ended(chore=chore):
-                return chore or "idle"
+        state = self.state  # `match` is several times slower, and every scan asks this
+        if isinstance(state, Running):
+            return state.stage
+        if isinstance(state, Queued):
+            return "queued"
+        if isinstance(state, Parked):
+            return "release" if state.releasing else "parked"
+        return state.chore or "idle"
 
     @property
     def attention(self) -> Attention | Literal[""]:

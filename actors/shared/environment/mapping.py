@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from devplane.hookclient.engine.paths import inside
 
@@ -20,6 +19,8 @@ class Mapping:
         )
 
     def text(self, text: str) -> str:
+        if not any(source in text for source in self.moves):  # far quicker than the pattern
+            return text
         return self._pattern.sub(lambda found: self.moves[found[1]], text)
 
     def path(self, path: str) -> str:
@@ -35,12 +36,23 @@ class Mapping:
     def links_in(self, folder: str) -> dict[str, str]:
         """The links at the top of a folder of programs or packages that must lead elsewhere."""
         found = {}
-        for path in [*Path(folder).glob("*"), *Path(folder).glob("@*/*")]:
-            if path.is_symlink():
-                named = os.path.join(os.path.realpath(path.parent), os.readlink(path))
-                if (target := self.path(named)) not in (named, os.path.normpath(named)):
-                    found[str(path.relative_to(folder))] = target
+        for name in _links(folder):
+            path = os.path.join(folder, name)
+            named = os.path.join(os.path.realpath(os.path.dirname(path)), os.readlink(path))
+            if (target := self.path(named)) not in (named, os.path.normpath(named)):
+                found[name] = target
         return found
+
+
+def _links(folder: str, with_scopes: bool = True) -> list[str]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError:
+        return []
+    scopes = [each for each in entries if with_scopes and each.name.startswith("@")]
+    inner = [f"{each.name}/{name}" for each in scopes for name in _links(each.path, False)]
+    return [each.name for each in entries if each.is_symlink()] + inner
 
 
 def with_interpreter(script: str, python: str) -> str:

@@ -5,6 +5,7 @@ Tests would import it, and pass whatever the commit holds. So its modules are re
 
 import contextlib
 import csv
+import glob
 import json
 import os
 import re
@@ -111,7 +112,13 @@ def _installed(
 
     An example or a fixture may share its name with a real dependency.
     """
-    for info in (*site.glob("*.dist-info"), *site.glob("*.egg-info")):
+    names = os.listdir(site) if os.path.isdir(site) and os.access(site, os.R_OK) else []
+    for name in (each for each in sorted(names) if each.endswith((".dist-info", ".egg-info"))):
+        # Most come from a registry, and this runs before every gate.
+        is_declared = _normal(name.rpartition(".")[0].partition("-")[0]) in declared
+        if not is_declared and not os.path.exists(f"{site}/{name}/direct_url.json"):
+            continue
+        info = site / name
         listing = info / ("RECORD" if info.suffix == ".dist-info" else "top_level.txt")
         origin, is_editable = _origin(info)
         named = declared.get(_name_of(info))
@@ -145,10 +152,11 @@ def _declared(repository: str) -> dict[str, Path]:
     """The folder of each Python project in the checkout, by its name."""
     found: dict[str, Path] = {}
     for folder in PROJECT_FOLDERS:
+        places = glob.glob(folder, root_dir=repository, include_hidden=True) if folder else [""]
         for manifest in ("pyproject.toml", "setup.cfg", "setup.py"):
-            for path in Path(repository).glob(folder + manifest):
+            for path in filter(os.path.isfile, (f"{repository}/{e}{manifest}" for e in places)):
                 with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-                    found.setdefault(_normal(_name_in(path)), path.parent)
+                    found.setdefault(_normal(_name_in(Path(path))), Path(path).parent)
     return found
 
 

@@ -75,13 +75,16 @@ def in_history(worktree: Worktree, after: str, tip: str) -> bool:
     return is_named or _adds_secret(patch) or any(_binaries_with_secrets(git, patch))
 
 
-def flags(worktree: Worktree, tree: str, changes: Changes) -> list[Flag]:
+def patch_of(worktree: Worktree, tree: str) -> str:
+    start = worktree.work.checkout.base_commit
+    return _without_attributes(worktree)(*SETTINGS, "diff-tree", *AS_PATCH, start, tree)
+
+
+def flags(worktree: Worktree, patch: str, changes: Changes) -> list[Flag]:
     work, present = worktree.work, [path for path, (_, after) in changes.items() if after]
     paths = [path for path in present if is_credential(path) and not changes[path][0]]
     if present:
-        git = _without_attributes(worktree)
-        patch = git(*SETTINGS, "diff-tree", *AS_PATCH, work.checkout.base_commit, tree)
-        blobs = set(_binaries_with_secrets(git, patch))
+        blobs = set(_binaries_with_secrets(worktree.git, patch))
         for header, _, body in (part.partition("\n@@") for part in patch.split("\ndiff --git ")):
             if _adds_secret(body):
                 blobs.update(NEW_BLOB.findall(header))

@@ -36,6 +36,10 @@ THOROUGH = {
 }
 # A folder that is ignored whole is one entry, which ends in a slash.
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+IN_FULL = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?(\^\{tree\})?")
+MAX_ANSWERS, MAX_ANSWER = 200, 30_000
+
+_answers: dict[tuple[tuple[str, ...], str], str] = {}
 
 
 def configured(settings: dict[str, str]) -> dict[str, str]:
@@ -152,6 +156,19 @@ class Git:
         """The output of a command that was given -z."""
         return self(*arguments, stdin=stdin).split("\0")[:-1]
 
+    def once(self, *arguments: str, stdin: str = "") -> str:
+        """For a question about objects, whose answer cannot change if they are named in full."""
+        names = [each for each in (*arguments[1:], *stdin.split()) if not each.startswith("-")]
+        if not all(map(IN_FULL.fullmatch, names)):
+            return self(*arguments, stdin=stdin)
+        if (said := _answers.get(key := (arguments, stdin))) is None:
+            said = self(*arguments, stdin=stdin)
+            if len(said) + len(stdin) <= MAX_ANSWER and " missing" not in said:
+                if len(_answers) >= MAX_ANSWERS:
+                    _answers.clear()
+                _answers[key] = said
+        return said
+
     def resolve(self, name: str) -> str:
         """The object that it names, or "" if there is none."""
         return self.maybe("rev-parse", "--verify", "--quiet", name)
@@ -164,18 +181,21 @@ class Git:
 
     def entries(self, tree: str) -> dict[str, str]:
         """Each path in a tree, with its "MODE HASH"."""
-        lines = (line.partition("\t") for line in self.listed("ls-tree", "-r", "-z", tree))
+        said = self.once("ls-tree", "--full-tree", "-r", "-z", tree)
+        lines = (line.partition("\t") for line in said.split("\0")[:-1])
         return {path: " ".join(details.split()[::2]) for details, _, path in lines}
 
     def sizes(self, objects: Iterable[str]) -> dict[str, int]:
         asked = "".join(f"{each}\n" for each in objects)
-        said = asked and self("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
+        said = asked and self.once(
+            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked
+        )
         lines = (line.split() for line in said.splitlines())
         return {name: int(size) for name, size in lines if size.isdecimal()}
 
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
         asked = "".join(f"{each}\n" for each in blobs)
-        stream = io.BytesIO(os.fsencode(asked and self("cat-file", "--batch", stdin=asked)))
+        stream = io.BytesIO(os.fsencode(asked and self.once("cat-file", "--batch", stdin=asked)))
         found = {}
         while header := stream.readline().decode().split():
             if header[-1].isdecimal():

@@ -155,7 +155,7 @@ class Worktree:
     def changes(self, before: str, after: str) -> Changes:
         if before == after:
             return {}
-        fields = self.git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
+        fields = self.git.once("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
         changes = {}
         for line, path in zip(fields[:-1:2], fields[1::2], strict=True):
             old_mode, new_mode, old, new, _ = line[1:].split()

@@ -208,7 +208,7 @@ class Reader:
         query = f"SELECT record FROM work WHERE {where} ORDER BY created_at DESC"
         return list(map(_work, self.rows("work", query, *values)))
 
-    def current_work(self) -> list[Work]:
+    def current_work(self, where: str = "1") -> list[Work]:
         """All that is open, and the last pieces that have ended within a day."""
         if "work changes" in self.migrations:
             ended = f"""SELECT id FROM work_changes CROSS JOIN work USING (id)
@@ -216,8 +216,11 @@ class Reader:
         else:
             ended = f"""SELECT id FROM work
                 WHERE created_at >= ? AND NOT ({OPEN_WORK}) ORDER BY created_at DESC LIMIT ?"""
-        recent = self.work(f"id IN ({ended})", time.time() - RECENT_SECONDS, MOST_RECENT)
-        return sorted(self.work(OPEN_WORK) + recent, key=lambda each: -each.created_at)
+        since = time.time() - RECENT_SECONDS
+        recent = self.work(f"id IN ({ended}) AND {where}", since, MOST_RECENT)
+        return sorted(
+            self.work(f"({OPEN_WORK}) AND {where}") + recent, key=lambda each: -each.created_at
+        )
 
     def count_work(self) -> int:
         return sum(row[0] for row in self.rows("work", "SELECT count(*) FROM work"))

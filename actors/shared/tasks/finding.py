@@ -1,5 +1,6 @@
 """Finding a task again in a file that has been edited, and ticking its box."""
 
+import functools
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
@@ -12,6 +13,7 @@ from devplane.schemas.work.group import Box
 ALIKE, ALIKE_UNDER_ONE_ID = 0.85, 0.6
 ARTICLES, MIN_MISSPELT = ("a", "an", "the"), 5
 ANY_BOX = re.compile(r"\[[ xX-]\]")
+TICKED = re.compile(r"^( {0,3}[-*+] +)\[x\]", re.MULTILINE)
 ANY_BOX_AS_BYTES = re.compile(rb"\[\0?([ xX-])\0?\]")  # in UTF-16 too
 
 
@@ -116,9 +118,15 @@ def _marked(data: bytes, lines: list[int], mark: str) -> bytes:
     return bytes(marked)
 
 
+@functools.lru_cache(maxsize=1)
+def _read(text: str, path: str) -> list[Item]:
+    """Given a text without its ticks, it parses a file once for all the boxes of a night."""
+    return reading.read(text, path)[0]
+
+
 def ticked(data: bytes, path: str, boxes: list[Box]) -> bytes:
     """A box whose words now ask for something else stays open: nobody has done that."""
-    items, _ = reading.read(decode(data, "replace"), path)
+    items = _read(TICKED.sub(r"\1[ ]", decode(data, "replace")), path)
     return _marked(data, [e.line for e in locate(boxes, items, []).values() if e.is_open], "x")
 
 

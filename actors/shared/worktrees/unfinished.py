@@ -16,14 +16,15 @@ MARKERS = re.compile(rb"^<{7} .*\n(?:.*\n)*?={7}\r?\n(?:.*\n)*?>{7} ", re.MULTIL
 MAY_CONFLICT = re.compile(r"merge|rebase|cherry-pick|revert|pull")
 
 
-def require_finished(worktree: Worktree, tree: str, changes: Changes) -> None:
+def require_finished(worktree: Worktree, tree: str, changes: Changes, patch: str) -> None:
     git_dir = Path(worktree.work.checkout.git_dir)
     for name, verb in HALTED.items():
         if (git_dir / name).is_dir():
             raise UncommittableError(
                 f"a {verb} is under way. End it with `git {verb} --continue`, or `--abort`."
             )
-    if unresolved := sorted({*_unmerged(worktree), *_marked(worktree, tree, changes)}):
+    marked = _marked(worktree, tree, changes) if "<<<<<<< " in patch else []
+    if unresolved := sorted({*_unmerged(worktree), *marked}):
         raise UncommittableError(
             f"a conflict is not resolved in {some_of(unresolved)}. Resolve it, remove its markers, "
             "and run `git add` on each file."
@@ -50,8 +51,6 @@ def _unmerged(worktree: Worktree) -> list[str]:
 
 def _marked(worktree: Worktree, tree: str, changes: Changes) -> list[str]:
     git, place = worktree.git, worktree.work.checkout
-    if not changes:
-        return []
     asked = "-c", "core.bigFileThreshold=50m", "diff-tree", "-r", "-z", "--name-only", "-G^<{7} "
     paths = git.listed(*asked, place.base_commit, tree)
     has_merged = any(Path(place.git_dir, name).exists() for name in ("MERGE_HEAD", "MERGE_MSG"))

@@ -23,13 +23,14 @@ def see(worktree: Worktree) -> on.Seen:
         base = commits.moved_base(worktree)
         work = worktree.work = worktree.work.with_checkout(base_commit=base)
         changes = worktree.changes(base, tree)
-        unfinished.require_finished(worktree, tree, changes)
+        patch = leaks.patch_of(worktree, tree) if any(new for _, new in changes.values()) else ""
+        unfinished.require_finished(worktree, tree, changes, patch)
     except UncommittableError as error:
         return on.Seen("", uncommittable=spelled(str(error)), blocked=why)
     flags = (
         weakening.flags(worktree, tree, changes)
         + unseen.flags(worktree)
-        + leaks.flags(worktree, tree, changes)
+        + leaks.flags(worktree, patch, changes)
         + bulk.flags(worktree.git, changes)
         + undoing.flags(worktree, tree)
     )

@@ -8,6 +8,7 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.work.checks import GateReport, Tests
 
 TRIES = 4
+HAS_FLAKED = "json_array_length(record, '$.checks.flaky')"
 
 
 async def explain(report: GateReport, home: Layout, repository: str, but: list[str]) -> bool:
@@ -15,7 +16,7 @@ async def explain(report: GateReport, home: Layout, repository: str, but: list[s
 
     def known() -> set[str]:
         with reading(home.database) as reader:
-            others = (w for w in reader.current_work() if w.id not in but)
+            others = (w for w in reader.current_work(HAS_FLAKED) if w.id not in but)
             return {name for w in others if w.repository == repository for name in w.checks.flaky}
 
     red = (report.tests or Tests()).red

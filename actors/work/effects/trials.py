@@ -145,7 +145,7 @@ class Trials:
         self, commit: str, within: float = float("inf"), keeps_going: bool = False
     ) -> Run:
         """`within`: the age, in seconds before this gate began, past which it is run again."""
-        tree = await asyncio.to_thread(self.worktree.git, "rev-parse", f"{commit}^{{tree}}")
+        tree = await asyncio.to_thread(self.worktree.git.once, "rev-parse", f"{commit}^{{tree}}")
         key, results = (*self._key(tree), *["whole"] * keeps_going), self._shell.results
         async with results.turn(key):
             run = results.get(key)
