@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 
 from devplane.actors.shared import landable
+from devplane.actors.shared.git.run import MORE_TRIES, KilledError
 from devplane.actors.shared.records.recording import record
 from devplane.actors.work.admission import landdesk, shells
 from devplane.actors.work.effects.queuesteps import Steps
@@ -77,7 +78,7 @@ class Conductor:
         while True:
             self._woken.clear()
             try:
-                is_idle = not await self._round()
+                is_idle = not await self._round_despite_kills()
             except Exception as error:
                 if not isinstance(error, UserError):
                     log.exception("the queue of %s failed", self.queue.branch)
@@ -85,6 +86,13 @@ class Conductor:
                 await self._stall(redact(well_formed(error) or repr(error)))
             else:
                 await self._rest(LOOK_SECONDS if self.queue.entries else None, is_idle)
+
+    async def _round_despite_kills(self) -> bool:
+        """One kill is no trouble to tell a person of."""
+        for _ in range(MORE_TRIES):
+            with contextlib.suppress(KilledError, InterruptedError):
+                return await self._round()
+        return await self._round()
 
     def _members(self) -> list[Piece]:
         place = self.queue.repository, self.queue.branch

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from devplane.actors.shared.branches import merging
 from devplane.actors.shared.branches.holders import Holder, Holders, ref_of
 from devplane.actors.shared.git.base import LANDING
-from devplane.actors.shared.git.run import NO_HOOKS, Git, terminated
+from devplane.actors.shared.git.run import NO_HOOKS, Git, KilledError, terminated
 from devplane.actors.shared.system import folders
 from devplane.broker.interpreter import PYTHON
 from devplane.schemas.errors import UserError
@@ -113,6 +113,7 @@ def _draft(holder: Holder) -> Git:
 def _settle(git: Git, order: Order) -> None:
     """Leave each checkout wholly before the move or wholly after it, and unlocked."""
     holders, tip = Holders(git, order.branch), _tip(git, order)
+    folders_of_git = [holders.common, *holders.common.glob("worktrees/*")]
     try:
         for holder in (each for each in holders.all if (each.git_dir / WRITING).exists()):
             (holder.git_dir / f"{DRAFT}.lock").unlink(missing_ok=True)
@@ -123,8 +124,11 @@ def _settle(git: Git, order: Order) -> None:
                 _draft(holder)(*FOLLOW, "-i", order.old, order.new)
             if tip == order.new and (holder.git_dir / DRAFT).exists():
                 os.rename(holder.git_dir / DRAFT, holder.git_dir / "index")
+    except KilledError:
+        folders_of_git = []  # the marks stay, so that the next attempt goes on from here
+        raise
     finally:
-        for git_dir in (holders.common, *holders.common.glob("worktrees/*")):
+        for git_dir in folders_of_git:
             is_ours = _has_lock(git_dir)
             if is_ours or git_dir in {each.git_dir for each in holders.all}:
                 _clear(git_dir, is_ours)
@@ -185,6 +189,8 @@ def _run(order: Order, git: Git) -> str:
             return ""
         finally:
             _settle(git, order)
+    except KilledError:
+        sys.exit(1)  # with no answer, so that the attempt is settled as one that was cut short
     except (UserError, OSError) as error:
         return str(error)
 

@@ -36,6 +36,12 @@ THOROUGH = {
 }
 # A folder that is ignored whole is one entry, which ends in a slash.
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+# As they are used here, these only read or add objects, so one that was killed can be run again.
+HARMLESS = (
+    "cat-file check-ignore commit-tree config diff diff-tree for-each-ref grep hash-object log "
+    "ls-files ls-tree merge-base merge-tree rev-list rev-parse status var version write-tree"
+).split()
+MORE_TRIES = 2
 IN_FULL = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?(\^\{tree\})?")
 MAX_ANSWERS, MAX_ANSWER = 200, 30_000
 
@@ -93,8 +99,11 @@ class Git:
 
     def tolerating(self, status: int, *arguments: str, stdin: str = "") -> tuple[int, str]:
         """For a command whose answer may be that exit status, with output."""
-        verb = next(each for each in arguments if each != "-c" and "=" not in each)
-        done = self._run(verb, arguments, stdin)
+        words = [each for each in arguments if not each.startswith("-") and "=" not in each]
+        done = self._run(verb := words[0], arguments, stdin)
+        for _ in range(MORE_TRIES if verb in HARMLESS or words == ["worktree", "list"] else 0):
+            if done.returncode < 0:
+                done = self._run(verb, arguments, stdin)
         while done.returncode > 0 and self._has_outlasted_lock(done.stderr):
             done = self._run(verb, arguments, stdin)
         if done.returncode < 0:  # which is no answer, though `maybe` would take it for a no

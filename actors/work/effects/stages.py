@@ -12,7 +12,7 @@ from devplane.actors.shared.briefs import export
 from devplane.actors.shared.briefs.memory import stored
 from devplane.actors.shared.briefs.text import for_agent
 from devplane.actors.shared.git import commons, ignored, nested
-from devplane.actors.shared.git.run import KilledError
+from devplane.actors.shared.git.run import MORE_TRIES, KilledError
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.plans import fingerprints, lock, revisions
 from devplane.actors.shared.projects.github_optin import may_push
@@ -42,7 +42,7 @@ from devplane.schemas.text import spelled
 from devplane.schemas.work.record import Work
 from devplane.schemas.work.talk import Opened, TurnResult
 
-PUBLISH_SECONDS, MORE_TRIES = 60, 2
+PUBLISH_SECONDS = 60
 REPEATABLE = ("prepare", "merge", "open", "snapshot", "gate", "commit", "tidy", "remove")
 
 
@@ -73,11 +73,14 @@ class Effects:
 
     async def persist(self, work: Work, memory: Memory) -> on.Outcome:
         """With nobody there to retry it, a stage that breaks is begun again, a few times."""
-        for _ in range(MORE_TRIES if work.terms.unattended and work.stage in REPEATABLE else 0):
-            with contextlib.suppress(UserError):
+        for _ in range(MORE_TRIES if work.terms.unattended else 0):
+            try:
                 outcome = await self.perform(work, memory)
-                if not _may_be_bad_luck(outcome):
+                if not _may_be_bad_luck(outcome) or work.stage not in REPEATABLE:
                     return outcome
+            except UserError as error:
+                if work.stage not in REPEATABLE and not isinstance(error, KilledError):
+                    raise
             await self.shell.stop(work)
             if work.stage == "open":  # or the driver would give the same answer
                 await self.bus.request(messages.CloseSession(work.id), within=None)

@@ -1,5 +1,6 @@
 """A lock that a killed git left stops nothing, and one that is held is never taken."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -53,3 +54,31 @@ def test_a_killed_git_leaves_no_lock_in_the_persons_way(machine, git, alone):
     with pytest.raises(KilledError):
         git("-c", "alias.die=!touch .git/config.lock; kill -9 $PPID", "die")
     assert not (machine.repo / ".git/config.lock").exists()
+
+
+def dying(machine, times):
+    """A git that is killed that often, and then works. Returns what counts its runs."""
+    (count := machine.top / "count").touch()
+    script = f"echo >> {count}\n[ $(wc -l < {count}) -gt {times} ] || kill -9 $$\n"
+    (shim := machine.top / "guard/git").write_text(
+        f'#!/bin/sh\n{script}exec {shutil.which("git")} "$@"\n'
+    )
+    shim.chmod(0o755)
+    return lambda: count.read_text().count("\n")
+
+
+def test_a_killed_git_that_only_reads_is_run_again(machine, git):
+    runs = dying(machine, 2)
+    assert git("-c", "a.b=c", "--no-optional-locks", "rev-parse", "--is-bare-repository") == "false"
+    assert runs() == 3
+
+
+@pytest.mark.parametrize(
+    ("command", "times"), [("rev-parse HEAD", 3), ("branch new", 1), ("worktree prune", 1)]
+)
+def test_a_killed_git_is_no_answer_if_it_may_have_written_or_keeps_dying(
+    machine, git, command, times
+):
+    dying(machine, times)
+    with pytest.raises(KilledError):
+        git.maybe(*command.split())
