@@ -8,7 +8,7 @@ from devplane.actors.work.effects.stages import Memory
 from devplane.actors.work.machine.events import Event
 from devplane.schemas.work.record import Work
 
-GATHER_SECONDS = 0.0002  # for each piece: about ten times what a look at it costs
+GATHER_SECONDS = 0.0004  # for each piece: about twenty times what a look at it costs
 
 
 @dataclass
