@@ -158,3 +158,17 @@ def test_unattended_work_outlasts_an_agent_whose_launcher_hides_a_kill(machine):
     machine.fails("broken", {"error": {"message": "no such model"}, "again": True})
     work = machine.work("--unattended", "--no-sandbox", "--wait", agent="broken", code=1)
     assert work["phase"] == "failed" and "no such model" in work["reason"]
+
+
+def test_unattended_work_outlasts_a_git_that_is_killed_just_before_a_turn(machine):
+    """Three times, which is more than git itself is tried."""
+    machine.project(gates={"check": ["true"]})
+    machine.script([])
+    (count := machine.top / "count").touch()
+    dies = f"[ $(wc -l < {count}) = 3 ] || {{ echo >> {count}; kill -9 $$; }}"
+    (shim := machine.top / "guard/git").write_text(
+        f'#!/bin/sh\n[ "$1" != for-each-ref ] || {dies}\nexec {shutil.which("git")} "$@"\n'
+    )
+    shim.chmod(0o755)
+    assert machine.work("--unattended", "--no-sandbox", "--wait")["verified"]
+    assert count.read_text() == "\n" * 3
