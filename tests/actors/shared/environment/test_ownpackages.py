@@ -1,6 +1,7 @@
 """An included node_modules holds no stale copy of the project, but keeps its releases."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -87,3 +88,53 @@ def test_a_copy_that_npm_made_hides_neither_a_fix_nor_a_breakage(machine):
     )
     assert machine.does("sed -i.b s/old/new/ lib/index.js; rm lib/*.b")["verified"]
     assert not machine.does("sed -i.b s/old/broken/ lib/index.js; rm lib/*.b")["verified"]
+
+
+@pytest.mark.parametrize("ignored", ["node_modules/", "/node_modules"])
+@pytest.mark.parametrize("tool", ["pnpm", "yarn"])
+def test_a_chain_of_local_dependencies_is_followed_to_its_end(machine, tool, ignored):
+    """Each path is shorter than that of its user, so that no order of manifests helps."""
+    needs("node")
+    machine.write(".gitignore", f"{ignored}\n")
+    package(machine, ".", "app", dependencies={"first": "file:first"})
+    package(machine, "first", "first", "require('mid')", dependencies={"mid": "file:../mid"})
+    package(machine, "mid", "mid", "require('z')", dependencies={"z": "file:../z"})
+    package(machine, "z", "z", "'z of the commit'")
+    machine.commit()
+    beside = "node_modules"
+    for name in ("first", "mid", "z"):
+        folder = f"{beside}/{name}"
+        if tool == "pnpm":
+            link, folder = machine.repo / folder, f"node_modules/.pnpm/{name}/node_modules/{name}"
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(os.path.relpath(machine.repo / folder, link.parent))
+        package(machine, folder, name, "'stale'")
+        beside = os.path.dirname(folder) if tool == "pnpm" else f"{folder}/node_modules"
+    assert loaded(machine, "first") == "z of the commit"
+
+
+@pytest.mark.parametrize("name", ["", ".", ".bin"])
+def test_a_name_that_no_package_can_have_replaces_nothing(machine, name):
+    package(machine, "site", name)
+    project(machine)
+    package(machine, "node_modules/tool", "tool", "'installed'")
+    machine.write("node_modules/.bin/tool", "")
+    assert loaded(machine, "tool") == "installed"
+    assert (machine.top / "copy/node_modules/.bin/tool").is_file()
+
+
+def test_an_example_that_is_not_installed_leaves_the_projects_own_release(machine):
+    package(machine, "example", "example", dependencies={"app": "file:.."})
+    project(machine, devDependencies={"app": "^1.0.0"})
+    package(machine, "node_modules/app", "app", "'installed'")
+    assert loaded(machine, "app") == "installed"
+
+
+def test_a_program_that_only_yarns_copy_had_leave_to_run_still_runs(machine):
+    machine.write("lib/my cli.js", f"#!{shutil.which('node')}\nconsole.log(process.argv[2])")
+    project(machine, dependencies={"lib": "file:lib"})
+    package(machine, "node_modules/lib", "lib")
+    (machine.repo / "node_modules/.bin").mkdir()
+    (machine.repo / "node_modules/.bin/lib").symlink_to("../lib/my cli.js")
+    loaded(machine, "path")
+    assert machine.run(machine.top / "copy/node_modules/.bin/lib", "a b").stdout == "a b\n"
