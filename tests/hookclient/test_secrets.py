@@ -217,3 +217,11 @@ def test_a_given_secret_that_is_printed_bare_is_not_stored(connected):
     assert "FAILED postgres" in json.dumps(work) and "[redacted:known-value]" in json.dumps(work)
     stored = everything_stored(connected).decode("latin-1")
     assert [each for each in (of_shell, of_file, "the-body") if each in stored] == []
+
+
+def test_a_credential_file_that_is_already_committed_hides_no_secret(machine):
+    machine.write(".npmrc", "fund=false\n")
+    machine.write(".env", "PORT=1\n")
+    machine.project(gates={"check": ["true"]}, policy={"auto_allow": ["Bash"]})
+    work = machine.does(f"echo _authToken={samples.token()} >> .npmrc; echo PORT=2 > .env")
+    assert work["flags"] == [{"kind": "secret_added", "path": ".npmrc"}]

@@ -88,7 +88,7 @@ def flags(worktree: Worktree, patch: str, changes: Changes) -> list[Flag]:
         for header, _, body in (part.partition("\n@@") for part in patch.split("\ndiff --git ")):
             if _adds_secret(body):
                 blobs.update(NEW_BLOB.findall(header))
-        paths += [p for p in present if changes[p][1].split()[1] in blobs and not is_credential(p)]
+        paths += [p for p in present if changes[p][1].split()[1] in blobs]
     found = [Flag("secret_added", path) for path in paths]
     if work.terms.sandbox:
         hooks = (
