@@ -53,6 +53,7 @@ class Report:
         except ConfigError as error:
             self.errors += error.problems
             return None
+        self.errors += model.host_problems(machine.sandbox.hosts, document)
         self._add_rules(machine.policy, document)
         return machine
 

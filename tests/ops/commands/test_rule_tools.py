@@ -307,3 +307,11 @@ def test_a_five_megabyte_write_is_decided_normally(connected):
         "allow",
         "deny",
     ]
+
+
+def test_check_names_a_host_in_the_machines_file_that_would_stop_work(machine):
+    machine.state.mkdir(mode=0o700, exist_ok=True)
+    (machine.state / "policy.toml").write_text('[sandbox]\nhosts = ["https://a.example/b"]\n')
+    machine.write("devplane.toml", "")
+    [error] = machine.json("check", code=1)["errors"]
+    assert "sandbox.hosts" in error["message"]
