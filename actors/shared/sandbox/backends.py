@@ -3,14 +3,13 @@
 import contextlib
 import os
 import pwd
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from devplane.actors.shared.sandbox import seatbelt
 from devplane.actors.shared.sandbox.walls import SYSTEM, Mount, UnavailableError, Walls
-from devplane.actors.shared.system.programs import run_briefly
+from devplane.actors.shared.system.programs import find_program, run_briefly
 from devplane.hookclient.engine.paths import inside
 from devplane.schemas.config import Sandbox
 
@@ -33,11 +32,7 @@ class Backend:
 
     def __init__(self, settings: Sandbox, environment: dict[str, str]) -> None:
         self.settings, self.environment = settings, environment
-        # A relative folder on the PATH would let the repository supply the sandbox.
-        folders = [
-            each for each in environment.get("PATH", os.defpath).split(":") if each[:1] == "/"
-        ]
-        self.path = shutil.which(self.program, path=":".join(folders)) or ""
+        self.path = find_program(self.program, environment)
 
     def require(self) -> None:
         if not self.path:

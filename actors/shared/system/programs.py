@@ -1,8 +1,16 @@
 """Putting a short question to another program."""
 
+import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+
+
+def find_program(name: str, environment: dict[str, str]) -> str:
+    """Or "". A relative folder on the PATH is passed over, or the repository could supply it."""
+    folders = filter(os.path.isabs, environment.get("PATH", os.defpath).split(":"))
+    return shutil.which(name, path=":".join(folders)) or ""
 
 
 def run_briefly(

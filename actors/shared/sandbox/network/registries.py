@@ -2,9 +2,7 @@
 
 import configparser
 import contextlib
-import os
 import re
-import shutil
 import subprocess
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +13,7 @@ from urllib.parse import urlsplit
 import tomlkit
 
 from devplane.actors.shared.sandbox.network.allowed import HostList, is_address, place_of
-from devplane.actors.shared.system.programs import run_briefly
+from devplane.actors.shared.system.programs import find_program, run_briefly
 from devplane.hookclient.secrets import redact
 from devplane.hookclient.system import read_file
 from devplane.schemas.hosts import joined, split
@@ -145,9 +143,8 @@ def unlisted(listed: list[str], given: dict[str, str]) -> list[str]:
 
 def _ask(argv: list[str], given: dict[str, str]) -> str:
     """Away from any repository, whose own settings have no say in this."""
-    folders = [each for each in given.get("PATH", os.defpath).split(":") if each[:1] == "/"]
     offline = {"COREPACK_ENABLE_NETWORK": "0", "npm_config_update_notifier": "false"}
-    if program := shutil.which(argv[0], path=":".join(folders)):
+    if program := find_program(argv[0], given):
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             return run_briefly([program, *argv[1:]], ASK_SECONDS, "/", given | offline).stdout
     return ""

@@ -6,7 +6,6 @@ import itertools
 import os
 import resource
 import secrets
-import shutil
 import socket
 import subprocess
 import sys
@@ -30,6 +29,7 @@ from devplane.actors.shared.sandbox.network.dialling import CERTIFICATES, Dialle
 from devplane.actors.shared.sandbox.network.exchange import Stream
 from devplane.actors.shared.sandbox.network.proxy import USER, Gateway, Proxy
 from devplane.actors.shared.sandbox.walls import Mount, Walls
+from devplane.actors.shared.system.programs import find_program
 from devplane.actors.shared.system.stamps import stamp
 from devplane.schemas.errors import UserError
 from devplane.schemas.hosts import EVERYTHING
@@ -202,9 +202,8 @@ class WayOut:
 
 def _for_node(given: dict[str, str]) -> dict[str, str]:
     """Its `fetch` uses no proxy unless told to, and is then noisy. An old Node knows neither."""
-    folders = [each for each in given.get("PATH", "").split(":") if each[:1] == "/"]
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        if node := shutil.which("node", path=":".join(folders)):
+        if node := find_program("node", given):
             asking = [node, QUIET_NODE, "--version"]
             subprocess.run(asking, cwd="/", env=given, capture_output=True, timeout=10, check=True)
             return {"NODE_USE_ENV_PROXY": "1", "NODE_OPTIONS": QUIET_NODE}
