@@ -147,9 +147,10 @@ def possible_touches(arguments: list[str]) -> tuple[list[Touch], list[str]]:
     if verb in PRINTERS:
         before = words[: words.index("--")] if "--" in words else words
         prints = verb not in PRINTERS[:3] or prints_files(verb, before)
-        # Only a bare diff is known to stay with what has been edited here.
-        commits = [each for each in names if each in before and each not in ("HEAD", ".")]
-        kinds = (CHANGED,) if verb == "diff" and not commits else (TRACKED,)
+        # Only a bare diff stays with what has been edited. The index does not say what is staged.
+        commits = [each for each in names if each in before and each != "."]
+        is_bare = verb == "diff" and not commits and not parsed.has("--cached --staged")
+        kinds = (CHANGED,) if is_bare else (TRACKED,)
         return [Touch(READ, ".", Files(kinds, words, names, WHOLE))] if prints else [], []
     if verb == "stash" and names[:1] in (["show"], ["list"]):
         kept = (TRACKED, *[UNTRACKED] * parsed.has("-u --include-untracked --only-untracked"))
@@ -168,7 +169,7 @@ def possible_touches(arguments: list[str]) -> tuple[list[Touch], list[str]]:
 def _dumped(verb: str, parsed: Arguments, words: list[str]) -> tuple[str, ...]:
     """The kinds of file that plumbing, or an option of a quiet command, would print."""
     if verb == "status" or (verb == "commit" and parsed.has("--dry-run")):
-        return (CHANGED,) * parsed.has("-v --verbose")
+        return (TRACKED,) * parsed.has("-v --verbose")
     if verb in ("diff-tree", "diff-index", "diff-files"):
         return (TRACKED,) * prints_files("log", ["-p" if e == "-u" else e for e in words])
     is_batch = verb == "cat-file" and parsed.has("--batch --batch-command")

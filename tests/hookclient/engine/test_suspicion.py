@@ -88,7 +88,11 @@ def test_no_grant(clean, command):
         *("git checkout a", "git stash", "git clean -fd", "git diff", "git show --stat"),
         *("git log -p -- src", "git show HEAD:README.md", "git grep a src", "git grep a -- '*.md'"),
         *("cd docs && git grep a", "git push origin topic", "git status .env"),
-        *("git status -vv", "git diff-tree -r --name-only HEAD", "git diff-tree -p HEAD -- src"),
+        *(
+            "git diff --cached -- src",
+            "git diff-tree -r --name-only HEAD",
+            "git diff-tree -p HEAD -- src",
+        ),
     ],
 )
 def test_granted(clean, command):
@@ -115,6 +119,15 @@ def test_what_has_changed_decides_for_diff_add_and_stash(tmp_path):
     commands = ("git diff", "git add .", "git stash", "git diff --stat", "git add src")
     answers = [bench.bash(each, **RULES).verdict for each in commands]
     assert answers == ["none", "none", "none", "allow", "allow"]
+
+
+@pytest.mark.parametrize("shown", ["diff --cached", "diff --staged", "diff HEAD", "status -v"])
+def test_a_protected_file_that_is_staged_is_not_shown(tmp_path, shown):
+    bench = repository(tmp_path)
+    (bench.root / ".env").write_text("KEY=hidden\n")
+    git(bench, "add", "-f", ".env")
+    assert "hidden" in git(bench, *shown.split())
+    assert bench.bash(f"git {shown}", deny=["Read(.env)"], allow=["Bash"]).verdict == "none"
 
 
 def test_an_alias_is_read_from_gits_settings(tmp_path):
