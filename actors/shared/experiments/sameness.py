@@ -7,6 +7,8 @@ import warnings
 STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
 # A line's end is kept where JavaScript gives it a meaning. Comments can be directives.
 TOKEN = re.compile(rf"//[^\n]*|{STRING}|\breturn[ \t]*\r?\n|\w+|\S", re.DOTALL)
+# Where a slash cannot divide, it begins a pattern, in which every space counts.
+PATTERN = re.compile(r"(?:[(,=:\[!&|?>]|\breturn)\s*(/(?![/*])(?:\\.|\[.*?\]|[^/\\\n\[])++/)")
 FREE_FORM = re.compile(r"\.([cm]?[jt]sx?|go|rs|java|kt|cs)$")
 
 
@@ -15,7 +17,8 @@ def means_the_same(path: str, old: str, new: str) -> bool:
         return False
     if path.endswith(".py"):
         return _is_same_python(old, new)
-    return bool(FREE_FORM.search(path)) and _tokens(old) == _tokens(new)
+    is_alike = bool(FREE_FORM.search(path)) and _tokens(old) == _tokens(new)
+    return is_alike and PATTERN.findall(old) == PATTERN.findall(new)
 
 
 def _tokens(text: str) -> list[str]:

@@ -105,6 +105,8 @@ def test_a_test_is_followed_only_with_its_body(new, names, is_proven, lost):
     [
         ("t.js", "f('a', [1,]);", 'f(\r\n  "a",\r\n  [1]\r\n)', True),
         ("t.js", "f('a b')", "f('a  b')", False),
+        ("t.js", "match(a, /b, c/)", "match(a, /b,c/)", False),
+        ("t.js", "match(a/2/b,/[/] c/);", "match(\n  a / 2 / b,\n  /[/] c/\n)", True),
         ("t.js", "return f()", "return\nf()", False),
         ("t.go", "package a", "//go:build ignore\npackage a", False),
         ("t.py", "import a, b\nb.f( 1 )", "\ufeffimport b\nb.f(1)  # why", True),
