@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from devplane.actors.shared.rules.report import Report
 from support import manual, release
+from support.examples import require_valid_toml
 from support.github import GH
 from support.machine import ROOT
 from support.selection import needs
@@ -62,9 +62,4 @@ def test_each_change_has_its_upgrade_step():
 @each_release
 def test_its_configurations_pass_check(name, tmp_path):
     for text in (*RECORDS[name]["files"], manual.PROJECT, manual.MACHINE):
-        (path := tmp_path / "example.toml").write_text(text, "utf-8")
-        as_project, as_machine, as_agents = reports = Report(), Report(), Report()
-        as_project.add_project(path)
-        as_machine.add_machine(path)
-        as_agents.add_agents(path)
-        assert any(not each.errors for each in reports), (text, as_project.errors)
+        require_valid_toml(text, tmp_path)

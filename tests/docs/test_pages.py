@@ -11,9 +11,9 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from devplane.actors.shared.rules.report import Report
 from devplane.ops.bootstrap import PACKAGES
 from devplane.ops.cli import VERBS, devplane
+from support.examples import require_valid_toml
 from support.machine import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -113,12 +113,7 @@ def test_a_wrong_command_line_would_be_caught(line):
 @every_page
 def test_each_toml_example_passes_check(page, tmp_path):
     for text in fences(page, "toml"):
-        (path := tmp_path / "example.toml").write_text(text, "utf-8")
-        as_project, as_machine, as_agents = reports = Report(), Report(), Report()
-        as_project.add_project(path)
-        as_machine.add_machine(path)
-        as_agents.add_agents(path)
-        assert any(not each.errors for each in reports), (text, as_project.errors)
+        require_valid_toml(text, tmp_path)
 
 
 def anchors(page):
