@@ -20,6 +20,7 @@ class Entry(Struct, frozen=True):
     is_forced: bool = False
     obstacle: str = ""  # in a person's checkout
     commands: list[str] = []  # of its judge
+    ticks: bool = False  # whether it has a task file, in which no person has edits
 
 
 class Merge(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """The commit with which a piece of work arrives on its base branch."""
 
-from collections.abc import Callable
+from collections.abc import Container
 
 from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.git.run import Git
@@ -13,11 +13,11 @@ MAX_CONFLICTS = 200
 
 
 def build(
-    git: Git, onto: str, works: list[Work], squashes: bool, ticks: Callable[[str], bool] = bool
+    git: Git, onto: str, works: list[Work], squashes: bool, ticks: Container[str]
 ) -> dict[str, Merge]:
     """Each on the last that merged. Nothing refers to the commits until the branch moves.
 
-    `ticks` says whether a task file may be changed.
+    `ticks` has the ids of the work whose task file may be changed.
     """
     merges, tree, is_signed = {}, git("rev-parse", f"{onto}^{{tree}}"), commits.signs(git)
     held = set[str]()  # the commits that work began from, and that the base is known to have
@@ -30,8 +30,8 @@ def build(
         if merged.conflicts:
             merges[key] = Merge(conflicts=list(map(spelled, merged.conflicts[:MAX_CONFLICTS])))
             continue
-        path, is_empty, result = ticking.file_of(work), merged.tree == tree, merged.tree
-        if path and ticks(path):
+        is_empty, result = merged.tree == tree, merged.tree
+        if work.id in ticks:
             result = ticking.with_box_ticked(git, result, work)
         if result != tree:
             dropped = [*work.landing.dropped, *[since] * bool(since)]

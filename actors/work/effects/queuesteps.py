@@ -18,7 +18,7 @@ from devplane.actors.shared.git.run import NO_HOOKS, TIME_LIMIT, Git, scrubbed
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.projects.datapolicy import require_action
 from devplane.actors.shared.projects.repository import load_config, require_trust
-from devplane.actors.shared.worktrees import arrival, submodules
+from devplane.actors.shared.worktrees import arrival, submodules, ticking
 from devplane.actors.work.admission.terms import landing_gate, landing_terms
 from devplane.actors.work.effects import knownflakes, updating
 from devplane.actors.work.effects.results import Run, key_of
@@ -68,7 +68,8 @@ class Steps:
                 if commit not in paths:
                     paths[commit] = merging.changed(git, start, commit)
                 terms = landing_terms(work, config)
-                entries.append(_entry(replace(work, terms=terms), holders.obstacle(paths[commit])))
+                entry = _entry(replace(work, terms=terms), holders.obstacle(paths[commit]))
+                entries.append(replace(entry, ticks=_may_tick(work, holders)))
             elif landable.is_repairing(work) and work.active and not work.questions:
                 repairing[work.id] = work.checks.changed
         tip, tree = found
@@ -81,12 +82,7 @@ class Steps:
             if any(flag.kind == "submodule_moved" for flag in work.checks.flags):
                 submodules.bring_home(Worktree(work, self.layout, self.environment).git, work)
         squashes = load_config(self.queue.repository).project.merge == "squash"
-        holders = Holders(self._git, self.queue.branch)
-
-        def ticks(path: str) -> bool:
-            """A person's edit of the task file must not hold up a whole night."""
-            return not any(any(each.in_the_way([path])) for each in holders.all)
-
+        ticks = {each.id for each in step.entries if each.ticks}
         return on.Built(arrival.build(self._git, step.onto, works, squashes, ticks))
 
     def judged(self, entry: Entry) -> Work:
@@ -167,6 +163,12 @@ def _entry(work: Work, obstacle: str) -> Entry:
     commands = list(map(redact, gate.run)) if gate else []
     urgency = bool(ask), bool(ask and ask.is_forced)
     return Entry(work.id, checks.commit, key, checks.changed, *proof, *urgency, obstacle, commands)
+
+
+def _may_tick(work: Work, holders: Holders) -> bool:
+    """A person's edit of the task file must not hold up a whole night."""
+    path = ticking.file_of(work)
+    return bool(path) and not any(any(each.in_the_way([path])) for each in holders.all)
 
 
 def _as_of_worktree(report: GateReport, work: Work) -> GateReport:

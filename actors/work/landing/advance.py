@@ -106,7 +106,10 @@ def _looked(queue: Queue, seen: Looked) -> Queue:
         queue = _without_reds(queue)
     places = {(each.id, each.commit): at for at, each in enumerate(queue.entries)}
     entries = sorted(seen.entries, key=lambda e: places.get((e.id, e.commit), len(places)))
-    commits, reached, merges = {each.commit for each in entries}, {seen.tip}, {}
+    # A merge with a tick cannot land once a person edits the task file, and so is made anew.
+    ticked = {each.id: each.ticks for each in queue.entries}
+    commits = {each.commit for each in entries if ticked.get(each.id, each.ticks) == each.ticks}
+    reached, merges = {seen.tip}, {}
     for key, merge in queue.merges.items():  # each comes after the one that it is built on
         if key.partition(" ")[0] in reached and key.partition(" ")[2] in commits:
             merges[key] = merge

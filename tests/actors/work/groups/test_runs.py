@@ -15,9 +15,9 @@ if [ -e {top}/$name.sh ]; then . {top}/$name.sh; else touch $name; fi"""
 
 @pytest.fixture
 def night(machine):
-    def create(tasks=TASKS, cost=0, reloaded="rm broken", **tables):
+    def create(tasks=TASKS, cost=0, reloaded="rm broken", check="! test -e broken", **tables):
         machine.write("tasks.md", tasks)
-        gates = {"check": ["! test -e broken"], "max_feedback_rounds": 0}
+        gates = {"check": [check], "max_feedback_rounds": 0}
         machine.project(gates=gates, policy={"auto_allow": ["Bash"]}, **tables)
         (script := machine.top / "agent.sh").write_text(AGENT.format(top=machine.top))
         machine.script([{"run": f"sh {script}"}, {"cost": cost}], reloaded=[[{"run": reloaded}]])
@@ -58,6 +58,15 @@ def test_each_task_lands_with_its_tick_and_is_not_done_twice(machine, night, mer
         ("Write delta", "landed")
     ]
     assert run(machine, "--land", "--wait") == {} and len(machine.json("work", "list")) == 4
+
+
+@pytest.mark.wide
+def test_an_edit_of_the_task_file_during_the_queues_check_holds_nothing_up(machine, night):
+    tasks = machine.repo / "tasks.md"
+    (edit := machine.top / "edit.sh").write_text(f"echo mine >> {tasks}")
+    night("- [ ] Write alpha\n", check=f"! grep -qF '[x]' tasks.md || sh {edit}")
+    assert run(machine, "--land", "--wait")["T1"]["outcome"] == "landed"
+    assert tasks.read_text() == "- [ ] Write alpha\nmine\n"
 
 
 def test_a_failure_holds_up_only_its_dependents_until_it_is_repaired(machine, night):

@@ -219,6 +219,17 @@ def test_pieces_that_all_conflict_are_repaired_one_at_a_time():
     assert plan.next_step(queue) == Reject(entries[0], "conflict", ["log"])
 
 
+def test_a_merge_with_a_tick_is_made_anew_once_the_task_file_is_edited():
+    (world := World(lambda tree: False)).join("a", ticks=True)
+    world.look()
+    world.build(plan.next_step(world.queue))
+    world.look()
+    assert isinstance(plan.next_step(world.queue), Move)
+    world.join("a", ticks=False)
+    world.look()
+    assert plan.next_step(world.queue) == Build(world.tip, [world.entries["a"]])
+
+
 def test_a_base_that_passed_in_another_environment_is_checked_before_anybody_is_blamed():
     world = World(lambda tree: False)
     world.join("a", proven_in="a shell that is gone")
