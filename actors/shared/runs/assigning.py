@@ -82,9 +82,8 @@ def _relinked(
 
 def _was_stopped(work: Work) -> bool:
     """By a restart, or by the bounds of its run. Part of a plan is never taken up unasked."""
-    is_interrupted = (work.phase, work.attention) == ("failed", "interrupted")
     is_halted = work.attention == "cost_spike" and work.reason.startswith("its run ")
-    return (is_interrupted and not work.plan.approval) or is_halted
+    return (work.interrupted and not work.plan.approval) or is_halted
 
 
 def _title(piece: Piece, plan: Plan) -> str:
