@@ -125,7 +125,7 @@ class Flag(Struct, frozen=True):
 class Leftover(Struct, frozen=True):
     """A change to the worktree that is not the agent's. Entries are "MODE BLOB", or "" for none."""
 
-    by: Literal["setup", "gate"]  # in 0.1.0 gates ran there
+    by: Literal["setup", "merge", "gate"]  # in 0.1.0 gates ran there
     before: str
     after: str
 

@@ -90,8 +90,14 @@ class Worktree:
             back = {path: staged[path] for path in sparse if not os.path.lexists(root / path)}
             tops = tuple(never)
             back |= {p: "" for p in found if p.startswith(tops) and is_within(p, never)}
+            # An ignored file that git was told to stop tracking leaves the commit.
+            if staged and (untracked := found.keys() - staged.keys() - back.keys() - {*leftovers}):
+                back |= dict.fromkeys(git.ignored_among(untracked, "--no-index"), "")
             for path, leftover in leftovers.items():
-                if found.get(path, "") == leftover.after != staged.get(path, ""):
+                # `git add -A` stages a submodule that lags behind a merge, which nobody means.
+                is_lag = leftover.by == "merge" and leftover.after.startswith(GITLINK)
+                is_meant = staged.get(path, "") == leftover.after and not is_lag
+                if found.get(path, "") == leftover.after and not is_meant:
                     back[path] = leftover.before
             set_entries(git, back, self.work.checkout.base_commit)
             self._require_clean_submodules(found, back, before_gate)

@@ -99,7 +99,7 @@ def _exist_elsewhere(
         return is_rebuildable(folder)
 
     try:
-        by_setup = {path: each for path, each in place.leftovers.items() if each.by == "setup"}
+        by_setup = {path: each for path, each in place.leftovers.items() if each.by != "gate"}
         tree = worktree.snapshot(by_setup)
         edited = worktree.changes(tip, tree)
         held = worktree.git.entries(tree) if edited else entries

@@ -60,7 +60,7 @@ def require_nothing_to_lose(work: Work, layout: Layout, environment: dict[str, s
         own = {
             path: each
             for path, each in work.checkout.leftovers.items()
-            if each.by == "setup" or not each.before
+            if each.by != "gate" or not each.before
         }
         edited = list(worktree.changes(tree, worktree.snapshot(own, before_gate=True)))
         edited += ignored.edited_includes(worktree)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from devplane.actors.shared.git.run import NO_HOOKS, Git
-from devplane.actors.shared.git.trees import GITLINK
-from devplane.schemas.work.record import Work
+from devplane.actors.shared.git.trees import GITLINK, Worktree
+from devplane.schemas.work.checks import Leftover
+from devplane.schemas.work.record import Checkout, Work
 
 # Run in each submodule that the owning checkout has. One that cannot be filled stays empty.
 # Its git folder goes where git would put it, so that it is removed with the worktree.
@@ -39,6 +40,27 @@ def fill_command(work: Work) -> str:
         f"[ ! -f .gitmodules ] || DEVPLANE_WORKTREE={shlex.quote(work.checkout.worktree)} "
         f"git submodule foreach --quiet --recursive {shlex.quote(FILL_ONE)} || true"
     )
+
+
+def lagging(worktree: Worktree, place: Checkout, base: str) -> dict[str, Leftover]:
+    """Those that a merge of `base` has moved, added or removed, and that are as they were before.
+
+    Git leaves their folders alone, and a snapshot of those would undo what the base did.
+    """
+    moved = {
+        path: sides
+        for path, sides in worktree.changes(place.base_commit, base).items()
+        if any(each.startswith(GITLINK) for each in sides)
+    }
+    if not moved:
+        return {}
+    others = {path: each for path, each in place.leftovers.items() if path not in moved}
+    on_disk, found = worktree.git.entries(worktree.snapshot(others)), {}
+    for path, (old, new) in moved.items():
+        entry, earlier = on_disk.get(path, ""), place.leftovers.get(path)
+        if entry != new and entry in (old, earlier and earlier.after):
+            found[path] = Leftover("merge", new, entry)
+    return found
 
 
 def _filled(git: Git) -> Iterator[Path]:

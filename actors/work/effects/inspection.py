@@ -2,7 +2,7 @@
 
 from devplane.actors.shared.flags import bulk, leaks, undoing, unseen, weakening
 from devplane.actors.shared.git.trees import UncommittableError, Worktree
-from devplane.actors.shared.worktrees import commits, ticking, unfinished
+from devplane.actors.shared.worktrees import commits, submodules, ticking, unfinished
 from devplane.actors.work.admission import specs
 from devplane.actors.work.effects import blocked, findings
 from devplane.actors.work.machine import events as on
@@ -21,7 +21,11 @@ def see(worktree: Worktree) -> on.Seen:
             ticking.undo_agents_ticks(worktree, commits.moved_base(worktree))
         tree = worktree.snapshot(worktree.work.checkout.leftovers, before_gate=True)
         base = commits.moved_base(worktree)
-        work = worktree.work = worktree.work.with_checkout(base_commit=base)
+        lagging = submodules.lagging(worktree, worktree.work.checkout, base)
+        leftovers = worktree.work.checkout.leftovers | lagging
+        work = worktree.work = worktree.work.with_checkout(base_commit=base, leftovers=leftovers)
+        if lagging:
+            tree = worktree.snapshot(leftovers, before_gate=True)
         changes = worktree.changes(base, tree)
         patch = leaks.patch_of(worktree, tree) if any(new for _, new in changes.values()) else ""
         unfinished.require_finished(worktree, tree, changes, patch)
@@ -46,4 +50,5 @@ def see(worktree: Worktree) -> on.Seen:
         "" if work.checks.only_verifying else findings.read(work),
         checkpoints={spelled(p): list(since_plan[p]) for p in list(since_plan)[:MAX_CHANGED]},
         blocked=why,
+        lagging=lagging,
     )

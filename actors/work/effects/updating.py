@@ -10,7 +10,7 @@ from devplane.actors.shared.git.commons import private_ref
 from devplane.actors.shared.git.run import Git, GitError, terminated
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
-from devplane.actors.shared.worktrees import commits
+from devplane.actors.shared.worktrees import commits, submodules
 from devplane.actors.work.admission.terms import landing_terms
 from devplane.actors.work.effects import inspection
 from devplane.actors.work.machine import events as on
@@ -44,6 +44,7 @@ def bring_base_in(worktree: Worktree) -> on.BaseMerged:
     leftovers = {path: each for path, each in place.leftovers.items() if path not in brought}
     included = _still_included(work, brought)
     worktree.work = work.with_checkout(included=included)
+    leftovers |= submodules.lagging(worktree, place, onto)
     conflicts, repair = merging.unmerged(git), work.landing.mending
     others = collisions(git, "HEAD", onto, conflicts, repair.report if repair else None)
     tree, before = worktree.snapshot(leftovers), git("rev-parse", "HEAD")

@@ -38,6 +38,7 @@ def seen(work: Work, found: on.Seen) -> Transition:
     work = (
         work.with_checks(tree=found.tree, changed=found.changed, flags=standing + found.flags)
         .with_checkout(base_commit=found.base or work.checkout.base_commit)
+        .with_checkout(leftovers=work.checkout.leftovers | found.lagging)
         .with_pipeline(reported=found.findings)
         .with_plan(checkpoints=found.checkpoints)
     )

@@ -55,6 +55,7 @@ class Seen(Struct, frozen=True):
     uncommittable: str = ""
     checkpoints: dict[str, list[str]] = {}
     blocked: str = ""
+    lagging: dict[str, Leftover] = {}  # the submodules that a merge of the base has left behind
 
 
 class Checked(Struct, frozen=True):

@@ -116,6 +116,13 @@ def test_filtered_files_are_plain_for_the_gate_and_filtered_in_the_commit(
     assert stored in machine.git("cat-file", "blob", f"{work['branch']}:new.bin")
 
 
+@pytest.mark.wide
+def test_a_file_that_is_untracked_and_ignored_leaves_the_commit(machine):
+    project(machine, files={"built": "", "source": ""})
+    work = machine.does("echo built > .gitignore; git rm -q --cached built source")
+    assert work["verified"] and work["changed"] == [".gitignore", "built"]
+
+
 def test_a_submodule_is_checked_out_at_the_commit_that_the_work_names(machine):
     sh(
         machine,

@@ -263,6 +263,27 @@ def test_update_brings_the_base_in_and_keeps_what_setup_and_include_would_hide(m
     assert after["changed"] == ["piece"] and after["repairs"] == []
 
 
+@pytest.mark.wide
+def test_a_repair_undoes_nothing_that_the_base_did_to_its_submodules(machine):
+    def sh(line):
+        machine.run("sh", "-ec", line.replace("SUB", "git -c protocol.file.allow=always submodule"))
+
+    def pin(name):
+        sh(f"git -C {name} commit -q --allow-empty -m next; git add {name}")
+
+    sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m first")
+    sh(f"for n in filled empty gone; do SUB -q add {machine.top}/lib $n; done")
+    create(machine)
+    sh("SUB -q deinit empty")
+    work = piece(machine, "echo two >> list", "echo both > list; git add -A")
+    sh(f"SUB -q update --init; SUB -q add {machine.top}/lib new; git rm -q gone")
+    pin("filled"), pin("empty"), machine.commit()
+    assert machine.move("update", work)["changed"] == ["list"]
+    pin("filled"), person_commits(machine, "echo three >> list")
+    assert outcomes(land(machine, work)) == ["landed"]
+    assert machine.git("diff", "--name-only", "main^", "main") == "list"
+
+
 def test_what_the_person_took_off_the_base_does_not_come_back_with_a_piece(machine):
     create(machine)
     person_commits(machine, "touch regretted")
