@@ -20,7 +20,7 @@ OF_WORK = (
     r"|(nested|commons|lent)\.json|(relay|hatch)\.sock|passwd|group|hosts|git\d*-pointer"
     r"|gemini-policy-\d+\.toml|(home|git\d*|covers|pnpm-store|copilot-plugin|tmp\w{8})/.+"
 )
-OF_CHECKOUT = r"(index|altered)(\.lock)?|sharedindex\.\w+|record(\.tmp)?|used"
+OF_CHECKOUT = r"(index|altered)(\.lock)?|sharedindex\.\w+|record(\.tmp)?|used|stock/.+"
 # What Devplane writes in each store that is a folder, beside the files that `Layout` names.
 # Anything else there is somebody else's.
 OWN_FILES = {

@@ -4,9 +4,11 @@ import ast
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from devplane.actors.shared.checks.stock import CACHES, Stock
 from devplane.hookclient.prompts import socket_name
 from devplane.ops.setup import belongings
 from devplane.schemas import stores
@@ -268,3 +270,16 @@ def test_every_file_that_devplane_names_counts_as_its_own(tmp_path):
         if path != home.prompts:
             home.write(path, b"", durable=False)
     assert belongings.unknown(home) == [tmp_path / "cache/mine.json"]
+
+
+def test_the_packages_that_setup_fetched_are_devplanes_own(tmp_path):
+    (folder := tmp_path / "checkouts/ab-cd").mkdir(parents=True)
+    request, owner = SimpleNamespace(landed="", commit=""), SimpleNamespace(entries=lambda _: {})
+    stock = Stock(SimpleNamespace(folder=folder, tree=folder, key="", request=request, owner=owner))
+    variables = stock.begin({})
+    for name in CACHES:
+        Path(variables[name]).mkdir()
+        Path(variables[name], "package").touch()
+    stock.finish()
+    (mine := folder / "mine.txt").touch()
+    assert belongings.unknown(Layout(tmp_path)) == [mine]
