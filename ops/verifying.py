@@ -2,18 +2,28 @@
 
 import shlex
 from pathlib import Path
+from typing import NamedTuple
 
 from devplane.actors.shared.checks.gates import gates_of
+from devplane.actors.shared.checks.outcomes import NOTHING_TO_RUN
 from devplane.actors.shared.projects.repository import find_checkout, load_config, require_trust
+from devplane.hookclient.secrets import redact
 from devplane.ops import home, output
 from devplane.ops.control import client
 from devplane.schemas.config import Config
 from devplane.schemas.errors import UserError
 from devplane.schemas.messages import RunGate
+from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.terms import Gate
 
 
-def choose_gate(name: str, command: list[str] | None) -> tuple[RunGate, Gate]:
+class Choice(NamedTuple):
+    request: RunGate
+    gate: Gate
+    setup: str  # what work would run before this gate, and `verify` does not
+
+
+def choose_gate(name: str, command: list[str] | None) -> Choice:
     here, checkout = Path.cwd().resolve(), find_checkout(Path.cwd())
     root, owner = (checkout.root, checkout.owner) if checkout else (str(here), str(here))
     if command is None:
@@ -53,4 +63,14 @@ def choose_gate(name: str, command: list[str] | None) -> tuple[RunGate, Gate]:
         withhold=config.gates.withhold,
         subfolder="/".join(here.relative_to(root).parts),
     )
-    return request, gate
+    return Choice(request, gate, (config.workspace.setup or "") if command is None else "")
+
+
+def missing_setup(report: GateReport, setup: str) -> str:
+    """`init` may name a tool that only `setup` installs, so the person has never had it."""
+    if not (setup and report.results and NOTHING_TO_RUN.search(report.results[-1].output)):
+        return ""
+    return (
+        "`verify` uses what you have installed, and does not run workspace.setup as work does. "
+        f"If that installs what is missing, run it here first: {redact(setup)}"
+    )

@@ -13,7 +13,7 @@ from devplane.actors.shared.checks.outcomes import is_green, summary
 from devplane.actors.shared.checks.sandboxed import run_sandboxed
 from devplane.hookclient.secrets import redact
 from devplane.ops import home, output
-from devplane.ops.verifying import choose_gate
+from devplane.ops.verifying import choose_gate, missing_setup
 from devplane.schemas.errors import UserError
 from devplane.schemas.work.checks import GateReport
 from devplane.schemas.work.terms import Gate
@@ -55,9 +55,9 @@ def verify(name: str, timeout: float | None, as_json: bool, command: list[str] |
     if command is not None and (name or not "".join(command).strip()):
         raise click.UsageError("give the name of a gate, or -- and a command")
     try:
-        request, gate = choose_gate(name, command)
+        request, gate, setup = choose_gate(name, command)
     except UserError as error:
-        report, gate = GateReport("invalid", [], str(error)), Gate([], 0)
+        report, gate, setup = GateReport("invalid", [], str(error)), Gate([], 0), ""
     else:
         output.say(
             (f"Checking a copy of {request.directory}: {redact(' && '.join(gate.run))}", "quiet"),
@@ -73,6 +73,8 @@ def verify(name: str, timeout: float | None, as_json: bool, command: list[str] |
         _show(report, outcome, gate)
     if report.detail:
         output.error(report.detail)
+    elif outcome == "failed" and (advice := missing_setup(report, setup)):
+        output.warn(advice)
     sys.exit(int(outcome != "passed"))
 
 

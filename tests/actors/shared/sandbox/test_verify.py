@@ -45,6 +45,13 @@ def fake_bwrap(machine, body):
     program.chmod(0o755)
 
 
+def test_a_tool_that_only_setup_installs_is_explained(machine):
+    red = {"gates.named.red": {"run": ["false"]}}
+    machine.project(gates={"check": ["a-linter ."]}, workspace={"setup": "install a-linter"}, **red)
+    assert "run it here first: install a-linter" in machine.cli("verify", code=1).stderr
+    assert "workspace.setup" not in machine.cli("verify", "red", code=1).stderr
+
+
 def test_a_command_sees_a_copy_and_nothing_else(machine):
     machine.write("tracked", "mine")
     machine.commit()
