@@ -23,12 +23,13 @@ def doctor(as_json: bool) -> None:
     """
     layout = home.layout()
     daemon = startstop.status(layout)
+    hooks, hook_faults = examinations.examine_hooks(layout)
     if daemon:
         actors, faults = examinations.examine_actors(layout, daemon)
     else:
-        message = "the daemon is not running; the hooks still decide, and their records wait for it"
+        message = "the daemon is not running; a command that needs it will start it"
+        message += ". The hooks still decide, and their records wait for it" * bool(hooks)
         actors, faults = [], [Fault(message, "devplane start")]
-    hooks, hook_faults = examinations.examine_hooks(layout)
     faults += hook_faults + examinations.examine_files(layout) + examinations.examine_rules(layout)
     if not shutil.which("git"):
         message = "git is not on the PATH, so no work can start and verified work shows as stale"

@@ -8,10 +8,7 @@ import click
 from devplane.actors.shared.driven.unattended import without_a_person
 from devplane.actors.shared.driven.verdict import OUTCOMES, driven_verdict
 from devplane.actors.shared.rules.explain import explained, state_of_rules, terms_here
-from devplane.hookclient.engine.model import (
-    Call,
-    Verdict,
-)
+from devplane.hookclient.engine.model import DENY, Call, Verdict
 from devplane.hookclient.engine.subjects import FILE_TOOLS
 from devplane.hookclient.situation import Situation
 from devplane.hookclient.system import state_folder
@@ -57,11 +54,11 @@ def explain(
         return show_replay(accept_edits, as_json)
     call = _call(command, tool, tool_input)
     situation = Situation(os.getcwd(), state_folder())
-    driven = driven_verdict(
+    driven = attended = driven_verdict(
         call, situation.context, terms_here(situation, accept_edits or unattended)
     )
     if unattended:
-        driven = without_a_person(driven, call, is_confined=True, is_exact=True)
+        driven = without_a_person(attended, call, is_confined=True, is_exact=True)
     rules, verdict = state_of_rules(situation), explained(call, situation)
     if as_json:
         parts = [
@@ -84,7 +81,8 @@ def explain(
                 "problems": situation.problems,
             }
         )
-    _show(verdict, driven, "unattended" if unattended else "driven")
+    outcome = _outcome(verdict, driven, attended)
+    _show(verdict, f"In {'unattended' if unattended else 'driven'} work it would {outcome}.")
     for problem in situation.problems:
         output.warn(problem)
 
@@ -109,16 +107,22 @@ def _call(command: str | None, tool: str | None, tool_input: str | None) -> Call
     return Call(tool, parameters)
 
 
-def _show(verdict: Verdict, driven: Verdict, kind: str) -> None:
+def _outcome(verdict: Verdict, driven: Verdict, attended: Verdict) -> str:
+    outcome = {"run": "run", "wait": "wait for you", "deny": "be denied"}[OUTCOMES[driven.verdict]]
+    reason = driven.reason
+    if driven.verdict == DENY != attended.verdict:  # that reason is worded for the agent
+        outcome, reason = "be refused, since nobody is there to ask", attended.reason
+    return outcome if verdict.reason.startswith(reason) else f"{outcome}: {reason}"
+
+
+def _show(verdict: Verdict, when_driven: str) -> None:
     tones = output.VERDICT_TONES
     output.say(
         (verdict.verdict, tones[verdict.verdict]),
         (verdict.rule or "(the agent's own settings decide)", "bold"),
     )
     output.say(verdict.reason[0].upper() + verdict.reason[1:] + ".")
-    outcome = {"run": "run", "wait": "wait for you", "deny": "be denied"}[OUTCOMES[driven.verdict]]
-    why = "" if verdict.reason.startswith(driven.reason) else f": {driven.reason}"
-    output.say(f"In {kind} work it would {outcome}{why}.")
+    output.say(when_driven)
     if len(verdict.parts) > 1:
         output.say()
         rows: list[list[output.Cell]] = [

@@ -21,6 +21,7 @@ from devplane.broker.endpoint import NoAnswerError
 from devplane.broker.peer import Peer
 from devplane.ops import output
 from devplane.ops.control import client, startstop
+from devplane.ops.terminal import standing
 from devplane.ops.terminal.spinner import Spinner
 from devplane.schemas.errors import UserError
 from devplane.schemas.layout import Layout
@@ -211,7 +212,8 @@ class Follower:
         is_told_apart = (note.label, self.until) == ("error", "applied")
         if not is_told_apart and (self.prompts or note.label != "prompt"):
             self.spinner.stop()
-            show_note(replace(note, text=f"{work_id}: " * is_of_many + note.text), self.err)
+            whose = f"{standing.name(self.works[work_id])}: " * is_of_many
+            show_note(replace(note, text=whose + note.text), self.err)
 
     def _hear(self, news: Committed) -> None:
         self.unread.update(each for each in news.work_ids if each in self.after)

@@ -8,6 +8,11 @@ from devplane.schemas.work.record import Work
 LINE_TONES = {"-": "bad", "+": "good", "@": "quiet"}
 
 
+def is_reason(item: Work) -> bool:
+    """Whether the holds that `show` prints are why the work has stopped."""
+    return item.attention == "held" and bool(item.holding.holds) and not item.landing.wait
+
+
 def show(item: Work, is_told: bool = False) -> None:
     """`is_told`: the transcript has just been printed."""
     holding, is_held = item.holding, item.attention == "held"

@@ -72,7 +72,7 @@ def show_end(
             move: moves.Next = "update" if work.is_red_like_its_base else moves.next_move(work)
             first = f"devplane work show {work.id}, then " * (move in ("retry", "approve"))
             first += f"mend {work.checkout.base_branch}, then " * work.is_red_like_its_base
-            output.say(f"  {work.id}:", (first + moves.command_for(work, move), "bold"))
+            output.say(f"  {standing.name(work)}:", (first + moves.command_for(work, move), "bold"))
     if items:
         output.say("See where it stands with:", ("devplane report", "bold"))
 

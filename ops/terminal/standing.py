@@ -15,6 +15,11 @@ PHASE_TONES = {
 }
 
 
+def name(item: Work) -> str:
+    """A person knows a run's work by its task, and a command takes its id."""
+    return f"{item.group.task.id} {item.id}" if item.group.task else item.id
+
+
 def phase(item: Work) -> tuple[str, str]:
     state = "waiting" if item.questions else "stalled" if item.stalled else ""
     if item.awaits_others:

@@ -41,7 +41,8 @@ def show_refused(item: Work) -> None:
 
 def _used(item: Work) -> str:
     usage, bounds = item.usage, item.terms.bounds
-    turns = f"{usage.turns}" + (f" of {bounds.max_turns}" if bounds.max_turns else "")
+    turns = output.count(bounds.max_turns or usage.turns, "turn")
+    turns = f"{usage.turns} of {turns}" if bounds.max_turns else turns
     runtime = duration(max(round(usage.seconds), 1)) + (
         f" of {duration(bounds.max_runtime)}" if bounds.max_runtime else ""
     )
@@ -52,7 +53,7 @@ def _used(item: Work) -> str:
             if usage.usd is None
             else f" of ${bounds.usd:g}"
         )
-    return f"{turns} turns, {runtime}, {cost}"
+    return f"{turns}, {runtime}, {cost}"
 
 
 def _repaired(item: Work, repair: Repair) -> output.Cell:
@@ -64,9 +65,8 @@ def show_summary(item: Work, view: dict[str, Any]) -> None:
     output.say((item.id, "bold"), item.title)
     show_flags(item)
     place, stale = item.checkout, f"{STALE}. Run `devplane work verify {item.id}`."
-    why = (
-        "" if view["stale"] and rests_on_a_pass(item) else landable.why_not(item).partition("\n")[0]
-    )
+    is_said_below = (view["stale"] and rests_on_a_pass(item)) or holdtext.is_reason(item)
+    why = "" if is_said_below else landable.why_not(item).partition("\n")[0]
     rows: list[list[output.Cell]] = [
         ["phase", phase(item)],
         *([["why", why]] if why else []),  # type: ignore[list-item]

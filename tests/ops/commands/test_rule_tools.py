@@ -197,6 +197,14 @@ def test_explain_says_what_driven_work_would_do(machine):
     assert "would be denied: the stash" in machine.cli("explain", "git stash").stdout
 
 
+def test_explain_tells_a_refusal_for_want_of_a_person_from_a_denial(machine):
+    machine.project(policy={"always_ask": ["Bash(git push *)"]})
+    said = machine.cli("explain", "--unattended", "git push origin main").stdout
+    assert said.endswith("it would be refused, since nobody is there to ask.\n")
+    assert said.count("git push origin main") == 1
+    assert "be denied: the stash" in machine.cli("explain", "--unattended", "git stash").stdout
+
+
 def imported(machine, path, permissions):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\ufeff// mine\r\n" + json.dumps({"permissions": permissions}))

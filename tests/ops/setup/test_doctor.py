@@ -32,3 +32,8 @@ def test_only_a_newer_version_is_noted(tmp_path, monkeypatch, name):
     (tmp_path / "package.json").write_text(json.dumps({"name": package, "version": "10.0.0"}))
     [note] = version_notes()
     assert f"10.0.0 is newer than {measured}" in note
+
+
+def test_doctor_does_not_say_that_hooks_decide_where_there_are_none(machine):
+    [fault] = machine.json("doctor", code=1)["faults"]
+    assert "will start it" in fault["message"] and "hooks" not in fault["message"]
