@@ -52,7 +52,8 @@ def headline(report: View) -> str:
 
 def sections(report: View, is_whole: bool) -> list[Section]:
     """Unless it `is_whole`, much work that is ready for review is one entry."""
-    is_wide = len({each["repository"] for each in report["bases"]}) > 1
+    placed = (*report["bases"], *report["refused"], *report["flaky"])
+    is_wide = len({each["repository"] for each in placed}) > 1
     needs = [*map(_alert, report["alerts"]), *_needs(report["needs_you"], is_wide, is_whole)]
     bases = [_base(each) for each in report["bases"]]
     landed = [_landed(each, is_wide) for each in report["landed"]]
@@ -62,8 +63,8 @@ def sections(report: View, is_whole: bool) -> list[Section]:
         Section("Repaired on the way", [_repaired(each) for each in report["repaired"]]),
         Section("Under way", [_going(each, is_wide) for each in report["under_way"]]),
         Section("Ended without landing", [_ended(each, is_wide) for each in report["not_landed"]]),
-        Section(REFUSED, [_refused(each) for each in report["refused"]]),
-        Section("Flaky tests", [_flaky(each) for each in report["flaky"]]),
+        Section(REFUSED, [_refused(each, is_wide) for each in report["refused"]]),
+        Section("Flaky tests", [_flaky(each, is_wide) for each in report["flaky"]]),
         Section("Cost and time", _spent(report)),
         Section("Withheld", [Entry("", each, "quiet") for each in report["withheld"]]),
     ]
@@ -74,10 +75,14 @@ def _short(piece: View) -> str:
     return str(piece["task"] or piece["id"])
 
 
+def _project(view: View, is_wide: bool) -> str:
+    return f"[{os.path.basename(view['repository'])}] " if is_wide else ""
+
+
 def _named(piece: View, is_wide: bool = False) -> str:
-    project = f"[{os.path.basename(piece['repository'])}]" if is_wide else ""
     agent = f"({piece['agent']})" if piece.get("rivals") else ""
-    return " ".join(filter(None, [project, piece["id"], piece["task"], piece["title"], agent]))
+    words = filter(None, [piece["id"], piece["task"], piece["title"], agent])
+    return _project(piece, is_wide) + " ".join(words)
 
 
 def _alert(alert: View) -> Entry:
@@ -150,15 +155,16 @@ def _ended(piece: View, is_wide: bool) -> Entry:
     return Entry(label, ": ".join(filter(None, [_named(piece, is_wide), piece["reason"]])), "quiet")
 
 
-def _refused(refusal: View) -> Entry:
+def _refused(refusal: View, is_wide: bool) -> Entry:
     label = "host" if refusal["tool"] == NETWORK else refusal["tool"]
     met = f" (in {counted(len(refusal['work']), 'piece')})" * bool(refusal["work"][1:])
-    subject = refusal["subject"] or "(its text is not stored)"
+    subject = _project(refusal, is_wide) + (refusal["subject"] or "(its text is not stored)")
     return Entry(label, subject + met, "warn", refusal["remedy"] or refusal["reason"])
 
 
-def _flaky(test: View) -> Entry:
-    return Entry(counted(len(test["work"]), "piece"), test["name"], "warn")
+def _flaky(test: View, is_wide: bool) -> Entry:
+    name = _project(test, is_wide) + test["name"]
+    return Entry(counted(len(test["work"]), "piece"), name, "warn")
 
 
 def _length(seconds: float) -> str:

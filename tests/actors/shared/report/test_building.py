@@ -167,6 +167,14 @@ def test_a_refused_host_has_the_line_that_would_allow_it():
     assert "devplane.toml" in second["remedy"]
 
 
+def test_a_refusal_and_a_flake_name_their_project_if_there_are_several():
+    here = landed(task(1)).with_talk(refused=[Refusal("Bash", "git push", "no")])
+    here = here.with_checks(flaky=["test_a"])
+    there = replace(here, id="w-2", repository="")
+    alone, both = ("\n".join(screen(report(*each), room=99)) for each in ([here], [here, there]))
+    assert "[shop] git push" in both and "[shop] test_a" in both and "[shop]" not in alone
+
+
 def troubled(number, word):
     """With the word in every text."""
     work = replace(task(number, (HELD, BLOCKED, FAILED)[number % 3]), title=f"Do {word} {number}")
