@@ -36,13 +36,14 @@ def _unincluded(worktree: Worktree, skip: Callable[[str], object]) -> Iterator[s
     return (path for path in found if f"{checkout.worktree}/{path}" not in own)
 
 
-def hand_over(worktree: Worktree) -> None:
+def hand_over(worktree: Worktree, but: set[str]) -> None:
     """From now on, what is written is the agent's or a person's. What is there now, setup made.
 
     A worktree that was never handed over, as after `restore`, holds nothing of setup's.
     """
     root = worktree.work.checkout.worktree
-    stamps = {p: folders.stamp_at(f"{root}/{p}") for p in _unincluded(worktree, is_rebuildable)}
+    made = (path for path in _unincluded(worktree, is_rebuildable) if path not in but)
+    stamps = {path: folders.stamp_at(f"{root}/{path}") for path in made}
     worktree.layout.write(_marker(worktree), marshal.dumps(stamps), durable=False)
 
 

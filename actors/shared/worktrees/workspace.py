@@ -84,6 +84,15 @@ def surroundings(work: Work, given: dict[str, str]) -> Surroundings:
     return Surroundings(given, work.repository, work.checkout.worktree, own_folder(work))
 
 
-def setups_leavings(worktree: Worktree) -> dict[str, Leftover]:
+def edited_since_setup_failed(worktree: Worktree) -> set[str]:
+    """These are a person's, and must not pass for what the next try of setup makes."""
+    place = worktree.work.checkout
+    if not place.setup_report:
+        return set()
+    changes = worktree.changes(place.first_commit, worktree.snapshot(place.leftovers))
+    return {*changes, *ignored.written(worktree)}
+
+
+def setups_leavings(worktree: Worktree, but: set[str]) -> dict[str, Leftover]:
     changes = worktree.changes(worktree.work.checkout.first_commit, worktree.snapshot({}))
-    return {path: Leftover("setup", before, after) for path, (before, after) in changes.items()}
+    return {path: Leftover("setup", *sides) for path, sides in changes.items() if path not in but}

@@ -148,6 +148,7 @@ class Effects:
             git_dir = await asyncio.to_thread(workspace.adopt, work, self.layout)
             work = work.with_checkout(git_dir=git_dir)
         worktree = Worktree(work, self.layout, environment)
+        edited = await asyncio.to_thread(workspace.edited_since_setup_failed, worktree)
         included = await asyncio.to_thread(workspace.copy_included, worktree)
         work = worktree.work = work.with_checkout(included=included)
         if work.terms.setup and not work.terms.sandbox:  # it may install hooks, which are shared
@@ -158,11 +159,11 @@ class Effects:
             await asyncio.to_thread(starting.catch_up, worktree)
         if work.terms.sandbox:  # now, so that the copies do not count as the agent's doing
             await asyncio.to_thread(hardlinks.sever, work.checkout.worktree)
-        await asyncio.to_thread(ignored.hand_over, worktree)
+        await asyncio.to_thread(ignored.hand_over, worktree, edited)
         if work.terms.sandbox:
             await asyncio.to_thread(nested.note, work, self.layout)
         if report:
-            leftovers = await asyncio.to_thread(workspace.setups_leavings, worktree)
+            leftovers = await asyncio.to_thread(workspace.setups_leavings, worktree, edited)
         return on.Prepared(
             work.checkout.git_dir, included, report, leftovers, work.checkout.base_commit
         )

@@ -1,6 +1,7 @@
 """Any one process can be killed while work runs."""
 
 import shutil
+from pathlib import Path
 
 import psutil
 import pytest
@@ -172,3 +173,18 @@ def test_unattended_work_outlasts_a_git_that_is_killed_just_before_a_turn(machin
     shim.chmod(0o755)
     assert machine.work("--unattended", "--no-sandbox", "--wait")["verified"]
     assert count.read_text() == "\n" * 3
+
+
+def test_what_a_person_writes_after_setup_failed_is_not_taken_for_setups(machine):
+    machine.write(".gitignore", "*.local\n")
+    machine.write("needs", "wrong\n")
+    setup = "touch made made.local; grep -q right needs"
+    machine.project(gates={"check": ["true"]}, workspace={"setup": setup})
+    machine.script([])
+    work = machine.work("--wait", code=1)
+    Path(work["worktree"], "needs").write_text("right\n")
+    Path(work["worktree"], "notes.local").write_text("mine\n")
+    after = machine.move("retry", work, "--wait")
+    assert after["verified"] and after["changed"] == ["needs"]
+    refusal = machine.cli("work", "finish", work["id"], code=1).stderr
+    assert "notes.local" in refusal and "made" not in refusal
