@@ -2,13 +2,14 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from devplane.actors.shared.branches import found, merging
 from devplane.actors.shared.git import ignored
 from devplane.actors.shared.git.commons import OWN_BRANCHES, private_ref
-from devplane.actors.shared.git.run import Git
+from devplane.actors.shared.git.run import Git, scrubbed
 from devplane.actors.shared.git.trees import Worktree
 from devplane.actors.shared.system import folders
 from devplane.actors.shared.system.rebuildable import is_rebuildable
@@ -107,8 +108,10 @@ def remove(
     is_safe = bool(where) or not last or is_merged(git, work, last)
     if place.git_dir:
         kept.take(Worktree(work, layout, environment), tip, bool(tip) and is_safe)
-    elif f"worktree {place.worktree}" in git("worktree", "list", "--porcelain").split("\n"):
-        git("worktree", "remove", "--force", "--force", place.worktree)  # no agent was ever there
+    else:
+        command = ["/bin/sh", "-c", workspace.throw_away_command(work)]
+        if subprocess.call(command, cwd=work.repository, env=scrubbed(environment)):
+            raise UserError(f"{place.worktree} could not be removed. Delete it, then try again.")
     git.maybe("branch", "--delete", "--force", place.branch)
     refs = git("for-each-ref", "--format=delete %(refname)", private_ref(work.id))
     git("update-ref", "--stdin", stdin=refs + "\n" * bool(refs))

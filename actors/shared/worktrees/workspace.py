@@ -16,10 +16,14 @@ from devplane.schemas.layout import Layout
 from devplane.schemas.work.checks import Leftover
 from devplane.schemas.work.record import Work
 
+# By hand, since git refuses to remove a worktree that it was killed while making.
+THROW_AWAY = """\
+common=$(git rev-parse --path-format=absolute --git-common-dir) || exit
+rm -rf {path} "$common"/worktrees/*-{id} "$common"/refs/heads/{branch}.lock || exit
+"""
 # git-crypt looks for its key in the worktree's own git folder, so that must come before the files.
 CHECK_OUT = """\
-[ ! -e {path} ] || git worktree remove --force --force {path}
-key=$(git rev-parse --path-format=absolute --git-common-dir)/git-crypt || exit
+key=$common/git-crypt
 if [ -d "$key" ]; then
     {add} --no-checkout {path} {commit} &&
     ln -s "$key" "$(git -C {path} rev-parse --absolute-git-dir)" &&
@@ -30,18 +34,21 @@ fi || exit
 """
 
 
-def checkout_command(work: Work) -> str:
-    """Shell text for the gate actor, since git may run the repository's hooks and filters.
+def throw_away_command(work: Work) -> str:
+    """Shell text that removes what an attempt at a worktree left, before any agent was there."""
+    names = {"path": work.checkout.worktree, "id": work.id, "branch": work.checkout.branch}
+    return THROW_AWAY.format_map({key: shlex.quote(each) for key, each in names.items()})
 
-    No agent has been here yet, so what an interrupted attempt left can be thrown away.
-    """
+
+def checkout_command(work: Work) -> str:
+    """Shell text for the gate actor, since git may run the repository's hooks and filters."""
     place = work.checkout
     git = "git " + " ".join(f"-c {key}={value}" for key, value in THOROUGH.items())
     add = f"{git} worktree add --quiet --force --no-track -B {shlex.quote(place.branch)}"
     text = CHECK_OUT.format(
         git=git, add=add, path=shlex.quote(place.worktree), commit=place.first_commit
     )
-    return text + submodules.fill_command(work)
+    return throw_away_command(work) + text + submodules.fill_command(work)
 
 
 def adopt(work: Work, layout: Layout) -> str:

@@ -188,3 +188,20 @@ def test_what_a_person_writes_after_setup_failed_is_not_taken_for_setups(machine
     assert after["verified"] and after["changed"] == ["needs"]
     refusal = machine.cli("work", "finish", work["id"], code=1).stderr
     assert "notes.local" in refusal and "made" not in refusal
+
+
+@pytest.mark.parametrize("verb", ["retry", "finish"])
+def test_a_worktree_that_git_was_killed_while_making_is_in_nobodys_way(machine, verb):
+    """As that leaves it: on record and locked, with its branch locked, and with no `.git` yet."""
+    machine.project(gates={"check": ["true"]})
+    machine.script([])
+    branch = f"{machine.repo}/.git/$(git symbolic-ref HEAD)"
+    dies = f'git worktree lock . && touch "{branch}.lock" && rm .git && kill -9 $PPID'
+    (hook := machine.write(".git/hooks/post-checkout", f"#!/bin/sh\n{dies}\n")).chmod(0o755)
+    work = machine.work("--wait", code=1)
+    assert "locked" in machine.git("worktree", "list")
+    hook.unlink()
+    machine.move(verb, work, *["--wait"] * (verb == "retry"))
+    listed = machine.git("worktree", "list")
+    assert "locked" not in listed and (work["worktree"] in listed) == (verb == "retry")
+    assert not list(machine.repo.glob(".git/**/*.lock"))
