@@ -9,7 +9,7 @@ import subprocess
 from benchmarks.figures import report, scratch, with_peak
 
 SMALL, LARGE, FILES = 20, 200, 30
-TENFOLD = 11  # each size is run once, so a tenth is allowed for noise
+TENFOLD = 11  # the large size is run once, so a tenth is allowed for noise
 
 
 def megabytes(machine):
@@ -65,11 +65,12 @@ def costs(machine, count):
 
 def measure(machine, _):
     print(f"{LARGE} pieces of work, against {SMALL}")
-    small = costs(machine, SMALL)
-    machine.cli("stop")
-    with scratch(machine.program) as other:
-        large = costs(other, LARGE)
-    for (step, what, unit), low in small.items():
-        high = large[step, what, unit]
+    runs = []
+    for count in (SMALL, LARGE, SMALL):  # on both sides, since a machine's speed drifts
+        with scratch(machine.program) as empty:
+            runs.append(costs(empty, count))
+    before, large, after = runs
+    for (step, what, unit), high in large.items():
+        low = (before[step, what, unit] + after[step, what, unit]) / 2
         note = f"{low:.1f} {unit}, {high:.1f} {unit}"
         report(f"{step}: {what}", high / low, "x", TENFOLD, note=note)

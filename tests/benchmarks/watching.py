@@ -119,7 +119,7 @@ def fill(machine):
         "observations": f"i, {now} - i, {session}, 'ran'",
         "measures": f"i, {now}, 1, 100, 10, 0, 0.01",
         "decisions": f"NULL, {now} - i, 'none', NULL, 'Bash', 'make ' || i, 'why', i, 0, "
-        f"'claude', {session}, '/p', '/p', NULL, 1",
+        f"'claude', {session}, '/p', '/p', NULL, 1, NULL",
         "sessions": f"{session}, 'ended', {now} - i, {record}",
     }
     with contextlib.closing(sqlite3.connect(machine.state / "devplane.db")) as database, database:
