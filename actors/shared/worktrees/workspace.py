@@ -19,7 +19,9 @@ from devplane.schemas.work.record import Work
 # By hand, since git refuses to remove a worktree that it was killed while making.
 THROW_AWAY = """\
 common=$(git rev-parse --path-format=absolute --git-common-dir) || exit
-rm -rf {path} "$common"/worktrees/*-{id} "$common"/refs/heads/{branch}.lock || exit
+for left in {path} "$common"/worktrees/*-{id} "$common"/refs/heads/{branch}.lock; do
+    [ ! -e "$left" ] || command -p rm -rf "$left" || exit
+done
 """
 # git-crypt looks for its key in the worktree's own git folder, so that must come before the files.
 CHECK_OUT = """\
