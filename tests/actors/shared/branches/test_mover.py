@@ -147,30 +147,22 @@ def test_half_of_a_change_on_the_base_is_not_taken_for_the_whole(machine, order)
         assert found.in_history(git, order.old, order.new, tip) == (tip if is_whole else "")
 
 
-def test_a_git_that_is_killed_after_the_branch_has_moved_leaves_the_move_to_be_settled(
-    machine, order
+@pytest.mark.parametrize(
+    ("dying", "tip"),
+    [
+        ('[ ! -e "$0.moved" ] || kill -9 $$; [ "$1" != update-ref ] || touch "$0.moved"', "new"),
+        ("case $1 in update-ref | checkout-index) kill -9 $$ ;; esac", "old"),
+    ],
+    ids=["after the branch has moved", "while the files are put back"],
+)
+def test_a_git_that_is_killed_while_a_move_is_settled_leaves_it_to_the_next_attempt(
+    machine, order, dying, tip
 ):
-    mark = machine.top / "moved"
-    (shim := machine.top / "guard/git").write_text(
-        f"#!/bin/sh\n[ ! -e {mark} ] || kill -9 $$\n"
-        f'[ "$1" != update-ref ] || touch {mark}\nexec {shutil.which("git")} "$@"\n'
-    )
+    shim = machine.top / "guard/git"
+    shim.write_text(f'#!/bin/sh\n{dying}\nexec {shutil.which("git")} "$@"\n')
     shim.chmod(0o755)
     with pytest.raises(InterruptedError):
         carry_out(machine, order)
     shim.unlink()
     assert carry_out(machine, order._replace(what="")) == ""
-    require_whole(machine, order, [order.new])
-
-
-def test_putting_the_files_back_is_taken_up_again_if_its_git_is_killed_too(machine, order):
-    (shim := machine.top / "guard/git").write_text(
-        "#!/bin/sh\ncase $1 in update-ref | checkout-index) kill -9 $$ ;; esac\n"
-        f'exec {shutil.which("git")} "$@"\n'
-    )
-    shim.chmod(0o755)
-    with pytest.raises(InterruptedError):
-        carry_out(machine, order)
-    shim.unlink()
-    assert carry_out(machine, order._replace(what="")) == ""
-    require_whole(machine, order, [order.old])
+    require_whole(machine, order, [getattr(order, tip)])
